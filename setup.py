@@ -1,0 +1,47 @@
+"""Packaging. `tools/` and `configs/` install inside the `tt_keras` package."""
+
+import pathlib
+
+import setuptools
+
+COMMANDS = ["prepare", "train", "decode", "evaluate", "correct"]
+
+setuptools.setup(
+    name="tt-keras",
+    version="0.1.0",
+    description="The Tree-Transformer in TensorFlow and Keras: it learns to correct trees.",
+    long_description=pathlib.Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=[
+        *setuptools.find_packages(include=["tt_keras*"]),
+        "tt_keras.configs",
+        "tt_keras.tools",
+    ],
+    package_dir={"tt_keras.configs": "configs", "tt_keras.tools": "tools"},
+    package_data={
+        "tt_keras": ["py.typed"],
+        "tt_keras.configs": ["*.yaml"],
+        "tt_keras.presets": ["*/*"],
+    },
+    install_requires=[
+        "absl-py>=2.1,<3",
+        "apted>=1.0.3,<2",
+        "google-crc32c>=1.5,<2",
+        "keras>=3.15,<4",
+        "numpy>=2,<3",
+        "pyyaml>=6,<7",
+        "tensorflow>=2.22,<2.23",
+        "tensorflow-text>=2.22,<2.23",
+        "tqdm>=4.66,<5",
+        "tree-sitter>=0.25,<0.28",
+        # A preset knows the node types of these grammars' releases.
+        "tree-sitter-c>=0.24.2,<0.25",
+        "tree-sitter-cpp>=0.23.4,<0.24",
+    ],
+    extras_require={
+        "dev": ["hypothesis", "import-linter", "mypy", "pytest", "ruff", "types-PyYAML", "types-tqdm"]
+    },
+    entry_points={"console_scripts": [f"tt-{c} = tt_keras.tools.{c}:run" for c in COMMANDS]},
+)

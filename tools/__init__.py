@@ -1,0 +1,1 @@
+"""One thin binary a command, installed as `tt_keras.tools`."""

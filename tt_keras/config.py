@@ -1,0 +1,214 @@
+"""Settings: frozen dataclasses, read from YAML files that extend one another."""
+
+import dataclasses
+import difflib
+import importlib.resources
+import math
+import pathlib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import yaml
+
+from tt_keras import files
+from tt_keras.errors import InputError
+
+FRONT_ENDS = ("none", "c")
+
+
+def _setting(default: float, at_least: float, below: float = math.inf) -> Any:
+    return dataclasses.field(default=default, metadata={"range": (at_least, below)})
+
+
+@dataclasses.dataclass(frozen=True)
+class ModelConfig:
+    """The arguments of `TreeTransformer`. The defaults are the paper's Table 5."""
+
+    num_layers: int = _setting(6, 1)
+    num_decoder_layers: int = _setting(0, 0)
+    d_model: int = _setting(512, 1)
+    d_ff: int = _setting(2048, 1)
+    num_heads: int = _setting(8, 1)
+    dropout: float = _setting(0.3, 0, 1)
+    attention_dropout: float = _setting(0.1, 0, 1)
+    ff_dropout: float = _setting(0.3, 0, 1)
+    source_word_dropout: float = _setting(0.2, 0, 1)
+    target_word_dropout: float = _setting(0.1, 0, 1)
+    norm_first: bool = False
+    copy_actions: bool = False
+    tree_heads: bool = False
+
+
+@dataclasses.dataclass(frozen=True)
+class DataConfig:
+    """How `tt-prepare` encodes a corpus, and the limits on a model's inputs."""
+
+    front_end: str = "none"
+    max_leaves: int = _setting(50_000, 0)
+    min_count: int = _setting(2, 1)
+    max_nodes: int = _setting(1000, 1)
+    align: bool = True
+
+
+@dataclasses.dataclass(frozen=True)
+class TrainingConfig:
+    """The optimiser and the loop. The defaults are the paper's Table 6 and section 5."""
+
+    steps: int = _setting(100_000, 1)
+    batch_tokens: int = _setting(20_000, 1)
+    learning_rate_scale: float = _setting(1.0, 0)
+    warmup_steps: int = _setting(4000, 1)
+    cooldown_steps: int = _setting(0, 0)
+    clip_norm: float = _setting(0.0, 0)
+    label_smoothing: float = _setting(0.1, 0, 1)
+    edit_weight: float = _setting(1.0, 0)
+    decision_weight: float = _setting(1.0, 0)
+    checkpoint_every: int = _setting(1000, 1)
+    seed: int = _setting(0, 0, 2**31)
+
+
+@dataclasses.dataclass(frozen=True)
+class DecodingConfig:
+    """The search, and what becomes of its result."""
+
+    beam_size: int = _setting(6, 1, 1025)
+    correction: bool = True
+    min_confidence: float = _setting(0.5, 0, 1)
+    max_steps_per_node: float = _setting(2.0, 0)
+    max_extra_steps: int = _setting(100, 2)
+
+
+@dataclasses.dataclass(frozen=True)
+class Config:
+    """All settings. `docs/configuration.md` explains each."""
+
+    model: ModelConfig = ModelConfig()
+    data: DataConfig = DataConfig()
+    training: TrainingConfig = TrainingConfig()
+    decoding: DecodingConfig = DecodingConfig()
+
+    def updated(self, sections: Mapping[str, Any]) -> "Config":
+        """Returns a copy with the values in `{section: {key: value}}`.
+
+        Raises:
+            InputError: A key is unknown, or a value has the wrong type or is out of range.
+        """
+        config = self
+        for section, values in sections.items():
+            if not isinstance(values, Mapping):
+                _field(section if section not in vars(self) else f"{section}.")
+                raise InputError(f"'{section}' must be written under its section")
+            for key, value in values.items():
+                name = f"{section}.{key}"
+                value = _checked(name, _field(name), value)
+                part = dataclasses.replace(getattr(config, section), **{key: value})
+                config = dataclasses.replace(config, **{section: part})
+        return config
+
+    def to_dict(self) -> dict[str, dict[str, Any]]:
+        """Returns every value, in the form that `updated` takes."""
+        return dataclasses.asdict(self)
+
+
+_FIELDS = {
+    f"{section}.{field.name}": field
+    for section, part in vars(Config()).items()
+    for field in dataclasses.fields(part)
+}
+
+
+def shipped_configs() -> dict[str, pathlib.Path]:
+    """Maps the name of each config in the package to its file."""
+    folder = pathlib.Path(str(importlib.resources.files("tt_keras.configs")))
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def load_config(name: files.PathLike, overrides: Iterable[str] = ()) -> Config:
+    """Reads a file or a shipped config, and applies overrides such as `model.d_model=64`."""
+    layers: dict[pathlib.Path, dict[str, Any]] = {}
+    base: files.PathLike | None = name
+    folder = pathlib.Path()
+    while base is not None:
+        path = _find(str(base), folder)
+        if path.resolve() in map(pathlib.Path.resolve, layers):
+            raise InputError(f"{path}: extends itself")
+        layers[path] = _read_yaml(path)
+        base, folder = layers[path].pop("extends", None), path.parent
+    config = Config()
+    for path, sections in reversed(layers.items()):
+        with files.located(path):
+            config = config.updated(sections)
+    return apply_overrides(config, overrides)
+
+
+def apply_overrides(config: Config, overrides: Iterable[str]) -> Config:
+    """Applies `section.key=value` settings, where the section may be left out."""
+    for override in overrides:
+        with files.located(f"--set={override}"):
+            name, equals, value = override.partition("=")
+            if not equals:
+                raise InputError("expected key=value")
+            name = next((full for full in _FIELDS if full.endswith(f".{name}")), name)
+            _field(name)
+            section, key = name.split(".")
+            config = config.updated({section: {key: value}})
+    _check_combinations(config)
+    return config
+
+
+def _find(name: str, folder: pathlib.Path) -> pathlib.Path:
+    shipped = shipped_configs()
+    if (folder / name).is_file():
+        return folder / name
+    if name in shipped:
+        return shipped[name]
+    raise InputError(f"{name}: no such config file. The shipped configs are {', '.join(shipped)}.")
+
+
+def _read_yaml(path: pathlib.Path) -> dict[str, Any]:
+    try:
+        content = yaml.safe_load(files.read_text(path)) or {}
+    except yaml.YAMLError as error:
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "bad text")
+        raise InputError(f"{path}:{mark.line + 1 if mark else 1}: not valid YAML: {problem}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path}: expected sections such as 'model:' and 'training:'")
+    return {str(key): value for key, value in content.items() if value is not None}
+
+
+def _field(name: str) -> "dataclasses.Field[Any]":
+    if name not in _FIELDS:
+        keys = {full.partition(".")[2]: full for full in _FIELDS}
+        nearest = [keys[key] for key in difflib.get_close_matches(name.split(".")[-1], keys, n=1)]
+        nearest = nearest or difflib.get_close_matches(name, _FIELDS, n=1, cutoff=0)
+        raise InputError(f"unknown key '{name}'. Did you mean '{nearest[0]}'?")
+    return _FIELDS[name]
+
+
+def _checked(name: str, field: "dataclasses.Field[Any]", value: Any) -> Any:
+    text = str(value).strip()
+    if field.type is bool:
+        if text.lower() not in ("true", "false"):
+            raise InputError(f"{name} must be true or false, not '{text}'")
+        return text.lower() == "true"
+    if field.type is str:
+        return text
+    try:
+        number = int(text) if field.type is int else float(text)
+    except ValueError:
+        kind = "a whole number" if field.type is int else "a number"
+        raise InputError(f"{name} must be {kind}, not '{text}'") from None
+    at_least, below = field.metadata["range"]
+    if not at_least <= number < below:
+        limit = f" and below {below}" if below < math.inf else ""
+        raise InputError(f"{name} must be at least {at_least}{limit}, not {text}")
+    return number
+
+
+def _check_combinations(config: Config) -> None:
+    if config.model.d_model % config.model.num_heads:
+        raise InputError("model.d_model must be a multiple of model.num_heads")
+    if config.model.tree_heads and config.model.num_heads < 3:
+        raise InputError("model.tree_heads needs model.num_heads of 3 or more")
+    if config.data.front_end not in FRONT_ENDS:
+        raise InputError(f"data.front_end must be one of {', '.join(FRONT_ENDS)}")

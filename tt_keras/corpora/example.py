@@ -1,0 +1,71 @@
+"""What every corpus reader produces."""
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Iterable
+
+from tt_keras import files
+from tt_keras.errors import InputError
+
+SPLITS = ("train", "valid", "test")
+
+
+@dataclasses.dataclass(frozen=True)
+class Example:
+    """A source tree and its accepted corrections, in bracket notation.
+
+    Attributes:
+        source: The input.
+        targets: Any one of these is right. For an input that is correct, just the source.
+        family: The group of related examples that this one belongs to, if the corpus has groups.
+        origin: Where it came from, such as `pairs.tsv:17`.
+        kinds: For each target, the corpus's name for that kind of correction.
+        tags: Anything else worth breaking scores down by.
+        rate: How many times, on average, one pass over the training data draws it.
+    """
+
+    source: str
+    targets: tuple[str, ...]
+    family: str = ""
+    origin: str = ""
+    kinds: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    rate: float = 1.0
+
+    @property
+    def is_correct(self) -> bool:
+        """Whether leaving the source alone is right."""
+        return self.source in self.targets
+
+
+Splits = dict[str, list[Example]]
+
+
+def split_of(key: str) -> str:
+    """Assigns a key by the first 8 bytes of its SHA-256, big-endian, modulo 10.
+
+    0 to 7 is `train`, 8 is `valid` and 9 is `test`.
+    """
+    digest = hashlib.sha256(key.encode(errors="surrogatepass")).digest()
+    return SPLITS[max(0, int.from_bytes(digest[:8], "big") % 10 - 7)]
+
+
+def write_examples(path: files.PathLike, examples: Iterable[Example]) -> None:
+    """Writes one JSON object a line."""
+    with files.located(path), files.replacing(path) as scratch:
+        with open(scratch, "w", encoding="utf-8") as file:
+            file.writelines(json.dumps(vars(example)) + "\n" for example in examples)
+
+
+def read_examples(path: files.PathLike) -> list[Example]:
+    """Reads what `write_examples` wrote."""
+    examples = []
+    for number, line in enumerate(files.read_lines(path), 1):
+        try:
+            stored = json.loads(line)
+            fields = {key: tuple(v) if isinstance(v, list) else v for key, v in stored.items()}
+            examples.append(Example(**fields))  # type: ignore[arg-type]
+        except (ValueError, TypeError, AttributeError):
+            raise InputError(f"{path}:{number}: not a prepared example. Run tt-prepare again.") from None
+    return examples

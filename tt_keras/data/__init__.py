@@ -1,0 +1,1 @@
+"""Prepared data: records, shards and batches. Only `batches` imports TensorFlow."""

@@ -1,0 +1,146 @@
+"""Reading users' files, and writing files so that a crash loses nothing."""
+
+import codecs
+import contextlib
+import json
+import os
+import pathlib
+import re
+import shutil
+import sys
+import uuid
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from tt_keras.errors import InputError
+
+PathLike = str | os.PathLike[str]
+STDIN = "-"
+
+# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+
+
+class Encoding(NamedTuple):
+    """How a file's text was stored: a codec, and the byte order mark before it, if any."""
+
+    codec: str = "utf-8"
+    mark: bytes = b""
+
+    def encode(self, text: str) -> bytes:
+        """Stores text the same way."""
+        return self.mark + text.encode(self.codec)
+
+
+def decode(data: bytes) -> tuple[str, Encoding]:
+    """Reads bytes as text, such that `encoding.encode(text) == data`.
+
+    A byte order mark decides the encoding. Without one it is UTF-8, or else Windows-1252 or
+    Latin-1, which pass the bytes of any other 8-bit encoding through unchanged.
+
+    Raises:
+        InputError: The data is binary, or contradicts its byte order mark.
+    """
+    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
+    wide = len(mark) in (2, 4)
+    if not wide and b"\0" in data:
+        raise InputError(f"binary, or UTF-16 without a byte order mark (NUL at byte {data.find(0)})")
+    for codec in [_MARKS[mark]] if wide else ["utf-8", "cp1252", "latin-1"]:
+        with contextlib.suppress(UnicodeDecodeError):
+            return data[len(mark) :].decode(codec), Encoding(codec, mark)
+    raise InputError(f"not valid {_MARKS[mark]}, although its byte order mark says so")
+
+
+def display_name(path: PathLike) -> str:
+    """Names a file in a message."""
+    return "<stdin>" if path == STDIN else os.fspath(path)
+
+
+@contextlib.contextmanager
+def located(place: PathLike) -> Iterator[None]:
+    """Puts a place, such as `pairs.tsv:17`, before the message of any input or system error."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{display_name(place)}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{display_name(place)}: {error.strerror or error}") from None
+
+
+def read_bytes(path: PathLike, max_bytes: int | None = None) -> bytes:
+    """Reads a file, or standard input for `-`, and no more of it than the limit allows."""
+    with located(path):
+        with contextlib.nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb") as file:
+            data = file.read(-1 if max_bytes is None else max_bytes + 1)
+        if max_bytes is not None and len(data) > max_bytes:
+            raise InputError(f"larger than the limit of {max_bytes:,} bytes")
+        return data
+
+
+def read_text(path: PathLike) -> str:
+    """Reads a text file in any encoding that `decode` knows."""
+    data = read_bytes(path)
+    with located(path):
+        return decode(data)[0]
+
+
+def read_lines(path: PathLike) -> list[str]:
+    """Reads a text file's lines, without their LF, CRLF or CR ends."""
+    lines = re.split(r"\r\n?|\n", read_text(path))
+    return lines if lines[-1] else lines[:-1]
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike) -> Iterator[pathlib.Path]:
+    """Yields a scratch path, which takes the place of `path` in one step if all goes well.
+
+    A symbolic link is followed. An existing file's mode is kept, and its owner where allowed.
+    """
+    target = pathlib.Path(path).resolve()
+    scratch = target.with_name(f".{uuid.uuid4().hex[:12]}.tmp")
+    try:
+        scratch.touch(mode=0o600 if target.exists() else 0o666, exist_ok=False)
+        yield scratch
+        with open(scratch, "rb+") as file:
+            os.fsync(file.fileno())
+        if target.exists():
+            with contextlib.suppress(PermissionError, AttributeError):
+                os.chown(scratch, target.stat().st_uid, target.stat().st_gid)
+            shutil.copymode(target, scratch)
+        os.replace(scratch, target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_bytes(path: PathLike, data: bytes) -> None:
+    """Writes a file atomically."""
+    with located(path), replacing(path) as scratch:
+        scratch.write_bytes(data)
+
+
+def write_versioned(path: PathLike, kind: str, version: int, content: Mapping[str, Any]) -> None:
+    """Writes a JSON object that names its format and version."""
+    stored = {"format": f"tt-keras {kind}", "version": version, **content}
+    write_bytes(path, (json.dumps(stored, indent=1) + "\n").encode())
+
+
+def read_versioned(path: PathLike, kind: str, version: int) -> dict[str, Any]:
+    """Reads what `write_versioned` wrote, and refuses another format or a later version."""
+    try:
+        stored = json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from None
+    if not isinstance(stored, dict) or stored.get("format") != f"tt-keras {kind}":
+        raise InputError(f"{path}: not a tt-keras {kind} file")
+    if stored.get("version") not in range(1, version + 1):
+        raise InputError(
+            f"{path}: {kind} format {stored.get('version')}, but this release reads up to "
+            f"{version}. Upgrade tt-keras."
+        )
+    return stored

@@ -1,0 +1,80 @@
+"""Multi-head attention whose keys and values can be kept between decoding steps."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from tt_keras.layers.base import Projection, Shape, Tensor, serializable
+
+
+@serializable
+class Attention(keras.layers.Layer):
+    """Scaled dot-product attention, with a bias in the place of a mask.
+
+    Args:
+        d_model: The width of the inputs and the output.
+        num_heads: The number of heads, each of width `d_model / num_heads`.
+        dropout: The rate on the attention weights.
+    """
+
+    def __init__(self, d_model: int, num_heads: int, dropout: float = 0.0, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        if d_model % num_heads:
+            raise ValueError(f"d_model={d_model} is not a multiple of num_heads={num_heads}")
+        self.d_model, self.num_heads, self.dropout = d_model, num_heads, dropout
+        self.supports_masking = True
+        self.query, self.key, self.value, self.merge = (
+            Projection(d_model, use_bias=False, dtype=self.dtype_policy, name=name)
+            for name in ("query", "key", "value", "merge")
+        )
+        self.weight_dropout = keras.layers.Dropout(dropout, dtype=self.dtype_policy)
+
+    def build(self, states_shape: Shape) -> None:
+        for projection in (self.query, self.key, self.value, self.merge):
+            projection.build((None, self.d_model))
+
+    def call(
+        self,
+        states: Tensor,
+        memory: Tensor | None = None,
+        bias: Tensor | None = None,
+        training: bool | None = None,
+    ) -> Tensor:
+        """Lets `[batch, queries, d_model]` attend to `memory`, or to itself.
+
+        `bias` is added to the logits, and broadcasts to `[batch, heads, queries, nodes]`.
+        """
+        keys, values = self.project(states if memory is None else memory)
+        return self.attend(states, keys, values, bias, training)
+
+    def project(self, memory: Tensor) -> tuple[Tensor, Tensor]:
+        """Returns keys and values, each `[batch, heads, nodes, d_model / heads]`."""
+        return self._split_heads(self.key(memory)), self._split_heads(self.value(memory))
+
+    def attend(
+        self,
+        states: Tensor,
+        keys: Tensor,
+        values: Tensor,
+        bias: Tensor | None = None,
+        training: bool | None = None,
+    ) -> Tensor:
+        """Like `call`, with the result of `project`."""
+        queries = self._split_heads(self.query(states) * (self.d_model // self.num_heads) ** -0.5)
+        logits = ops.cast(ops.einsum("bhqd,bhnd->bhqn", queries, keys), "float32")
+        weights = ops.cast(ops.softmax(logits if bias is None else logits + bias), values.dtype)
+        weights = self.weight_dropout(weights, training=training)
+        mixed = ops.transpose(ops.einsum("bhqn,bhnd->bhqd", weights, values), (0, 2, 1, 3))
+        return self.merge(ops.reshape(mixed, (*ops.shape(states)[:2], self.d_model)))
+
+    def _split_heads(self, states: Tensor) -> Tensor:
+        shape = (*ops.shape(states)[:2], self.num_heads, self.d_model // self.num_heads)
+        return ops.transpose(ops.reshape(states, shape), (0, 2, 1, 3))
+
+    def compute_output_shape(self, states_shape: Shape) -> Shape:
+        return states_shape
+
+    def get_config(self) -> dict[str, Any]:
+        names = ("d_model", "num_heads", "dropout")
+        return {**super().get_config(), **{name: getattr(self, name) for name in names}}

@@ -1,0 +1,5 @@
+"""The Keras models."""
+
+from tt_keras.models.tree_transformer import TreeTransformer
+
+__all__ = ["TreeTransformer"]

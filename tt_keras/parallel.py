@@ -1,0 +1,29 @@
+"""Spreads work over all cores."""
+
+import concurrent.futures
+import multiprocessing
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+import tqdm
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def ordered_map(
+    function: Callable[[Item], Result], items: Sequence[Item], description: str
+) -> Iterator[Result]:
+    """Yields `function(item)` in order, with a progress bar. A few items are done in-process."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    if len(items) < 4 or cores == 1:
+        yield from map(function, items)
+        return
+    # Forking is unsafe once TensorFlow has started its threads.
+    context = multiprocessing.get_context("spawn")
+    pool = concurrent.futures.ProcessPoolExecutor(cores, mp_context=context)
+    try:
+        yield from tqdm.tqdm(pool.map(function, items), description, len(items), disable=None)
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,1 @@
+"""The loss, the schedule and the training loop."""

@@ -1,0 +1,31 @@
+"""The label-smoothed, edit-weighted loss (sections 5.1 and 6.2.1)."""
+
+from keras import ops
+
+from tt_keras.layers.base import MASKED, Tensor
+from tt_keras.trees.vocabulary import PAD_ID
+
+
+def step_losses(log_probabilities: Tensor, actions: Tensor, label_smoothing: float = 0.0) -> Tensor:
+    """Returns the cross-entropy of each of `[batch, steps]` actions.
+
+    Smoothing is spread over the possible actions only, so padding the source changes nothing.
+    """
+    chosen = ops.take_along_axis(log_probabilities, actions[..., None], axis=-1)[..., 0]
+    if label_smoothing:
+        possible = ops.cast(log_probabilities > MASKED / 2, "float32")
+        mean = ops.sum(log_probabilities * possible, axis=-1) / ops.sum(possible, axis=-1)
+        chosen = (1 - label_smoothing) * chosen + label_smoothing * mean
+    return ops.where(actions == PAD_ID, 0.0, -chosen)
+
+
+def step_weights(
+    actions: Tensor, edits: Tensor, edit_weight: float = 1.0, decision_weight: float = 1.0
+) -> Tensor:
+    """Returns the weight of each of `[batch, steps]` actions: 0 for padding, and otherwise 1.
+
+    That is multiplied by `edit_weight` for part of an edit, and by `decision_weight` for the first
+    step, in which a copying decoder decides whether to edit at all.
+    """
+    weights = ops.cast(actions != PAD_ID, "float32") * ops.where(edits > 0, edit_weight, 1.0)
+    return weights * ops.where(ops.arange(ops.shape(actions)[1]) == 0, decision_weight, 1.0)
