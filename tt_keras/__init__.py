@@ -1,0 +1,51 @@
+"""The Tree-Transformer: it learns to correct trees.
+
+Importing this package is quick. TensorFlow is imported by the first name that needs it.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from tt_keras.errors import InputError
+from tt_keras.trees import Tree, Vocabulary
+
+if TYPE_CHECKING:
+    from tt_keras import layers, models
+    from tt_keras.corrector import Correction, Corrector
+    from tt_keras.decoding.decoder import TreeDecoder
+    from tt_keras.frontends.base import Edit
+    from tt_keras.models import TreeTransformer
+
+__version__ = "0.1.0"
+__all__ = [
+    "Correction",
+    "Corrector",
+    "Edit",
+    "InputError",
+    "Tree",
+    "TreeDecoder",
+    "TreeTransformer",
+    "Vocabulary",
+    "layers",
+    "models",
+]
+
+_HOMES = {
+    "Correction": "corrector",
+    "Corrector": "corrector",
+    "Edit": "frontends.base",
+    "TreeDecoder": "decoding.decoder",
+    "TreeTransformer": "models",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"tt_keras.{_HOMES[name]}"), name)
+    if name in __all__:
+        return importlib.import_module(f"tt_keras.{name}")
+    raise AttributeError(f"module 'tt_keras' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,1 @@
+"""Readers of pairs, and their splits. No TensorFlow."""

@@ -1,0 +1,1 @@
+"""Beam search, and the trees that come of it."""

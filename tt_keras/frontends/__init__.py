@@ -1,0 +1,1 @@
+"""From text to trees, and from corrected trees back to edits. No TensorFlow."""

@@ -1,0 +1,1 @@
+"""The Juliet test suite for C and C++ (section 6.1)."""

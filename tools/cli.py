@@ -1,0 +1,113 @@
+"""What the commands share: flags, messages, exit statuses, and a quiet TensorFlow."""
+
+import contextlib
+import importlib
+import io
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import NoReturn
+
+from absl import flags
+
+from tt_keras.errors import InputError
+
+DONE, FOUND_EDITS, BAD_INPUT = 0, 1, 2
+_INTERRUPTED, _BROKEN_PIPE = 130, 141
+_HELP = {"-h", "-help", "--help", "--helpfull", "--helpshort"}
+
+
+class Command:
+    """One absl binary. Its flags are its own, so importing it leaves `absl.flags.FLAGS` alone.
+
+    Args:
+        name: The command's name, which starts each of its messages.
+        usage: What `--help` prints above the flags.
+        takes_paths: Whether it has arguments besides its flags.
+
+    Attributes:
+        flags: Pass this as `flag_values` to define a flag.
+    """
+
+    def __init__(self, name: str, usage: str | None, takes_paths: bool = False) -> None:
+        self.name, self._usage, self._takes_paths = name, usage or "", takes_paths
+        self.flags = flags.FlagValues()
+
+    def note(self, message: object) -> None:
+        """Writes one line to standard error."""
+        print(f"{self.name}: {message}", file=sys.stderr, flush=True)
+
+    def require(self, *names: str) -> None:
+        """Refuses to go on without these flags."""
+        for name in names:
+            if not self.flags[name].value:
+                raise InputError(f"--{name} is required. See {self.name} --help.")
+
+    def run(self, main: Callable[[list[str]], int], argv: Sequence[str] | None) -> NoReturn:
+        """Parses the flags, calls `main` with the other arguments, and exits with its status."""
+        arguments = list(sys.argv[1:] if argv is None else argv)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+        try:
+            status = self._help() if _HELP.intersection(arguments) else main(self._parse(arguments))
+            sys.stdout.flush()
+        except InputError as error:
+            self.note(error)
+            status = BAD_INPUT
+        except KeyboardInterrupt:
+            self.note("interrupted")
+            status = _INTERRUPTED
+        except BrokenPipeError:
+            # Python flushes once more as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            status = _BROKEN_PIPE
+        sys.exit(status)
+
+    def _help(self) -> int:
+        print(self._usage.strip(), "\nFlags:", sep="\n")
+        for name in self.flags:
+            flag = self.flags[name]
+            default = f" Default: {flag.default}." if flag.default not in (None, []) else ""
+            text = flag.help.replace(";\n    repeat this option to specify a list of values", "")
+            print(flags.text_wrap(f"--{name}: {text}{default}", 100, "      ", "  "))
+        return DONE
+
+    def _parse(self, arguments: list[str]) -> list[str]:
+        self.flags.unparse_flags()
+        try:
+            paths = self.flags([self.name, *arguments])[1:]
+        except flags.Error as error:
+            raise InputError(f"{str(error).rstrip('.')}. See {self.name} --help.") from None
+        if paths and not self._takes_paths:
+            raise InputError(f"unexpected argument '{paths[0]}'. See {self.name} --help.")
+        return list(paths)
+
+
+def import_tensorflow() -> None:
+    """Imports TensorFlow without its start-up messages, unless `TF_CPP_MIN_LOG_LEVEL` is set."""
+    if "tensorflow" in sys.modules:
+        return
+    # oneDNN is off by default on AMD CPUs, where it nearly doubles the speed.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    if "TF_CPP_MIN_LOG_LEVEL" in os.environ:
+        return
+    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+    with _muted_standard_error():
+        tf = importlib.import_module("tensorflow")
+        tf.config.list_physical_devices()
+    tf.get_logger().setLevel("ERROR")
+
+
+@contextlib.contextmanager
+def _muted_standard_error() -> Iterator[None]:
+    """Some of TensorFlow's C++ logs before it has read its log level."""
+    sys.stderr.flush()
+    saved = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
