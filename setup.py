@@ -41,7 +41,15 @@ setuptools.setup(
         "tree-sitter-cpp>=0.23.4,<0.24",
     ],
     extras_require={
-        "dev": ["hypothesis", "import-linter", "mypy", "pytest", "ruff", "types-PyYAML", "types-tqdm"]
+        "dev": [
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "pytest",
+            "ruff",
+            "types-PyYAML",
+            "types-tqdm",
+        ]
     },
     entry_points={"console_scripts": [f"tt-{c} = tt_keras.tools.{c}:run" for c in COMMANDS]},
 )

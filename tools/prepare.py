@@ -28,16 +28,23 @@ FLAGS = _COMMAND.flags
 flags.DEFINE_enum("corpus", None, ["trees", "parallel", "juliet"], "The kind of input.", FLAGS)
 flags.DEFINE_string("input", None, "A TSV file, SOURCES,TARGETS or Juliet's folder.", FLAGS)
 flags.DEFINE_string(
-    "valid", None, "Validation pairs. With neither this nor --test, --input is split 80/10/10.", FLAGS
+    "valid",
+    None,
+    "Validation pairs. With neither this nor --test, --input is split 80/10/10.",
+    FLAGS,
 )
 flags.DEFINE_string("test", None, "Test pairs.", FLAGS)
 flags.DEFINE_string("output_dir", None, "Where the prepared data goes.", FLAGS)
-flags.DEFINE_string("config", None, "A YAML file or a shipped config: c for Juliet, else small.", FLAGS)
+flags.DEFINE_string(
+    "config", None, "A YAML file or a shipped config: c for Juliet, else small.", FLAGS
+)
 flags.DEFINE_multi_string("set", [], "key=value, to override the config. Repeatable.", FLAGS)
 flags.DEFINE_string(
     "vocabulary", None, "Use the vocabulary of this file, model, preset or data folder.", FLAGS
 )
-flags.DEFINE_list("datasets", None, f"For Juliet, only these of {', '.join(datasets.NAMES)}.", FLAGS)
+flags.DEFINE_list(
+    "datasets", None, f"For Juliet, only these of {', '.join(datasets.NAMES)}.", FLAGS
+)
 
 _MAX_LISTED = 5
 
@@ -80,13 +87,18 @@ def _prepare_juliet(output: pathlib.Path, config: Config, vocabulary: Vocabulary
         output.mkdir(parents=True, exist_ok=True)
     corpus = suite.read_suite(pathlib.Path(FLAGS.input))
     _list(corpus.problems, "skipped")
-    counts = corpus.counts | {"distinct bad": len(corpus.bad), "distinct correct": len(corpus.correct)}
+    counts = corpus.counts | {
+        "distinct bad": len(corpus.bad),
+        "distinct correct": len(corpus.correct),
+    }
     print(", ".join(f"{count:,} {name}" for name, count in counts.items()), flush=True)
     for name in names:
         _write(datasets.splits(corpus, name), output / name, config, vocabulary)
 
 
-def _write(splits: Splits, path: pathlib.Path, config: Config, vocabulary: Vocabulary | None) -> None:
+def _write(
+    splits: Splits, path: pathlib.Path, config: Config, vocabulary: Vocabulary | None
+) -> None:
     report = prepare(splits, path, config.data, vocabulary)
     _list(report.too_large, "left out")
     _list(report.inexact, "too large for apted, so aligned by subtree matching")

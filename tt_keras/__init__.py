@@ -12,7 +12,7 @@ from tt_keras.trees import Tree, Vocabulary
 if TYPE_CHECKING:
     from tt_keras import layers, models
     from tt_keras.corrector import Correction, Corrector
-    from tt_keras.decoding.decoder import TreeDecoder
+    from tt_keras.decoder import TreeDecoder
     from tt_keras.frontends.base import Edit
     from tt_keras.models import TreeTransformer
 
@@ -34,7 +34,7 @@ _HOMES = {
     "Correction": "corrector",
     "Corrector": "corrector",
     "Edit": "frontends.base",
-    "TreeDecoder": "decoding.decoder",
+    "TreeDecoder": "decoder",
     "TreeTransformer": "models",
 }
 

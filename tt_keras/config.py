@@ -75,7 +75,8 @@ class DecodingConfig:
     correction: bool = True
     min_confidence: float = _setting(0.5, 0, 1)
     max_steps_per_node: float = _setting(2.0, 0)
-    max_extra_steps: int = _setting(100, 2)
+    max_extra_steps: int = _setting(100, 3)
+    max_bytes: int = _setting(100_000, 1, 2**31)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -170,7 +171,9 @@ def _read_yaml(path: pathlib.Path) -> dict[str, Any]:
         content = yaml.safe_load(files.read_text(path)) or {}
     except yaml.YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "bad text")
-        raise InputError(f"{path}:{mark.line + 1 if mark else 1}: not valid YAML: {problem}") from None
+        raise InputError(
+            f"{path}:{mark.line + 1 if mark else 1}: not valid YAML: {problem}"
+        ) from None
     if not isinstance(content, dict):
         raise InputError(f"{path}: expected sections such as 'model:' and 'training:'")
     return {str(key): value for key, value in content.items() if value is not None}

@@ -50,7 +50,9 @@ def decode(data: bytes) -> tuple[str, Encoding]:
     mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
     wide = len(mark) in (2, 4)
     if not wide and b"\0" in data:
-        raise InputError(f"binary, or UTF-16 without a byte order mark (NUL at byte {data.find(0)})")
+        raise InputError(
+            f"binary, or UTF-16 without a byte order mark (NUL at byte {data.find(0)})"
+        )
     for codec in [_MARKS[mark]] if wide else ["utf-8", "cp1252", "latin-1"]:
         with contextlib.suppress(UnicodeDecodeError):
             return data[len(mark) :].decode(codec), Encoding(codec, mark)
@@ -76,7 +78,9 @@ def located(place: PathLike) -> Iterator[None]:
 def read_bytes(path: PathLike, max_bytes: int | None = None) -> bytes:
     """Reads a file, or standard input for `-`, and no more of it than the limit allows."""
     with located(path):
-        with contextlib.nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb") as file:
+        with (
+            contextlib.nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb") as file
+        ):
             data = file.read(-1 if max_bytes is None else max_bytes + 1)
         if max_bytes is not None and len(data) > max_bytes:
             raise InputError(f"larger than the limit of {max_bytes:,} bytes")

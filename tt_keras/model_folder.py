@@ -30,7 +30,9 @@ class ModelFolder:
         path = presets.folders().get(name) if isinstance(name, str) else None
         folder = cls.read(path or pathlib.Path(name))
         if not folder.weights.is_file():
-            raise InputError(f"{name}: no weights yet, because training has not reached a checkpoint")
+            raise InputError(
+                f"{name}: no weights yet, because training has not reached a checkpoint"
+            )
         return folder
 
     @classmethod

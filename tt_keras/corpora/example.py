@@ -67,5 +67,7 @@ def read_examples(path: files.PathLike) -> list[Example]:
             fields = {key: tuple(v) if isinstance(v, list) else v for key, v in stored.items()}
             examples.append(Example(**fields))  # type: ignore[arg-type]
         except (ValueError, TypeError, AttributeError):
-            raise InputError(f"{path}:{number}: not a prepared example. Run tt-prepare again.") from None
+            raise InputError(
+                f"{path}:{number}: not a prepared example. Run tt-prepare again."
+            ) from None
     return examples

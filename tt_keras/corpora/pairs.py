@@ -26,7 +26,9 @@ def read_tsv(path: files.PathLike) -> list[Example]:
         place, columns = f"{files.display_name(path)}:{number}", line.strip(" \t").split("\t")
         if len(columns) != 2:
             hint = " Is the file comma-separated?" if len(columns) == 1 and "," in line else ""
-            raise InputError(f"{place}: expected 2 tab-separated columns, found {len(columns)}.{hint}")
+            raise InputError(
+                f"{place}: expected 2 tab-separated columns, found {len(columns)}.{hint}"
+            )
         source, target = map(_tree, columns, [f"{place}: source", f"{place}: target"])
         pairs.append(Example(source, (target,), origin=place))
     return _merged(pairs, path)
@@ -41,30 +43,38 @@ def read_parallel(source_path: files.PathLike, target_path: files.PathLike) -> l
     Raises:
         InputError: The files do not line up, or a tree is malformed.
     """
-    paths = [files.display_name(source_path), files.display_name(target_path)]
-    sides = [_without_blank_end(files.read_lines(path)) for path in (source_path, target_path)]
-    if len(sides[0]) != len(sides[1]):
-        # Blank lines may be all that differs.
-        numbered = [[(n, line) for n, line in enumerate(side, 1) if line.strip()] for side in sides]
-        if len(numbered[0]) != len(numbered[1]):
-            raise InputError(
-                f"{paths[0]} has {len(sides[0])} lines, but {paths[1]} has {len(sides[1])}"
-            )
-    else:
-        numbered = [list(enumerate(side, 1)) for side in sides]
-    bracketed = all(line.lstrip().startswith("(") for line in sides[0] if line.strip())
+    rows = _lines_side_by_side(source_path, target_path)
+    bracketed = all(line.lstrip().startswith("(") for (_, line), _ in rows if line.strip())
     pairs = []
-    for rows in zip(*numbered, strict=True):
-        if not any(line.strip() for _, line in rows):
-            continue
-        places = [f"{path}:{number}" for path, (number, _) in zip(paths, rows, strict=True)]
+    for row in rows:
         trees = []
-        for place, (_, line) in zip(places, rows, strict=True):
+        for place, line in row:
             if not line.strip():
                 raise InputError(f"{place}: blank, but the other file's line is not")
             trees.append(_tree(line, place) if bracketed else str(Tree(SEQUENCE, line.split())))
-        pairs.append(Example(trees[0], (trees[1],), origin=places[0]))
+        pairs.append(Example(trees[0], (trees[1],), origin=row[0][0]))
     return _merged(pairs, source_path)
+
+
+def read_answers(
+    gold_path: files.PathLike, output_path: files.PathLike
+) -> tuple[list[Example], list[str]]:
+    """Reads right answers and a system's outputs, leaving out blank lines.
+
+    A gold line is a source and its targets, separated by tabs, or just one target. Of an output
+    line with tabs, such as an n-best list, the first column counts.
+
+    Raises:
+        InputError: The files do not line up, or a tree is malformed.
+    """
+    examples, outputs = [], []
+    for (gold_place, gold), (place, output) in _lines_side_by_side(gold_path, output_path):
+        if not gold.strip():
+            raise InputError(f"{gold_place}: blank, but {place} is not")
+        source, *targets = (_tree(column, gold_place) for column in gold.strip().split("\t"))
+        examples.append(Example(source, tuple(targets)) if targets else Example("", (source,)))
+        outputs.append(_tree(output.strip().split("\t")[0], place) if output.strip() else "")
+    return examples, outputs
 
 
 def split(
@@ -84,10 +94,23 @@ def _tree(text: str, place: str) -> str:
         return Tree.from_brackets(text).to_brackets()
 
 
-def _without_blank_end(lines: list[str]) -> list[str]:
-    while lines and not lines[-1].strip():
-        lines.pop()
-    return lines
+def _lines_side_by_side(*paths: files.PathLike) -> list[tuple[tuple[str, str], ...]]:
+    """Pairs two files' lines, each with its place, and leaves out those blank in both."""
+    names = [files.display_name(path) for path in paths]
+    sides = [
+        [(f"{name}:{number}", line) for number, line in enumerate(files.read_lines(path), 1)]
+        for name, path in zip(names, paths, strict=True)
+    ]
+    filled = [[(place, line) for place, line in side if line.strip()] for side in sides]
+    if len(sides[0]) != len(sides[1]):
+        if len(filled[0]) != len(filled[1]):
+            shorter = min(map(len, filled))
+            raise InputError(
+                f"{names[0]} has {len(filled[0])} lines, but {names[1]} has {len(filled[1])}: "
+                f"{max(filled, key=len)[shorter][0]} has no partner"
+            )
+        sides = filled
+    return [row for row in zip(*sides, strict=True) if any(line.strip() for _, line in row)]
 
 
 def _merged(pairs: Iterable[Example], path: files.PathLike) -> list[Example]:

@@ -64,7 +64,9 @@ def read_batches(
 
 def _draw(shards: Sequence[str], seed: int) -> tf.data.Dataset:
     names = tf.data.Dataset.from_tensor_slices(list(shards)).shuffle(len(shards), seed).repeat()
-    records = names.interleave(lambda name: tf.data.TFRecordDataset(name, "GZIP"), min(len(shards), 8))
+    records = names.interleave(
+        lambda name: tf.data.TFRecordDataset(name, "GZIP"), min(len(shards), 8)
+    )
 
     def repeats(record: Any, noise: Any) -> tf.data.Dataset:
         spec = {"rate": tf.io.FixedLenFeature([], tf.float32)}

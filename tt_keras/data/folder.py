@@ -36,7 +36,9 @@ class DataFolder:
         self.front_end: str = self._manifest["front_end"]
         self.aligned: bool = self._manifest["aligned"]
         if self.vocabulary.fingerprint != self._manifest["vocabulary"]:
-            raise InputError(f"{self.path / VOCABULARY}: the shards were made with another vocabulary")
+            raise InputError(
+                f"{self.path / VOCABULARY}: the shards were made with another vocabulary"
+            )
 
     def examples(self, split: str) -> list[Example]:
         """Reads a split as text."""

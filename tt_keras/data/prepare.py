@@ -55,7 +55,10 @@ def prepare(
     with files.located(path):
         path.mkdir(parents=True, exist_ok=True)
         # The manifest goes first and comes back last, so that half a folder is never trained on.
-        for stale in [path / folder.MANIFEST, *path.glob("*-[0-9][0-9][0-9][0-9][0-9].tfrecord.gz")]:
+        for stale in [
+            path / folder.MANIFEST,
+            *path.glob("*-[0-9][0-9][0-9][0-9][0-9].tfrecord.gz"),
+        ]:
             stale.unlink(missing_ok=True)
     vocabulary.save(path / folder.VOCABULARY)
     for split, examples in splits.items():
@@ -63,7 +66,9 @@ def prepare(
     shards = [
         _Shard(path / f"{split}-{number:05}.tfrecord.gz", split, chunk, vocabulary, config)
         for split in ("train", "valid")
-        for number, chunk in enumerate(_chunks(random.Random(0).sample(splits[split], len(splits[split]))))
+        for number, chunk in enumerate(
+            _chunks(random.Random(0).sample(splits[split], len(splits[split])))
+        )
     ]
     report = Report(vocabulary, [], [])
     digests: dict[str, dict[str, str]] = {"train": {}, "valid": {}}

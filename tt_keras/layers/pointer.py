@@ -43,7 +43,9 @@ class Pointer(keras.layers.Layer):
         queries = ops.reshape(self.query(states), (batch, steps, 2, self.d_model))
         logits = ops.einsum("btkd,bnd->btnk", queries * self.d_model**-0.5, memory)
         nodes = ops.arange(ops.shape(memory)[1], dtype="int32")
-        places = ops.cast(ops.cast(favoured, "int32")[:, :, None, :] == nodes[:, None], logits.dtype)
+        places = ops.cast(
+            ops.cast(favoured, "int32")[:, :, None, :] == nodes[:, None], logits.dtype
+        )
         return logits + ops.matmul(places, ops.reshape(self.bonus(states), (batch, steps, 2, 2)))
 
     def compute_output_shape(self, states_shape: Shape, memory_shape: Shape) -> Shape:

@@ -29,7 +29,11 @@ class _TreeLayer(keras.layers.Layer):
     ) -> None:
         super().__init__(**kwargs)
         self.d_model, self.d_ff, self.num_heads = d_model, d_ff, num_heads
-        self.dropout, self.attention_dropout, self.ff_dropout = dropout, attention_dropout, ff_dropout
+        self.dropout, self.attention_dropout, self.ff_dropout = (
+            dropout,
+            attention_dropout,
+            ff_dropout,
+        )
         self.norm_first = norm_first
         self.supports_masking = True
         policy = self.dtype_policy
@@ -37,7 +41,9 @@ class _TreeLayer(keras.layers.Layer):
             Attention(d_model, num_heads, attention_dropout, dtype=policy, name=name)
             for name in self._SUBLAYERS[:-1]
         ]
-        self.convolution = TreeConvolution(d_model, d_ff, ff_dropout, dtype=policy, name="convolution")
+        self.convolution = TreeConvolution(
+            d_model, d_ff, ff_dropout, dtype=policy, name="convolution"
+        )
         self.norms = [
             keras.layers.LayerNormalization(epsilon=1e-5, dtype=policy, name=f"{name}_norm")
             for name in self._SUBLAYERS
@@ -49,7 +55,11 @@ class _TreeLayer(keras.layers.Layer):
             layer.build((None, None, self.d_model))
 
     def _residual(
-        self, number: int, states: Tensor, sublayer: Callable[[Tensor], Tensor], training: bool | None
+        self,
+        number: int,
+        states: Tensor,
+        sublayer: Callable[[Tensor], Tensor],
+        training: bool | None,
     ) -> Tensor:
         norm = self.norms[number]
         update = sublayer(norm(states) if self.norm_first else states)

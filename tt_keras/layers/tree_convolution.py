@@ -73,7 +73,9 @@ class TreeConvolution(keras.layers.Layer):
     def build(self, states_shape: Shape) -> None:
         width = states_shape[-1]
         assert width is not None
-        self.missing = self.add_weight(shape=(2, width), initializer="random_normal", name="missing")
+        self.missing = self.add_weight(
+            shape=(2, width), initializer="random_normal", name="missing"
+        )
         self.inner.build((None, (2 + self.use_node) * width))
         self.outer.build((None, self.d_ff))
 

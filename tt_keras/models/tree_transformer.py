@@ -28,6 +28,11 @@ class DecoderCache(NamedTuple):
     embeddings: Tensor
     layers: tuple[LayerCache, ...]
 
+    def with_actions(self, embedded: Tensor) -> "DecoderCache":
+        """Adds a step's actions, as `[batch, beams, d_model]` from `embed_actions`."""
+        latest = ops.reshape(embedded, (-1, 1, embedded.shape[-1]))
+        return self._replace(embeddings=ops.concatenate([self.embeddings, latest], axis=1))
+
 
 @serializable
 class TreeTransformer(keras.Model):
@@ -80,8 +85,15 @@ class TreeTransformer(keras.Model):
         self.vocabulary_size, self.first_parent_id = vocabulary_size, first_parent_id
         self.num_layers, self.num_decoder_layers = num_layers, num_decoder_layers
         self.d_model, self.d_ff, self.num_heads = d_model, d_ff, num_heads
-        self.dropout, self.attention_dropout, self.ff_dropout = dropout, attention_dropout, ff_dropout
-        self.source_word_dropout, self.target_word_dropout = source_word_dropout, target_word_dropout
+        self.dropout, self.attention_dropout, self.ff_dropout = (
+            dropout,
+            attention_dropout,
+            ff_dropout,
+        )
+        self.source_word_dropout, self.target_word_dropout = (
+            source_word_dropout,
+            target_word_dropout,
+        )
         self.norm_first, self.copy_actions, self.tree_heads = norm_first, copy_actions, tree_heads
 
         policy = self.dtype_policy
@@ -139,7 +151,7 @@ class TreeTransformer(keras.Model):
             ops.cast(inputs[f"target_{key}"], "int32") for key in ("actions", "parents", "siblings")
         )
         cursors = ops.cast(inputs["target_cursors"], "int32") if self.copy_actions else None
-        embeddings = self.target_dropout(self._embed_actions(source, actions), training=training)
+        embeddings = self.target_dropout(self.embed_actions(source, actions), training=training)
         states = self.decoder_input(embeddings, parents, siblings, training=training)
         states = self.input_dropout(self._add_cursor(source, states, cursors), training=training)
         for layer in self.decoder_layers:
@@ -179,24 +191,24 @@ class TreeTransformer(keras.Model):
         cursors: Tensor,
         cache: DecoderCache,
     ) -> tuple[Tensor, DecoderCache]:
-        """Scores the next action of `[batch, beams]` hypotheses. Call `remember` once it is chosen.
+        """Scores the next action of `[batch, beams]` hypotheses.
 
         Returns:
-            Log-probabilities, `[batch, beams, actions]`, and the grown cache.
+            Log-probabilities, `[batch, beams, actions]`, and the grown cache, which still lacks
+            the chosen actions: see `DecoderCache.with_actions`.
         """
         relatives = ops.reshape(parents, (-1, 1)), ops.reshape(siblings, (-1, 1))
         states = self.decoder_input(cache.embeddings, *relatives)
         states = ops.reshape(states, (*ops.shape(parents), self.d_model))
         states, caches = self._add_cursor(source, states, cursors), []
-        for layer, memory, past in zip(self.decoder_layers, projected_memory, cache.layers, strict=True):
+        for layer, memory, past in zip(
+            self.decoder_layers, projected_memory, cache.layers, strict=True
+        ):
             states, past = layer.step(states, parents, siblings, memory, source.bias, past)
             caches.append(past)
-        return self._log_probabilities(source, states, cursors), cache._replace(layers=tuple(caches))
-
-    def remember(self, source: Source, actions: Tensor, cache: DecoderCache) -> DecoderCache:
-        """Adds the chosen `[batch, beams]` actions to the cache."""
-        latest = ops.reshape(self._embed_actions(source, actions), (-1, 1, self.d_model))
-        return cache._replace(embeddings=ops.concatenate([cache.embeddings, latest], axis=1))
+        return self._log_probabilities(source, states, cursors), cache._replace(
+            layers=tuple(caches)
+        )
 
     def _is_leaf(self, tokens: Tensor) -> Tensor:
         return ops.logical_and(tokens != PAD_ID, tokens < self.first_parent_id)
@@ -204,8 +216,11 @@ class TreeTransformer(keras.Model):
     def _embed(self, tokens: Tensor) -> Tensor:
         return self.embedding(tokens) * self.d_model**0.5
 
-    def _embed_actions(self, source: Source, actions: Tensor) -> Tensor:
-        """A copied or opened node is its label, its encoder state, and which of the two it was."""
+    def embed_actions(self, source: Source, actions: Tensor) -> Tensor:
+        """Embeds `[batch, count]` actions.
+
+        A copied or opened node is its label, its encoder state, and which of the two it was.
+        """
         if not self.copy_actions:
             return self._embed(actions)
         points = actions >= self.vocabulary_size
@@ -230,7 +245,9 @@ class TreeTransformer(keras.Model):
         logits += mask_to_bias(ops.arange(self.vocabulary_size) != PAD_ID)
         if not self.copy_actions:
             return ops.log_softmax(logits)
-        pointed = ops.cast(self.pointer(states, source.memory, _favoured(source, cursors)), "float32")
+        pointed = ops.cast(
+            self.pointer(states, source.memory, _favoured(source, cursors)), "float32"
+        )
         possible = ops.stack([source.tokens != PAD_ID, source.tokens >= self.first_parent_id], -1)
         pointed = ops.reshape(pointed + mask_to_bias(possible)[:, None], (batch, steps, -1))
         return self._merge_leaf_copies(
@@ -249,7 +266,9 @@ class TreeTransformer(keras.Model):
         merged = ops.logical_and(self._is_leaf(source.tokens)[:, None, :], elsewhere)
         mass = ops.transpose(ops.where(merged, ops.exp(copied), 0.0), (0, 2, 1))
         rows = ops.arange(batch, dtype="int32")[:, None] * size + source.tokens
-        mass = ops.segment_sum(ops.reshape(mass, (-1, steps)), ops.reshape(rows, (-1,)), batch * size)
+        mass = ops.segment_sum(
+            ops.reshape(mass, (-1, steps)), ops.reshape(rows, (-1,)), batch * size
+        )
         mass = ops.transpose(ops.reshape(mass, (batch, size, steps)), (0, 2, 1))
         generated = ops.where(mass > _TINY, ops.log(ops.exp(generated) + mass + _TINY), generated)
         pointed = ops.stack([ops.where(merged, MASKED, copied), opened], axis=-1)

@@ -10,6 +10,7 @@ import numpy as np
 from tt_keras import files
 from tt_keras.config import ModelConfig
 from tt_keras.errors import InputError
+from tt_keras.model_folder import ModelFolder
 from tt_keras.models.tree_transformer import TreeTransformer
 from tt_keras.trees import Vocabulary
 
@@ -19,8 +20,17 @@ _MODEL_NAME = "model"
 def build_model(config: ModelConfig, vocabulary: Vocabulary) -> TreeTransformer:
     """Returns a model with fresh weights."""
     options = dataclasses.asdict(config)
-    model = TreeTransformer(len(vocabulary), vocabulary.first_parent_id, **options, name=_MODEL_NAME)
+    model = TreeTransformer(
+        len(vocabulary), vocabulary.first_parent_id, **options, name=_MODEL_NAME
+    )
     model.build()
+    return model
+
+
+def load_model(folder: ModelFolder) -> TreeTransformer:
+    """Returns a folder's trained model."""
+    model = build_model(folder.config.model, folder.vocabulary)
+    load_arrays(folder.weights, named_weights(model))
     return model
 
 
@@ -45,7 +55,11 @@ def load_arrays(path: files.PathLike, variables: Mapping[str, keras.Variable]) -
         except (ValueError, EOFError, zipfile.BadZipFile):
             raise InputError("not a whole .npz file") from None
         for name in sorted({*arrays, *variables}):
-            if name not in arrays or name not in variables or arrays[name].shape != variables[name].shape:
+            if (
+                name not in arrays
+                or name not in variables
+                or arrays[name].shape != variables[name].shape
+            ):
                 raise InputError(f"'{name}' does not fit the model's config and vocabulary")
     for name, variable in variables.items():
         variable.assign(arrays[name].astype(variable.dtype))

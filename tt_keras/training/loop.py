@@ -39,7 +39,9 @@ def train(
     """
     settings = config.training
     if settings.edit_weight != 1 and not data.aligned:
-        raise InputError(f"{data.path}: training.edit_weight needs data prepared with data.align=true")
+        raise InputError(
+            f"{data.path}: training.edit_weight needs data prepared with data.align=true"
+        )
     shards, valid_shards = data.shards("train"), data.shards("valid")
     config = config.updated({"data": {"front_end": data.front_end}})
     folder = ModelFolder(pathlib.Path(model_dir), config, data.vocabulary)
@@ -61,7 +63,9 @@ def train(
     valid = read_batches(valid_shards, copy_actions, budget) if valid_shards else None
     recent: list[float] = []
     steps = range(start + 1, settings.steps + 1)
-    progress = tqdm.tqdm(steps, "training", settings.steps, initial=start, unit="step", disable=None)
+    progress = tqdm.tqdm(
+        steps, "training", settings.steps, initial=start, unit="step", disable=None
+    )
     for step in progress:
         recent.append(trainer.train_step(batches))
         if not math.isfinite(recent[-1]):
@@ -99,4 +103,6 @@ def _check_folder(folder: ModelFolder, has_checkpoint: bool) -> None:
         )
     for key, old in dataclasses.asdict(stored.config.model).items():
         if (new := getattr(folder.config.model, key)) != old and not key.endswith("dropout"):
-            raise InputError(f"{folder.path}: trained with model.{key}={old}, not {new}. Name a new folder.")
+            raise InputError(
+                f"{folder.path}: trained with model.{key}={old}, not {new}. Name a new folder."
+            )

@@ -57,7 +57,11 @@ class Trainer:
         for batch in dataset:
             totals += self._count(batch)
         loss, right_steps, steps, right_trees, trees = totals.numpy().tolist()
-        return {"loss": loss / steps, "steps_right": right_steps / steps, "trees_right": right_trees / trees}
+        return {
+            "loss": loss / steps,
+            "steps_right": right_steps / steps,
+            "trees_right": right_trees / trees,
+        }
 
     def save(self, path: pathlib.Path) -> None:
         """Writes the weights and the optimiser's state."""
@@ -101,5 +105,11 @@ class Trainer:
         scores = self.model(batch, training=False)
         real = actions != PAD_ID
         right = tf.argmax(scores, -1, tf.int32) == actions
-        parts = [losses.step_losses(scores, actions), right & real, real, tf.reduce_all(right | ~real, 1), real[:, 0]]
+        parts = [
+            losses.step_losses(scores, actions),
+            right & real,
+            real,
+            tf.reduce_all(right | ~real, 1),
+            real[:, 0],
+        ]
         return tf.stack([tf.reduce_sum(tf.cast(part, tf.float64)) for part in parts])

@@ -74,7 +74,9 @@ class _Matcher:
         visits += [(index, sources) for index in targets[next_target:]]
         self.stack.extend(reversed(visits))
 
-    def _align(self, sources: list[int], targets: list[int], wrapped: bool) -> list[tuple[int, int]]:
+    def _align(
+        self, sources: list[int], targets: list[int], wrapped: bool
+    ) -> list[tuple[int, int]]:
         def same(i: int, j: int) -> bool:
             return self.source.nodes[sources[i]] == self.target.nodes[targets[j]]
 

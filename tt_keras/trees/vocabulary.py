@@ -16,10 +16,10 @@ from tt_keras.trees.tree import Tree
 FORMAT_VERSION = 1
 PAD_ID = 0
 END_ID = 1
+FIRST_BYTE_ID = 2
 PIECES = "<pieces>"
 UNKNOWN_PARENT = "<parent>"
 
-_FIRST_LEAF_ID = 2
 _BYTES = [chr(byte) if byte < 128 else f"<0x{byte:02X}>" for byte in range(256)]
 _HIGH_BYTES = {_BYTES[byte]: bytes([byte]) for byte in range(128, 256)}
 _RESERVED_PARENTS = [PIECES, UNKNOWN_PARENT]
@@ -40,13 +40,15 @@ class Vocabulary:
         all_parents = list(dict.fromkeys([*_RESERVED_PARENTS, *parents]))
         self.leaves = tuple(all_leaves[len(_BYTES) :])
         self.parents = tuple(all_parents[len(_RESERVED_PARENTS) :])
-        self.first_parent_id = _FIRST_LEAF_ID + len(all_leaves)
+        self.first_parent_id = FIRST_BYTE_ID + len(all_leaves)
         self._labels = ["", "", *all_leaves, *all_parents]
-        self._leaf_ids = {label: i for i, label in enumerate(all_leaves, _FIRST_LEAF_ID)}
+        self._leaf_ids = {label: i for i, label in enumerate(all_leaves, FIRST_BYTE_ID)}
         self._parent_ids = {label: i for i, label in enumerate(all_parents, self.first_parent_id)}
 
     @classmethod
-    def build(cls, trees: Iterable[Tree], max_leaves: int = 50_000, min_count: int = 1) -> Vocabulary:
+    def build(
+        cls, trees: Iterable[Tree], max_leaves: int = 50_000, min_count: int = 1
+    ) -> Vocabulary:
         """Takes every parent, and the commonest leaves that are in at least `min_count` trees."""
         leaves: collections.Counter[str] = collections.Counter()
         parents: set[str] = set()
@@ -57,7 +59,11 @@ class Vocabulary:
 
     @classmethod
     def from_counts(
-        cls, leaves: collections.Counter[str], parents: Iterable[str], max_leaves: int, min_count: int
+        cls,
+        leaves: collections.Counter[str],
+        parents: Iterable[str],
+        max_leaves: int,
+        min_count: int,
     ) -> Vocabulary:
         """Like `build`, from the number of trees that hold each leaf."""
         common = [label for label, count in leaves.items() if count >= min_count]

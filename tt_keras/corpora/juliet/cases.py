@@ -138,7 +138,9 @@ def _definitions(
             tree = syntax.function_tree(node, cache)
             clean, conditions = remove_dead_code(tree, flow)
             marker_name = marker[0][0].lower() + marker[0][1:]
-            yield _Definition(f"{path.name}:{full_name}", role, marker_name, tree, clean, conditions)
+            yield _Definition(
+                f"{path.name}:{full_name}", role, marker_name, tree, clean, conditions
+            )
 
 
 def _role(name: str) -> str:

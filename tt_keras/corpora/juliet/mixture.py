@@ -55,7 +55,9 @@ def preset_splits(corpus: suite.Suite) -> Splits:
     splits["train"] = [
         example
         for name, examples in parts.items()
-        for example in _rated([e for e in examples if e.source not in held_out], total * SHARES[name])
+        for example in _rated(
+            [e for e in examples if e.source not in held_out], total * SHARES[name]
+        )
     ]
     return splits
 

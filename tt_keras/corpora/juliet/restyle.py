@@ -104,7 +104,9 @@ def _surroundings(
             header[0] = Tree("int")
         # Nothing is put after a function's own `return`.
         ending = [] if body.children and body.children[-1].label == "return" else after
-        return Tree(function.label, [name, *header, Tree("block", [*before, *body.children, *ending])])
+        return Tree(
+            function.label, [name, *header, Tree("block", [*before, *body.children, *ending])]
+        )
 
     return surround
 
@@ -186,8 +188,12 @@ def _drop_noise(node: Tree) -> Tree:
 
 def _other_checks(returns_int: bool, rng: random.Random) -> Callable[[Tree], Tree]:
     """Varies `if (x == NULL) {exit(-1);}`."""
-    leave = rng.choice(["(return (number - 1))", "(return (number 1))"]) if returns_int else "(return)"
-    leave = rng.choice([leave, leave, leave, "(stmt (call exit (number 1)))", "(stmt (call abort))"])
+    leave = (
+        rng.choice(["(return (number - 1))", "(return (number 1))"]) if returns_int else "(return)"
+    )
+    leave = rng.choice(
+        [leave, leave, leave, "(stmt (call exit (number 1)))", "(stmt (call abort))"]
+    )
     action = _tree(rng.choice([leave, f"(block {leave})"]))
     negated = rng.random() < 0.4
 

@@ -69,7 +69,9 @@ def read_suite(root: pathlib.Path) -> Suite:
         if name and int(name[3]) != cases.RANDOM_FLOW:
             families[cases.family_of(name[1])].setdefault(name[1], []).append(path)
     if not families:
-        raise InputError(f"{root}: no Juliet test cases here. Name the folder that holds 'testcases'.")
+        raise InputError(
+            f"{root}: no Juliet test cases here. Name the folder that holds 'testcases'."
+        )
     names = sorted(families)
     work = [list(families[name].values()) for name in names]
     functions: dict[tuple[bool, str], tuple[str, cases.Function]] = {}

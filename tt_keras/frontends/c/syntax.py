@@ -152,7 +152,9 @@ def function_tree(definition: tree_sitter.Node, cache: dict[object, Tree] | None
             return Tree("signature", parameters)
         return node
 
-    *header, body = (GRAMMAR.convert(c, cache) for c in definition.children if c.type not in _HIDDEN)
+    *header, body = (
+        GRAMMAR.convert(c, cache) for c in definition.children if c.type not in _HIDDEN
+    )
     return Tree(FUNCTION, [text_of(name), *(part.transform(simplify) for part in header), body])
 
 

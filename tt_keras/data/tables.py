@@ -1,0 +1,87 @@
+"""A vocabulary in TensorFlow ops: the twins of `Vocabulary.split` and `Vocabulary.join`."""
+
+import tensorflow as tf
+import tensorflow_text
+
+from tt_keras.data.features import SOURCE_KEYS, padding_value
+from tt_keras.data.forest import Forest, Tensor, expand, following, relatives, subtree_ends
+from tt_keras.data.notation import as_utf8
+from tt_keras.trees import NO_NODE, Tree, Vocabulary
+from tt_keras.trees.vocabulary import FIRST_BYTE_ID, PIECES, UNKNOWN_PARENT
+
+_UNKNOWN = -1
+
+
+class VocabularyTables(tf.Module):
+    """Turns labels into token ids and back, spelling out those that the vocabulary lacks."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        super().__init__(name="vocabulary")
+        self._first_parent_id = vocabulary.first_parent_id
+        self._pieces_id = vocabulary.token_id(Tree(PIECES, []))
+        self._parent_id = vocabulary.token_id(Tree(UNKNOWN_PARENT, []))
+        labels = [vocabulary.action(i).label for i in range(len(vocabulary))]
+        spellings = [label.encode(errors="surrogatepass") for label in labels]
+        # One table holds both kinds of label. Parents' keys start with a bracket, and leaves' with
+        # a space.
+        ids = {
+            b" " + spellings[i]: i
+            for i in range(FIRST_BYTE_ID, self._first_parent_id)
+            if vocabulary.has_leaf(labels[i])
+        }
+        ids |= {b"(" + spellings[i]: i for i in range(self._parent_id + 1, len(vocabulary))}
+        spellings[FIRST_BYTE_ID : FIRST_BYTE_ID + 256] = [bytes([byte]) for byte in range(256)]
+        with tf.init_scope():
+            entries = tf.lookup.KeyValueTensorInitializer(list(ids), list(ids.values()))
+            self._ids = tf.lookup.StaticHashTable(entries, _UNKNOWN)
+            self._spellings = tf.constant(spellings)
+
+    def split(self, forest: Forest) -> Forest:
+        """Replaces string labels by token ids. A spelled label's pieces all keep its origin."""
+        leaf_ids = self._ids.lookup(" " + forest.labels)
+        ids = tf.where(forest.is_leaf, leaf_ids, self._ids.lookup("(" + forest.labels))
+        # A node becomes up to three parts: `<parent>`, then its label or `<pieces>`, then pieces.
+        wrapped = tf.cast(~forest.is_leaf & (ids == _UNKNOWN), tf.int32)
+        ids = tf.where(ids == _UNKNOWN, leaf_ids, ids)
+        pieces = tensorflow_text.ByteSplitter().split(tf.where(ids == _UNKNOWN, forest.labels, ""))
+        counts = tf.cast(pieces.row_lengths(), tf.int32)
+        # Part -1 is `<parent>`, 0 is the label, and the pieces count from 1.
+        nodes, parts = expand(-wrapped, wrapped + 1 + counts)
+        piece_ids = tf.concat([[0], tf.cast(pieces.values, tf.int32) + FIRST_BYTE_ID], 0)
+        places = tf.gather(tf.cumsum(counts, exclusive=True), nodes) + tf.maximum(parts, 0)
+        tokens = tf.gather(tf.where(ids == _UNKNOWN, self._pieces_id, ids), nodes)
+        tokens = tf.where(parts > 0, tf.gather(piece_ids, places), tokens)
+        tokens = tf.where(parts < 0, self._parent_id, tokens)
+        forest = forest.take(nodes)
+        depths = forest.depths + tf.gather(wrapped, nodes) + tf.minimum(parts, 1)
+        return forest._replace(depths=depths, labels=tokens, is_leaf=tokens < self._first_parent_id)
+
+    def join(self, forest: Forest) -> Forest:
+        """Undoes `split`. It accepts any trees that a model can write."""
+        spelled, count = forest.labels == self._pieces_id, tf.size(forest.labels)
+        opened = tf.cast(spelled, tf.int32)
+        closed = tf.math.unsorted_segment_sum(opened, subtree_ends(forest.depths), count + 1)[:-1]
+        outer = tf.cumsum(opened, exclusive=True) == tf.cumsum(closed)
+        spellings = tf.gather(self._spellings, forest.labels)
+        spellings = tf.where(forest.is_leaf | (outer & ~spelled), spellings, "")
+        owners = tf.cumsum(tf.cast(outer, tf.int32)) - 1
+        forest = forest._replace(is_leaf=forest.is_leaf | spelled).keep(outer)
+        labels = as_utf8(tf.strings.unsorted_segment_join(spellings, owners, tf.size(forest.rows)))
+
+        wrapped = forest.labels == self._parent_id
+        has_child = following(forest.depths, 0) > forest.depths
+        named = wrapped & has_child & following(forest.is_leaf, False)
+        labels = tf.where(named, following(labels, ""), tf.where(wrapped, "", labels))
+        return forest._replace(labels=labels).keep(~tf.concat([[False], named], 0)[:-1])
+
+
+def source_batch(forest: Forest, count: Tensor) -> dict[str, Tensor]:
+    """Pads `count` split trees into the `[count, nodes]` features that the encoder reads."""
+    starts = tf.range(tf.size(forest.rows)) - forest.positions(count)
+    local = [tf.where(found < 0, NO_NODE, found - starts) for found in relatives(forest.depths)]
+    return {
+        key: tf.RaggedTensor.from_value_rowids(
+            values, forest.rows, count, validate=False
+        ).to_tensor(padding_value(key))
+        for key, values in zip(SOURCE_KEYS, [forest.labels, *local], strict=True)
+    }
