@@ -4,7 +4,8 @@ import pathlib
 
 import setuptools
 
-COMMANDS = ["prepare", "train", "decode", "evaluate", "correct"]
+COMMANDS = ["prepare", "train", "decode", "evaluate", "correct", "export", "serve", "benchmark"]
+SERVE = ["flask>=3,<4", "waitress>=3,<4"]
 
 setuptools.setup(
     name="tt-keras",
@@ -32,24 +33,25 @@ setuptools.setup(
         "keras>=3.15,<4",
         "numpy>=2,<3",
         "pyyaml>=6,<7",
+        "requests>=2.32,<3",
         "tensorflow>=2.22,<2.23",
+        "tensorflow-serving-api>=2.20,<3",
         "tensorflow-text>=2.22,<2.23",
         "tqdm>=4.66,<5",
         "tree-sitter>=0.25,<0.28",
         # A preset knows the node types of these grammars' releases.
         "tree-sitter-c>=0.24.2,<0.25",
         "tree-sitter-cpp>=0.23.4,<0.24",
+        "urllib3>=2,<3",
     ],
     extras_require={
+        "gpu": ["tensorflow[and-cuda]>=2.22,<2.23; sys_platform == 'linux'"],
+        "serve": SERVE,
         "dev": [
-            "hypothesis",
-            "import-linter",
-            "mypy",
-            "pytest",
-            "ruff",
-            "types-PyYAML",
-            "types-tqdm",
-        ]
+            *SERVE,
+            *"build hypothesis import-linter jax mypy nltk pytest pytest-xdist ruff uv".split(),
+            *"types-PyYAML types-requests types-tqdm types-waitress".split(),
+        ],
     },
     entry_points={"console_scripts": [f"tt-{c} = tt_keras.tools.{c}:run" for c in COMMANDS]},
 )

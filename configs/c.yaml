@@ -1,19 +1,20 @@
-# The `c` preset: both extensions, sized to train on two CPU cores in about an hour.
+# The `c` preset: both extensions, sized to train on two CPU cores in an hour and a half.
 extends: small
 model:
   num_layers: 3
   num_decoder_layers: 2
-  dropout: 0.0
   ff_dropout: 0.0
+  source_word_dropout: 0.05
 data:
   front_end: c
   align: false
 training:
-  steps: 10000
+  steps: 12000
   batch_tokens: 2500
-  cooldown_steps: 5000
+  cooldown_steps: 6000
   decision_weight: 3
-  checkpoint_every: 1000
 decoding:
+  absolute_confidence: true
+  min_confidence: 0.3
   max_steps_per_node: 0.5
   max_extra_steps: 200

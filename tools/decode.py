@@ -10,10 +10,10 @@ import json
 from collections.abc import Sequence
 
 from absl import flags
+from tt_keras.tools import cli, model_flags
 
 from tt_keras import files
 from tt_keras.decoding.results import Decoded
-from tt_keras.tools import cli, model_flags
 from tt_keras.trees.status import Status
 
 _COMMAND = cli.Command("tt-decode", __doc__)
@@ -25,10 +25,9 @@ flags.DEFINE_enum("format", "text", ["text", "json"], "With json, one object a l
 
 
 def main(_: list[str]) -> int:
-    _COMMAND.require("model")
     decoder = model_flags.load_decoder(FLAGS, FLAGS.model, min_beam_size=FLAGS.n_best)
     lines = files.read_lines(FLAGS.input)
-    results = decoder.decode(lines, FLAGS.min_confidence, FLAGS.n_best > 1, progress=True)
+    results = decoder.decode(lines, search_all=FLAGS.n_best > 1, progress=True)
     status = cli.DONE
     for number, (line, result) in enumerate(zip(lines, results, strict=True), 1):
         if result.status not in (Status.OK, Status.EMPTY):

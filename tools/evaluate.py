@@ -11,6 +11,7 @@ import json
 from collections.abc import Sequence
 
 from absl import flags
+from tt_keras.tools import cli, model_flags
 
 from tt_keras.corpora import pairs
 from tt_keras.corpora.example import SPLITS
@@ -18,7 +19,6 @@ from tt_keras.data.folder import DataFolder
 from tt_keras.errors import InputError
 from tt_keras.scoring.baseline import NearestNeighbour
 from tt_keras.scoring.exact_match import Scores, exact_match
-from tt_keras.tools import cli, model_flags
 
 _COMMAND = cli.Command("tt-evaluate", __doc__)
 FLAGS = _COMMAND.flags
@@ -39,7 +39,7 @@ def main(_: list[str]) -> int:
         scores = exact_match(*pairs.read_answers(FLAGS.gold, FLAGS.hypothesis))
         columns, summary = {"hypothesis": scores}, dict(scores)
     else:
-        _COMMAND.require("model", "data_dir")
+        _COMMAND.require("data_dir")
         scores, baseline = _score_model()
         columns = {"model": scores, "nearest neighbour": baseline}
         summary = {**scores, "nearest_neighbour": baseline}  # type: ignore[dict-item]
@@ -52,7 +52,7 @@ def _score_model() -> tuple[Scores, Scores]:
     examples = data.examples(FLAGS.split)
     if not examples:
         raise InputError(f"{data.path}: the {FLAGS.split} split is empty")
-    results = decoder.decode([e.source for e in examples], FLAGS.min_confidence, progress=True)
+    results = decoder.decode([e.source for e in examples], progress=True)
     known = [(e.source, e.targets[0]) for e in data.examples("train") if not e.is_correct]
     baseline = NearestNeighbour(known)
     return (

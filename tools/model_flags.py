@@ -1,14 +1,15 @@
 """The flags of the commands that run a trained model."""
 
 from absl import flags
+from tt_keras.tools import cli
 
 from tt_keras.decoder import TreeDecoder
-from tt_keras.tools import cli
+from tt_keras.errors import InputError
 
 
 def define(values: flags.FlagValues) -> None:
     """Adds `--model`, and the settings of its search."""
-    flags.DEFINE_string("model", None, "A preset's name, or a model folder.", values)
+    flags.DEFINE_string("model", None, "A preset's name, a model folder or an export.", values)
     flags.DEFINE_integer(
         "beam_size", None, "The search's width, if not the model's.", 1, 1024, values
     )
@@ -16,11 +17,27 @@ def define(values: flags.FlagValues) -> None:
         "min_confidence", None, "The threshold for an edit, if not the model's.", 0, 1, values
     )
     flags.DEFINE_multi_string("set", [], "key=value, such as max_nodes=2000. Repeatable.", values)
+    flags.DEFINE_string(
+        "server", None, "Use TF Serving instead, as in http://localhost:8501/v1/models/c.", values
+    )
+    flags.DEFINE_float("timeout", 30.0, "The seconds to wait for the server.", 0.001, None, values)
+    flags.DEFINE_integer("retries", 3, "How often to try the server again.", 0, 100, values)
 
 
-def load_decoder(values: flags.FlagValues, model: str, min_beam_size: int = 1) -> TreeDecoder:
+def load_decoder(
+    values: flags.FlagValues, model: str | None, min_beam_size: int = 1
+) -> TreeDecoder:
     """Opens a model with the flags' settings. TensorFlow is imported, quietly, at its first use."""
     overrides = [*values.set, *([f"beam_size={values.beam_size}"] if values.beam_size else [])]
+    if values.min_confidence is not None:
+        overrides.append(f"min_confidence={values.min_confidence}")
+    if values.server:
+        named = {"model": model} if model else {}
+        return TreeDecoder.connect(
+            values.server, overrides, timeout=values.timeout, retries=values.retries, **named
+        )
+    if not model:
+        raise InputError("give --model or --server")
     decoder = TreeDecoder.load(model, overrides, cli.import_tensorflow)
     if values.beam_size or decoder.config.decoding.beam_size >= min_beam_size:
         return decoder

@@ -10,6 +10,7 @@ import pathlib
 from collections.abc import Sequence
 
 from absl import flags
+from tt_keras.tools import cli
 
 from tt_keras import files, presets
 from tt_keras.config import Config, load_config
@@ -20,7 +21,6 @@ from tt_keras.data import folder
 from tt_keras.data.prepare import prepare
 from tt_keras.errors import InputError
 from tt_keras.scoring import overlap
-from tt_keras.tools import cli
 from tt_keras.trees import Vocabulary
 
 _COMMAND = cli.Command("tt-prepare", __doc__)

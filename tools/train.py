@@ -6,10 +6,10 @@ Usage: tt-train --config=small --data_dir=DATA --model_dir=MODEL [--set=training
 from collections.abc import Sequence
 
 from absl import flags
+from tt_keras.tools import cli
 
 from tt_keras.config import load_config
 from tt_keras.data.folder import DataFolder
-from tt_keras.tools import cli
 
 _COMMAND = cli.Command("tt-train", __doc__)
 FLAGS = _COMMAND.flags

@@ -73,6 +73,7 @@ class DecodingConfig:
 
     beam_size: int = _setting(6, 1, 1025)
     correction: bool = True
+    absolute_confidence: bool = False
     min_confidence: float = _setting(0.5, 0, 1)
     max_steps_per_node: float = _setting(2.0, 0)
     max_extra_steps: int = _setting(100, 3)
@@ -105,6 +106,26 @@ class Config:
                 part = dataclasses.replace(getattr(config, section), **{key: value})
                 config = dataclasses.replace(config, **{section: part})
         return config
+
+    def for_use(self, overrides: Iterable[str]) -> "Config":
+        """Applies overrides to a trained model's config: those of its search and its size limit."""
+        config = apply_overrides(self, overrides)
+        for key in self.differences(config):
+            if not key.startswith("decoding.") and key != "data.max_nodes":
+                raise InputError(
+                    f"{key} is fixed by training. Only decoding.* and data.max_nodes are not."
+                )
+        return config
+
+    def differences(self, other: "Config") -> dict[str, Any]:
+        """Maps each `section.key` at which the two differ to its value here."""
+        theirs = other.to_dict()
+        return {
+            f"{section}.{key}": value
+            for section, values in self.to_dict().items()
+            for key, value in values.items()
+            if value != theirs[section][key]
+        }
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
         """Returns every value, in the form that `updated` takes."""

@@ -1,26 +1,29 @@
 """Trees in and trees out, from a trained model."""
 
-import functools
-from collections.abc import Callable, Iterable, Sequence
+import pathlib
+import threading
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
 
 import tqdm
 
-from tt_keras import files
-from tt_keras.config import Config, apply_overrides
-from tt_keras.decoding.results import Decoded
+from tt_keras import files, presets
+from tt_keras.config import Config
+from tt_keras.decoding.results import NO_SCORE, Decoded, Hypothesis, Search
 from tt_keras.errors import InputError
 from tt_keras.model_folder import ModelFolder
+from tt_keras.serving import description
 from tt_keras.trees import Tree, Vocabulary
 from tt_keras.trees.status import Status
 
-# Takes bracketed trees, a threshold, and whether to search even the inputs that will be kept.
-Search = Callable[[Sequence[str], float, bool], list[Decoded]]
+if TYPE_CHECKING:
+    from tt_keras.models import TreeTransformer
 
 _TREES_PER_CALL = 128
 
 
 class TreeDecoder:
-    """Decodes trees by beam search. Use `load` to get one.
+    """Decodes trees by beam search. Get one from `load`, `connect` or `from_model`.
 
     Args:
         config: The model's settings.
@@ -32,7 +35,8 @@ class TreeDecoder:
         self, config: Config, vocabulary: Vocabulary, make_search: Callable[[], Search]
     ) -> None:
         self.config, self.vocabulary = config, vocabulary
-        self._search = functools.cache(make_search)
+        self._make_search, self._lock = make_search, threading.Lock()
+        self._search: Search | None = None
 
     @classmethod
     def load(
@@ -41,25 +45,52 @@ class TreeDecoder:
         overrides: Iterable[str] = (),
         import_tensorflow: Callable[[], None] = lambda: None,
     ) -> "TreeDecoder":
-        """Opens a preset or a model folder.
+        """Opens a preset, a model folder or an export.
 
         Args:
-            model: The preset's name, or the folder.
+            model: The preset's name, or the folder. Of an export's versions, the latest is taken.
             overrides: Settings such as `beam_size=12`.
             import_tensorflow: Called just before TensorFlow is first needed, to set it up.
         """
+        is_preset = isinstance(model, str) and model in presets.folders()
+        if not is_preset and (export := description.find_export(pathlib.Path(model))):
+            config, vocabulary = description.read_description(export)
+
+            def load_export() -> Search:
+                import_tensorflow()
+                from tt_keras.serving import saved_model
+
+                return saved_model.load_search(export)
+
+            return cls(_exported(config, overrides), vocabulary, load_export)
+
         folder = ModelFolder.open(model)
-        folder = ModelFolder(
-            folder.path, apply_overrides(folder.config, overrides), folder.vocabulary
-        )
+        config = folder.config.for_use(overrides)
 
-        def make_search() -> Search:
+        def load_folder() -> Search:
             import_tensorflow()
-            from tt_keras.decoding import local
+            from tt_keras.models import TreeTransformer
 
-            return local.LocalSearch(local.load_pipeline(folder))
+            return _local_search(TreeTransformer.from_preset(folder, dtype="float32"), config)
 
-        return cls(folder.config, folder.vocabulary, make_search)
+        return cls(config, folder.vocabulary, load_folder)
+
+    @classmethod
+    def from_model(cls, model: "TreeTransformer", overrides: Iterable[str] = ()) -> "TreeDecoder":
+        """Decodes with a Keras model's current weights."""
+        config = model.settings.for_use(overrides)
+        if not model.built:
+            model.build()
+        return cls(config, model.vocabulary, lambda: _local_search(model, config))
+
+    @classmethod
+    def connect(cls, url: str, overrides: Iterable[str] = (), **options: Any) -> "TreeDecoder":
+        """Uses an export on TF Serving, with the options of `serving.client.Client`."""
+        from tt_keras.serving.client import Client
+
+        client = Client(url, **options)
+        config, vocabulary = client.describe()
+        return cls(_exported(config, overrides), vocabulary, lambda: client.search)
 
     def decode(
         self,
@@ -84,16 +115,31 @@ class TreeDecoder:
             raise InputError(f"min_confidence must be from 0 to 1, not {min_confidence}")
         texts = list(map(str, trees))
         distinct = sorted(dict.fromkeys(texts), key=len)
-        found: dict[str, Decoded] = {}
+        min_listed = 0.0 if search_all else min_confidence
+        # What is plainly too long need not be sent anywhere.
+        limit = self.config.decoding.max_bytes
+        found = {text: self._too_long(text) for text in distinct if len(text) > limit}
+        distinct = [text for text in distinct if text not in found]
         hidden = None if progress and len(distinct) > _TREES_PER_CALL else True
         with tqdm.tqdm(None, "decoding", len(distinct), False, unit="tree", disable=hidden) as bar:
             for start in range(0, len(distinct), _TREES_PER_CALL):
                 batch = distinct[start : start + _TREES_PER_CALL]
                 found.update(
-                    zip(batch, self._search()(batch, min_confidence, search_all), strict=True)
+                    zip(batch, self._started()(batch, min_confidence, min_listed), strict=True)
                 )
                 bar.update(len(batch))
         return [found[text] for text in texts]
+
+    def best_trees(self, trees: Iterable[Tree | str]) -> list[Tree]:
+        """Returns only the answers, and raises `InputError` for an input that has none."""
+        if isinstance(trees, Tree | str):
+            raise TypeError("expected a list of trees")
+        texts = list(map(str, trees))
+        results = self.decode(texts)
+        for number, (text, result) in enumerate(zip(texts, results, strict=True)):
+            if result.status in (Status.EMPTY, Status.MALFORMED) or not result.hypotheses:
+                raise InputError(f"tree {number}: {self.explain(text, result.status)}")
+        return [result.hypotheses[0].tree for result in results]
 
     def explain(self, text: str, status: Status) -> str:
         """Says in words why an input got a status."""
@@ -116,3 +162,27 @@ class TreeDecoder:
             Status.LENGTH_LIMIT: "the best output ran to the length limit",
             Status.NO_LEAVES: "the best output has no leaves",
         }.get(status, status.value)
+
+    def _too_long(self, text: str) -> Decoded:
+        unchanged = [Hypothesis(text, NO_SCORE, 0.0)] if self.config.decoding.correction else []
+        return Decoded(Status.TOO_LARGE, unchanged)
+
+    def _started(self) -> Search:
+        with self._lock:
+            self._search = self._search or self._make_search()
+            return self._search
+
+
+def _local_search(model: "TreeTransformer", config: Config) -> Search:
+    from tt_keras.decoding import local, pipeline
+
+    return local.as_search(local.search_function(pipeline.Pipeline(model, config)))
+
+
+def _exported(config: Config, overrides: Iterable[str]) -> Config:
+    """Applies overrides to an export's config. Only the threshold is not fixed in its graph."""
+    changed = config.for_use(overrides)
+    for key, fixed in config.differences(changed).items():
+        if key != "decoding.min_confidence":
+            raise InputError(f"this export has {key}={fixed}. Export again to change it.")
+    return changed

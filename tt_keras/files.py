@@ -9,7 +9,7 @@ import re
 import shutil
 import sys
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from tt_keras.errors import InputError
@@ -33,6 +33,11 @@ class Encoding(NamedTuple):
     codec: str = "utf-8"
     mark: bytes = b""
 
+    @property
+    def is_wide(self) -> bool:
+        """Whether this is UTF-16 or UTF-32."""
+        return len(self.mark) in (2, 4)
+
     def encode(self, text: str) -> bytes:
         """Stores text the same way."""
         return self.mark + text.encode(self.codec)
@@ -48,7 +53,7 @@ def decode(data: bytes) -> tuple[str, Encoding]:
         InputError: The data is binary, or contradicts its byte order mark.
     """
     mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-    wide = len(mark) in (2, 4)
+    wide = Encoding(mark=mark).is_wide
     if not wide and b"\0" in data:
         raise InputError(
             f"binary, or UTF-16 without a byte order mark (NUL at byte {data.find(0)})"
@@ -100,6 +105,20 @@ def read_lines(path: PathLike) -> list[str]:
     return lines if lines[-1] else lines[:-1]
 
 
+def walk(folder: str, on_error: Callable[[InputError], None]) -> Iterator[str]:
+    """Yields the plain files below a folder in order, except hidden ones and symbolic links."""
+
+    def report(error: OSError) -> None:
+        on_error(InputError(f"{error.filename}: {error.strerror}"))
+
+    for parent, folders, names in os.walk(folder, onerror=report):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for name in sorted(names):
+            path = os.path.join(parent, name)
+            if not name.startswith(".") and os.path.isfile(path) and not os.path.islink(path):
+                yield path
+
+
 @contextlib.contextmanager
 def replacing(path: PathLike) -> Iterator[pathlib.Path]:
     """Yields a scratch path, which takes the place of `path` in one step if all goes well.
@@ -142,9 +161,15 @@ def read_versioned(path: PathLike, kind: str, version: int) -> dict[str, Any]:
         raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from None
     if not isinstance(stored, dict) or stored.get("format") != f"tt-keras {kind}":
         raise InputError(f"{path}: not a tt-keras {kind} file")
+    with located(path):
+        check_version(stored, kind, version)
+    return stored
+
+
+def check_version(stored: Mapping[str, Any], kind: str, version: int) -> None:
+    """Refuses something that a later release stored."""
     if stored.get("version") not in range(1, version + 1):
         raise InputError(
-            f"{path}: {kind} format {stored.get('version')}, but this release reads up to "
-            f"{version}. Upgrade tt-keras."
+            f"{kind} format {stored.get('version')}, but this release reads up to {version}. "
+            "Upgrade tt-keras."
         )
-    return stored

@@ -53,9 +53,12 @@ def split_of(key: str) -> str:
 
 def write_examples(path: files.PathLike, examples: Iterable[Example]) -> None:
     """Writes one JSON object a line."""
-    with files.located(path), files.replacing(path) as scratch:
-        with open(scratch, "w", encoding="utf-8") as file:
-            file.writelines(json.dumps(vars(example)) + "\n" for example in examples)
+    with (
+        files.located(path),
+        files.replacing(path) as scratch,
+        open(scratch, "w", encoding="utf-8") as file,
+    ):
+        file.writelines(json.dumps(vars(example)) + "\n" for example in examples)
 
 
 def read_examples(path: files.PathLike) -> list[Example]:

@@ -41,11 +41,7 @@ def read_batches(
         parsed = tf.io.parse_single_example(record, dict.fromkeys(stored.values(), lists))
         return {key: tf.cast(parsed[name], tf.int32) for key, name in stored.items()}
 
-    if seed is None:
-        records = tf.data.TFRecordDataset(list(shards), "GZIP")
-    else:
-        records = _draw(shards, seed)
-
+    records = tf.data.TFRecordDataset(list(shards), "GZIP") if seed is None else _draw(shards, seed)
     limits = _bucket_limits(batch_tokens)
     batch_sizes = tf.constant([batch_tokens // limit for limit in limits] + [1], tf.int64)
 

@@ -50,7 +50,7 @@ def following(values: Tensor, last: object) -> Tensor:
 
 
 def expand(starts: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
-    """Lists `counts[i]` numbers from each `starts[i]` on. Returns each one's `i`, and the numbers."""
+    """Lists `counts[i]` numbers from each `starts[i]` on. Returns each one's `i`, and them."""
     ranges = tf.ragged.range(starts, starts + counts, row_splits_dtype=tf.int32)
     return ranges.value_rowids(), ranges.values
 

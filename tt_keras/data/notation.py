@@ -1,7 +1,6 @@
 """Bracket notation in TensorFlow ops: the twins of `Tree.from_brackets` and `Tree.to_brackets`."""
 
 import tensorflow as tf
-import tensorflow_text
 
 from tt_keras.data.forest import Forest, Tensor, following
 from tt_keras.trees import brackets
@@ -41,8 +40,10 @@ def read_brackets(texts: Tensor, max_bytes: int) -> tuple[Forest, Tensor]:
     too_long = tf.strings.length(texts) > max_bytes
     texts = tf.where(too_long, "", texts)
     not_utf8 = as_utf8(texts) != texts
-    pattern = brackets.TOKEN.pattern
-    split = tensorflow_text.regex_split(tf.where(not_utf8, "", texts), rf"{pattern}|\s", pattern)
+    # TF.Text's `regex_split` would stop at a NUL.
+    spaced = tf.strings.regex_replace(tf.where(not_utf8, "", texts), brackets.TOKEN.pattern, r"\0 ")
+    split = tf.strings.split(tf.strings.regex_replace(spaced, r"[ \t\n\r]+", " "), " ")
+    split = tf.ragged.boolean_mask(split, split != "")
     tokens, rows = split.values, tf.cast(split.value_rowids(), tf.int32)
 
     def total(values: Tensor) -> Tensor:

@@ -50,7 +50,8 @@ def beam_search(
     source: Source,
     limits: Tensor,
     beam_size: int,
-    min_edit_probability: Tensor | None = None,
+    min_edit_probabilities: Tensor | None = None,
+    min_scores: Tensor | None = None,
 ) -> Finished:
     """Finds the likeliest well-formed trees. The best is never less likely than greedy's.
 
@@ -62,8 +63,9 @@ def beam_search(
         source: What `model.encode` returned.
         limits: `[batch]`, the most steps for each input. A tree is closed in time to fit.
         beam_size: The number of live hypotheses, and of finished ones.
-        min_edit_probability: If given, `copy(root)` is no answer, and an input is not searched if
-            all other first actions together are less likely than this.
+        min_edit_probabilities: `[batch]`. If given, `copy(root)` is no answer, and an input is not
+            searched if all other first actions together are less likely than this.
+        min_scores: `[batch]`. A search stops once no live hypothesis can reach this.
     """
     batch, max_steps = tf.size(limits), tf.reduce_max(limits)
     no_actions = tf.zeros([batch, beam_size, max_steps], tf.int32)
@@ -76,7 +78,9 @@ def beam_search(
         TreeState.start(batch, beam_size, max_steps // 2 + 1),
         model.empty_cache(batch * beam_size),
     )
-    search = _Search(model, beam_size, min_edit_probability)
+    floors = no_scores[:, 0] / 2
+    floors = floors if min_scores is None else tf.maximum(floors, min_scores)
+    search = _Search(model, beam_size, min_edit_probabilities, floors)
     start = (tf.constant(0), inputs, live, Finished(no_actions, no_scores, no_scores[:, 0]))
     *_, finished = tf.while_loop(
         lambda step, inputs, *_: tf.size(inputs.rows) > 0,
@@ -97,7 +101,8 @@ def _loose_shape(tensor: Tensor) -> Any:
 class _Search(NamedTuple):
     model: TreeTransformer
     beams: int
-    min_edit_probability: Tensor | None
+    min_edit_probabilities: Tensor | None
+    min_scores: Tensor
 
     def step(
         self, step: Tensor, inputs: _Inputs, live: _Live, finished: Finished
@@ -113,10 +118,11 @@ class _Search(NamedTuple):
         if model.copy_actions:
             keep = tf.cond(step == 0, lambda: scores[:, 0, size], lambda: finished.keep_scores)
             finished = finished._replace(keep_scores=keep)
-            if self.min_edit_probability is not None:
-                doubt = 1 - tf.exp(tf.gather(keep, inputs.rows))
-                allowed &= (ids != size) | (step > 0)
-                allowed &= (tf.maximum(doubt, 0.0) >= self.min_edit_probability)[:, None, None]
+            if self.min_edit_probabilities is not None:
+                doubtful = tf.maximum(1 - tf.exp(keep), 0.0) >= self.min_edit_probabilities
+                allowed &= tf.gather(doubtful, inputs.rows)[:, None, None] & (
+                    (ids != size) | (step > 0)
+                )
         scores = tf.where(allowed, live.scores[..., None] + scores, MASKED)
         completes = tf.where(depths == 0, ~opens, (depths == 1) & (ids == END_ID))
         finished = self._finish(
@@ -132,9 +138,8 @@ class _Search(NamedTuple):
         _, chosen = tf.math.top_k(tf.where(follows_greedy, 1.0, scores), self.beams)
         scores = tf.gather(scores, chosen, batch_dims=1)
 
-        worst_finished = tf.gather(finished.scores, inputs.rows)[:, -1]
-        going = tf.where(tf.reduce_max(scores, 1) > tf.maximum(worst_finished, MASKED / 2))[:, 0]
-        going = tf.cast(going, tf.int32)
+        to_beat = tf.gather(tf.maximum(finished.scores[:, -1], self.min_scores), inputs.rows)
+        going = tf.cast(tf.where(tf.reduce_max(scores, 1) > to_beat)[:, 0], tf.int32)
         beams, actions = chosen // tf.size(ids), chosen % tf.size(ids)
         state = TreeState(*(tf.gather(part, beams, batch_dims=1) for part in state))
         nodes = tf.where(actions < size, NO_NODE, (actions - size) // 2)
@@ -145,7 +150,7 @@ class _Search(NamedTuple):
         kept = tf.reshape(tf.gather(beams, going) + going[:, None] * self.beams, [-1])
         latest = tf.gather(model.embed_actions(inputs.source, actions), going)
         cache = _take(cache, kept).with_actions(latest)
-        live = _Live(*_take((history, scores, greedy, state), going), cache)
+        live = _Live._make([*_take((history, scores, greedy, state), going), cache])
         all_go_on = tf.size(going) == tf.size(inputs.rows)
         return (
             step + 1,

@@ -1,35 +1,41 @@
-"""Runs a model folder in this process."""
+"""Runs the search in this process."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import tensorflow as tf
 
 from tt_keras.decoding import results
 from tt_keras.decoding.pipeline import Pipeline
-from tt_keras.model_folder import ModelFolder
-from tt_keras.models import weights
+from tt_keras.layers.base import Tensor
+
+SEARCH_INPUTS = [
+    tf.TensorSpec([None], tf.string, "trees"),
+    tf.TensorSpec([None], tf.float32, "min_confidence"),
+    tf.TensorSpec([None], tf.float32, "min_listed"),
+]
+SearchFunction = Callable[..., Mapping[str, Tensor]]
 
 
-def load_pipeline(folder: ModelFolder) -> Pipeline:
-    """Builds a folder's model, and the pipeline around it."""
-    config = folder.config
-    return Pipeline(
-        weights.load_model(folder), folder.vocabulary, config.decoding, config.data.max_nodes
-    )
+def search_function(pipeline: Pipeline) -> SearchFunction:
+    """Returns `pipeline.search` as a function of `SEARCH_INPUTS`, which is traced only once."""
+
+    def search(trees: Tensor, min_confidence: Tensor, min_listed: Tensor) -> dict[str, Tensor]:
+        return pipeline.search(trees, min_confidence, min_listed)._asdict()
+
+    return tf.function(search, SEARCH_INPUTS, autograph=False)
 
 
-class LocalSearch:
-    """A pipeline that is traced once, at its first use."""
+def as_search(function: SearchFunction) -> results.Search:
+    """Wraps such a function, or an export's `search` signature, for Python's types."""
 
-    def __init__(self, pipeline: Pipeline) -> None:
-        specs = [tf.TensorSpec([None], tf.string), tf.TensorSpec([]), tf.TensorSpec([], tf.bool)]
-        self._function = tf.function(pipeline.__call__, specs, autograph=False)
-
-    def __call__(
-        self, texts: Sequence[str], min_confidence: float, search_all: bool
+    def search(
+        texts: Sequence[str], min_confidence: float, min_listed: float
     ) -> list[results.Decoded]:
-        encoded = tf.constant([text.encode(errors="surrogatepass") for text in texts], tf.string)
-        ranked = self._function(
-            encoded, tf.constant(min_confidence, tf.float32), tf.constant(search_all)
+        found = function(
+            trees=tf.constant([text.encode(errors="surrogatepass") for text in texts], tf.string),
+            min_confidence=tf.fill([len(texts)], float(min_confidence)),
+            min_listed=tf.fill([len(texts)], float(min_listed)),
         )
-        return results.from_columns({key: x.numpy() for key, x in ranked._asdict().items()})
+        return results.from_columns({key: column.numpy() for key, column in found.items()})
+
+    return search

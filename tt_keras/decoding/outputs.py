@@ -77,6 +77,7 @@ def rank_corrections(
     finished: Finished,
     unchanged: tuple[Tensor, Tensor],
     min_confidence: Tensor,
+    absolute: bool,
 ) -> Ranked:
     """Adds the source to the list: first, unless the best edit is sound and confident enough.
 
@@ -86,7 +87,9 @@ def rank_corrections(
         faults: The same shape, a status for each output.
         finished: The search's result.
         unchanged: The `[batch]` printed sources, and their origins.
-        min_confidence: The threshold.
+        min_confidence: `[batch]`, the threshold.
+        absolute: Whether a tree's confidence is its probability. Otherwise the best edit's is the
+            probability of editing at all.
     """
     sources, source_origins = (column[:, None] for column in unchanged)
     scores, keep_scores = finished.scores, finished.keep_scores[:, None]
@@ -94,22 +97,21 @@ def rank_corrections(
     edit_scores = tf.where(is_edit, scores, MASKED)
     best = tf.reduce_max(edit_scores, 1, keepdims=True)
     rebuilt = tf.reduce_max(tf.where(trees == sources, scores, MASKED), 1, keepdims=True)
-    # Both ways of keeping the source count against an edit: copying it, and writing it out again.
-    doubt = tf.maximum(1 - tf.exp(keep_scores), 0.0)
-    doubt *= tf.where(rebuilt > MASKED / 2, tf.sigmoid(best - rebuilt), 1.0)
-    confident = (best > MASKED / 2) & (doubt >= min_confidence)
+    scores = tf.concat([edit_scores, tf.maximum(keep_scores, rebuilt)], 1)
+    confidences = tf.exp(scores)
+    if not absolute:
+        # Both ways of keeping the source count against an edit: copying it, and writing it again.
+        doubt = tf.maximum(1 - tf.exp(keep_scores), 0.0)
+        doubt *= tf.where(rebuilt > MASKED / 2, tf.sigmoid(best - rebuilt), 1.0)
+        confidences = tf.concat([doubt * tf.exp(edit_scores - best), 1 - doubt], 1)
+    confident = tf.reduce_any(is_edit & (confidences[:, :-1] >= min_confidence[:, None]), 1)
     fault = tf.gather(faults, tf.argmax(edit_scores, 1), batch_dims=1)
-    status = tf.where(confident[:, 0], fault, Status.OK.value)
-    accepted = confident & (status == Status.OK.value)[:, None]
-    listed = Ranked(
-        tf.concat([trees, sources], 1),
-        tf.concat([scores, tf.maximum(keep_scores, rebuilt)], 1),
-        tf.concat([doubt * tf.exp(edit_scores - best), 1 - doubt], 1),
-        tf.concat([origins, source_origins], 1),
-        status,
-    )
+    status = tf.where(confident, fault, Status.OK.value)
+    accepted = (confident & (status == Status.OK.value))[:, None]
+    trees, origins = tf.concat([trees, sources], 1), tf.concat([origins, source_origins], 1)
     usable = tf.concat([is_edit & (faults == Status.OK.value), tf.ones_like(accepted)], 1)
-    return _in_order(listed, usable, tf.concat([scores, tf.where(accepted, MASKED / 4, 1.0)], 1))
+    keys = tf.concat([edit_scores, tf.where(accepted, MASKED / 4, 1.0)], 1)
+    return _in_order(Ranked(trees, scores, confidences, origins, status), usable, keys)
 
 
 def _distinct(trees: Tensor, scores: Tensor) -> Tensor:

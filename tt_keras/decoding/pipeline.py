@@ -1,17 +1,19 @@
 """Bracketed trees in and out, in one TensorFlow graph. The tools and the export both run it."""
 
+from collections.abc import Callable
+from typing import Any
+
 import tensorflow as tf
 
-from tt_keras.config import DecodingConfig
+from tt_keras.config import Config
 from tt_keras.data.forest import Forest, expand
-from tt_keras.data.notation import print_brackets, read_brackets
+from tt_keras.data.notation import as_utf8, print_brackets, read_brackets
 from tt_keras.data.tables import VocabularyTables, source_batch
 from tt_keras.decoding import outputs
 from tt_keras.decoding.beam_search import beam_search
 from tt_keras.decoding.outputs import Ranked
 from tt_keras.layers.base import MASKED, Tensor
 from tt_keras.models import TreeTransformer
-from tt_keras.trees import Vocabulary
 from tt_keras.trees.status import Status
 from tt_keras.trees.vocabulary import PAD_ID
 
@@ -25,21 +27,18 @@ class Pipeline:
 
     Args:
         model: The model.
-        vocabulary: Its vocabulary.
-        config: The search's settings.
-        max_nodes: The limit on a source, after its unknown labels are spelled out.
+        config: The settings, if not the model's own.
 
     Attributes:
         tables: The vocabulary's lookup table, which an export must track.
         places: The length of each input's list of outputs.
     """
 
-    def __init__(
-        self, model: TreeTransformer, vocabulary: Vocabulary, config: DecodingConfig, max_nodes: int
-    ) -> None:
-        self.model, self.config, self.max_nodes = model, config, max_nodes
-        self.tables = VocabularyTables(vocabulary)
-        self.places = config.beam_size + config.correction
+    def __init__(self, model: TreeTransformer, config: Config | None = None) -> None:
+        config = config or model.settings
+        self.model, self.config, self.max_nodes = model, config.decoding, config.data.max_nodes
+        self.tables = VocabularyTables(model.vocabulary)
+        self.places = self.config.beam_size + self.config.correction
 
     def read(self, texts: Tensor) -> tuple[Forest, Tensor]:
         """Returns the split trees of `[batch]` strings that are within the limits, and a status."""
@@ -49,52 +48,56 @@ class Pipeline:
         status = tf.where(too_large, Status.TOO_LARGE.value, status)
         return forest.keep(~tf.gather(too_large, forest.rows)), status
 
-    def __call__(self, texts: Tensor, min_confidence: Tensor, search_all: Tensor) -> Ranked:
+    def search(self, texts: Tensor, min_confidence: Tensor, min_listed: Tensor) -> Ranked:
         """Decodes `[batch]` strings. A correction model returns one that it cannot read as it is.
 
         Args:
             texts: Trees in bracket notation.
-            min_confidence: An edit below this comes after the source in the list.
-            search_all: Whether to search even those inputs that will certainly be kept.
+            min_confidence: `[batch]`. An edit below this comes after the source in the list.
+            min_listed: `[batch]`. An edit below this too may be left out, which saves time.
         """
         forest, status = self.read(texts)
-        count, shape = tf.size(texts), [tf.size(texts), self.places]
-        sizes = forest.sizes(count)
-        starts, order = tf.cumsum(sizes, exclusive=True), tf.argsort(sizes, direction="DESCENDING")
-        readable = tf.math.count_nonzero(sizes, dtype=tf.int32)
-        fallback = (tf.range(self.places) == 0) & self.config.correction
+        shape, floors = [tf.size(texts), self.places], tf.minimum(min_confidence, min_listed)
         blank = tf.fill(shape, "")
-        trees = tf.where(fallback, texts[:, None], blank)
+        falls_back = (tf.range(self.places) == 0) & self.config.correction
+        trees = tf.where(falls_back, as_utf8(texts)[:, None], blank)
 
-        def decode_batch(done: Tensor, results: Ranked) -> tuple[Tensor, Ranked]:
-            length = tf.clip_by_value(
-                _BATCH_NODES // tf.gather(sizes, order[done]), 1, _BATCH_TREES
+        def decode(batch: Forest, rows: Tensor) -> Ranked:
+            return self._decode(batch, tf.gather(min_confidence, rows), tf.gather(floors, rows))
+
+        unread = Ranked(trees, tf.fill(shape, MASKED), tf.zeros(shape), blank, status)
+        return _in_batches(forest, tf.size(texts), decode, unread)
+
+    def embed(self, texts: Tensor) -> tuple[Tensor, Tensor]:
+        """Returns the mean of each tree's encoder states, or zeros, and a status."""
+        forest, status = self.read(texts)
+
+        def pool(batch: Forest, rows: Tensor) -> Tensor:
+            source = self.model.encode(source_batch(batch, tf.size(rows)), training=False)
+            real = tf.cast(source.tokens != PAD_ID, tf.float32)[..., None]
+            return tf.reduce_sum(tf.cast(source.memory, tf.float32) * real, 1) / tf.reduce_sum(
+                real, 1
             )
-            rows = order[done : tf.minimum(done + length, readable)]
-            numbers, nodes = expand(tf.gather(starts, rows), tf.gather(sizes, rows))
-            batch = forest.take(nodes)._replace(rows=numbers)
-            ranked = self._decode(batch, tf.size(rows), min_confidence, search_all)
-            columns = zip(results, ranked, strict=True)
-            merged = (tf.tensor_scatter_nd_update(old, rows[:, None], new) for old, new in columns)
-            return done + length, Ranked(*merged)
 
-        results = Ranked(trees, tf.fill(shape, MASKED), tf.zeros(shape), blank, status)
-        # Batches must not overlap, or memory would grow with the request.
-        return tf.while_loop(
-            lambda done, _: done < readable, decode_batch, (0, results), parallel_iterations=1
-        )[1]
+        unread = tf.zeros([tf.size(texts), self.model.d_model])
+        return _in_batches(forest, tf.size(texts), pool, unread), status
 
-    def _decode(
-        self, forest: Forest, count: Tensor, min_confidence: Tensor, search_all: Tensor
-    ) -> Ranked:
+    def _decode(self, forest: Forest, min_confidence: Tensor, floors: Tensor) -> Ranked:
+        count = tf.size(floors)
         model, config = self.model, self.config
         limits = tf.cast(
             tf.cast(forest.sizes(count), tf.float32) * config.max_steps_per_node, tf.int32
         )
         limits += config.max_extra_steps
-        floor = tf.where(search_all, 0.0, min_confidence) if config.correction else None
         source = model.encode(source_batch(forest, count), training=False)
-        finished = beam_search(model, source, limits, config.beam_size, floor)
+        finished = beam_search(
+            model,
+            source,
+            limits,
+            config.beam_size,
+            floors if config.correction else None,
+            tf.math.log(floors) if config.correction and config.absolute_confidence else None,
+        )
 
         actions = tf.where(finished.scores[..., None] > MASKED / 2, finished.actions, PAD_ID)
         written = outputs.apply_actions(
@@ -109,7 +112,9 @@ class Pipeline:
         if not config.correction:
             return outputs.rank_transductions(trees, origins, faults, finished)
         unchanged = self._print(forest, count)[:2]
-        return outputs.rank_corrections(trees, origins, faults, finished, unchanged, min_confidence)
+        return outputs.rank_corrections(
+            trees, origins, faults, finished, unchanged, min_confidence, config.absolute_confidence
+        )
 
     def _print(self, forest: Forest, count: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Returns each split tree's notation, its origins, and whether it has leaves."""
@@ -117,3 +122,29 @@ class Pipeline:
         origins = tf.strings.as_string(forest.origins)
         origins = tf.strings.unsorted_segment_join(origins, forest.rows, count, " ")
         return print_brackets(forest, count), origins, forest.keep(forest.is_leaf).sizes(count) > 0
+
+
+def _in_batches(
+    forest: Forest, count: Tensor, work: Callable[[Forest, Tensor], Any], unread: Any
+) -> Any:
+    """Calls `work(trees, their rows)` on batches of similar trees, and puts the results in order.
+
+    `unread` holds the result of each of the `count` rows that has no tree.
+    """
+    sizes = forest.sizes(count)
+    starts, order = tf.cumsum(sizes, exclusive=True), tf.argsort(sizes, direction="DESCENDING")
+    readable = tf.math.count_nonzero(sizes, dtype=tf.int32)
+
+    def one_batch(done: Tensor, results: Any) -> tuple[Tensor, Any]:
+        length = tf.clip_by_value(_BATCH_NODES // tf.gather(sizes, order[done]), 1, _BATCH_TREES)
+        rows = order[done : tf.minimum(done + length, readable)]
+        numbers, nodes = expand(tf.gather(starts, rows), tf.gather(sizes, rows))
+        found = work(forest.take(nodes)._replace(rows=numbers), rows)
+        return done + length, tf.nest.map_structure(
+            lambda old, new: tf.tensor_scatter_nd_update(old, rows[:, None], new), results, found
+        )
+
+    # Batches must not overlap, or memory would grow with the request.
+    return tf.while_loop(
+        lambda done, _: done < readable, one_batch, (0, unread), parallel_iterations=1
+    )[1]

@@ -2,11 +2,14 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tt_keras.trees import Tree
 from tt_keras.trees.status import Status
+
+# The score of a tree that the model did not rate. It is finite, so that JSON can hold it.
+NO_SCORE = -1e9
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,8 +52,13 @@ class Decoded(NamedTuple):
         return self.hypotheses[0].text if self.hypotheses else ""
 
 
+# Takes bracketed trees, the threshold for an edit, and the confidence below which an edit need not
+# be listed.
+Search = Callable[[Sequence[str], float, float], list[Decoded]]
+
+
 def from_columns(columns: Mapping[str, Sequence[Any]]) -> list[Decoded]:
-    """Reads the pipeline's outputs, as arrays or as lists from JSON, with one list for each input."""
+    """Reads the pipeline's outputs, as arrays or as lists from JSON."""
     results = []
     lists = (columns[key] for key in ("trees", "scores", "confidences", "origins"))
     for status, *row in zip(columns["status"], *lists, strict=True):

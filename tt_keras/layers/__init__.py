@@ -1,6 +1,7 @@
 """The Tree-Transformer's Keras layers."""
 
 from tt_keras.layers.attention import Attention
+from tt_keras.layers.encoder import TreeEncoder
 from tt_keras.layers.pointer import Pointer
 from tt_keras.layers.transformer import TreeDecoderLayer, TreeEncoderLayer
 from tt_keras.layers.tree_convolution import TreeConvolution
@@ -11,6 +12,7 @@ __all__ = [
     "Pointer",
     "TreeConvolution",
     "TreeDecoderLayer",
+    "TreeEncoder",
     "TreeEncoderLayer",
     "tree_head_bias",
 ]

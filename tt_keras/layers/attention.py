@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from tt_keras.layers.base import Projection, Shape, Tensor, serializable
+from tt_keras.layers.base import Projection, Shape, Tensor, serializable, with_mask
 
 
 @serializable
@@ -24,6 +24,8 @@ class Attention(keras.layers.Layer):
             raise ValueError(f"d_model={d_model} is not a multiple of num_heads={num_heads}")
         self.d_model, self.num_heads, self.dropout = d_model, num_heads, dropout
         self.supports_masking = True
+        # In float16 a bias of `MASKED` would be infinite.
+        self.autocast = False
         self.query, self.key, self.value, self.merge = (
             Projection(d_model, use_bias=False, dtype=self.dtype_policy, name=name)
             for name in ("query", "key", "value", "merge")
@@ -40,11 +42,18 @@ class Attention(keras.layers.Layer):
         memory: Tensor | None = None,
         bias: Tensor | None = None,
         training: bool | None = None,
+        states_mask: Tensor | None = None,
+        memory_mask: Tensor | None = None,
+        mask: Tensor | None = None,
     ) -> Tensor:
         """Lets `[batch, queries, d_model]` attend to `memory`, or to itself.
 
-        `bias` is added to the logits, and broadcasts to `[batch, heads, queries, nodes]`.
+        `bias` is added to the logits, and broadcasts to `[batch, heads, queries, nodes]`. Keras
+        fills in the masks, and masked nodes get no attention.
         """
+        # Keras calls the mask `mask` when `states` is the only tensor.
+        states_mask = mask if states_mask is None else states_mask
+        bias = with_mask(bias, states_mask if memory is None else memory_mask)
         keys, values = self.project(states if memory is None else memory)
         return self.attend(states, keys, values, bias, training)
 
@@ -63,7 +72,9 @@ class Attention(keras.layers.Layer):
         """Like `call`, with the result of `project`."""
         queries = self._split_heads(self.query(states) * (self.d_model // self.num_heads) ** -0.5)
         logits = ops.cast(ops.einsum("bhqd,bhnd->bhqn", queries, keys), "float32")
-        weights = ops.cast(ops.softmax(logits if bias is None else logits + bias), values.dtype)
+        if bias is not None:
+            logits += ops.cast(bias, "float32")
+        weights = ops.cast(ops.softmax(logits), values.dtype)
         weights = self.weight_dropout(weights, training=training)
         mixed = ops.transpose(ops.einsum("bhqn,bhnd->bhqd", weights, values), (0, 2, 1, 3))
         return self.merge(ops.reshape(mixed, (*ops.shape(states)[:2], self.d_model)))

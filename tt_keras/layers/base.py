@@ -28,6 +28,27 @@ class Projection(keras.layers.Dense):
         return ops.reshape(outputs, (*ops.shape(inputs)[:-1], self.units))
 
 
+def build_all(layers: Sequence[Any], width: int) -> None:
+    """Builds layers for `[batch, nodes, width]` states."""
+    for layer in layers:
+        layer.build((None, None, width))
+
+
 def mask_to_bias(allowed: Tensor) -> Tensor:
     """Turns a boolean mask into float32 that is added to logits."""
     return ops.where(allowed, 0.0, MASKED)
+
+
+def with_mask(bias: Tensor | None, mask: Tensor | None) -> Tensor | None:
+    """Adds a Keras mask over the `[batch, nodes]` keys to an attention bias."""
+    if mask is None:
+        return bias
+    hidden = mask_to_bias(mask)[:, None, None, :]
+    return hidden if bias is None else ops.cast(bias, "float32") + hidden
+
+
+def final_norm(norm_first: bool, policy: Any, name: str) -> keras.layers.Layer:
+    """Returns what ends a stack of layers. Only one that normalises first needs a last norm."""
+    if norm_first:
+        return keras.layers.LayerNormalization(epsilon=1e-5, dtype=policy, name=name)
+    return keras.layers.Identity(dtype=policy, name=name)

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from tt_keras.layers.base import Projection, Shape, Tensor, serializable
+from tt_keras.layers.base import Projection, Shape, Tensor, mask_to_bias, serializable
 
 
 @serializable
@@ -21,6 +21,8 @@ class Pointer(keras.layers.Layer):
     def __init__(self, d_model: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.d_model = d_model
+        self.supports_masking = True
+        self.autocast = False
         self.query = Projection(2 * d_model, dtype=self.dtype_policy, name="query")
         self.bonus = Projection(4, dtype=self.dtype_policy, name="bonus")
 
@@ -28,28 +30,38 @@ class Pointer(keras.layers.Layer):
         self.query.build((None, self.d_model))
         self.bonus.build((None, self.d_model))
 
-    def call(self, states: Tensor, memory: Tensor, favoured: Tensor) -> Tensor:
+    def call(
+        self, states: Tensor, memory: Tensor, favoured: Tensor, memory_mask: Tensor | None = None
+    ) -> Tensor:
         """Points at the source.
 
         Args:
             states: `[batch, steps, d_model]`.
             memory: `[batch, nodes, d_model]`.
             favoured: `[batch, steps, 2]`, the cursor and its right sibling, or -1.
+            memory_mask: `[batch, nodes]`, which Keras fills in. A masked node cannot be chosen.
 
         Returns:
-            `[batch, steps, nodes, 2]`.
+            `[batch, steps, nodes, 2]`, in float32.
         """
         batch, steps = ops.shape(states)[:2]
         queries = ops.reshape(self.query(states), (batch, steps, 2, self.d_model))
+        memory = ops.cast(memory, queries.dtype)
         logits = ops.einsum("btkd,bnd->btnk", queries * self.d_model**-0.5, memory)
         nodes = ops.arange(ops.shape(memory)[1], dtype="int32")
         places = ops.cast(
             ops.cast(favoured, "int32")[:, :, None, :] == nodes[:, None], logits.dtype
         )
-        return logits + ops.matmul(places, ops.reshape(self.bonus(states), (batch, steps, 2, 2)))
+        logits += ops.matmul(places, ops.reshape(self.bonus(states), (batch, steps, 2, 2)))
+        logits = ops.cast(logits, "float32")
+        return (
+            logits if memory_mask is None else logits + mask_to_bias(memory_mask)[:, None, :, None]
+        )
 
-    def compute_output_shape(self, states_shape: Shape, memory_shape: Shape) -> Shape:
-        return (*states_shape[:2], memory_shape[1], 2)
+    def compute_output_spec(
+        self, states: Tensor, memory: Tensor, *args: Any, **kwargs: Any
+    ) -> Tensor:
+        return keras.KerasTensor((*states.shape[:2], memory.shape[1], 2), "float32")
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "d_model": self.d_model}

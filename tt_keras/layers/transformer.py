@@ -7,7 +7,7 @@ import keras
 from keras import ops
 
 from tt_keras.layers.attention import Attention
-from tt_keras.layers.base import Shape, Tensor, mask_to_bias, serializable
+from tt_keras.layers.base import Shape, Tensor, build_all, mask_to_bias, serializable, with_mask
 from tt_keras.layers.tree_convolution import TreeConvolution
 
 
@@ -36,6 +36,8 @@ class _TreeLayer(keras.layers.Layer):
         )
         self.norm_first = norm_first
         self.supports_masking = True
+        # Mixed precision must round neither a bias nor positions that come as floats.
+        self.autocast = False
         policy = self.dtype_policy
         self.attentions = [
             Attention(d_model, num_heads, attention_dropout, dtype=policy, name=name)
@@ -51,8 +53,7 @@ class _TreeLayer(keras.layers.Layer):
         self.residual_dropout = keras.layers.Dropout(dropout, dtype=policy)
 
     def build(self, states_shape: Shape) -> None:
-        for layer in (*self.attentions, self.convolution, *self.norms):
-            layer.build((None, None, self.d_model))
+        build_all([*self.attentions, self.convolution, *self.norms], self.d_model)
 
     def _residual(
         self,
@@ -61,7 +62,7 @@ class _TreeLayer(keras.layers.Layer):
         sublayer: Callable[[Tensor], Tensor],
         training: bool | None,
     ) -> Tensor:
-        norm = self.norms[number]
+        norm, states = self.norms[number], ops.cast(states, self.compute_dtype)
         update = sublayer(norm(states) if self.norm_first else states)
         states = states + self.residual_dropout(update, training=training)
         return states if self.norm_first else norm(states)
@@ -97,8 +98,10 @@ class TreeEncoderLayer(_TreeLayer):
         siblings: Tensor,
         bias: Tensor | None = None,
         training: bool | None = None,
+        states_mask: Tensor | None = None,
     ) -> Tensor:
-        """Encodes `[batch, nodes, d_model]`. `bias` hides padding, as in `Attention.call`."""
+        """Encodes `[batch, nodes, d_model]`. A Keras mask or a `bias` hides padding."""
+        bias = with_mask(bias, states_mask)
 
         def attend(inputs: Tensor) -> Tensor:
             return self.attentions[0](inputs, bias=bias, training=training)
@@ -140,8 +143,13 @@ class TreeDecoderLayer(_TreeLayer):
         memory: Tensor,
         memory_bias: Tensor | None = None,
         training: bool | None = None,
+        memory_mask: Tensor | None = None,
     ) -> Tensor:
-        """Decodes all steps, `[batch, steps, d_model]`, at once. None sees a later one."""
+        """Decodes all steps, `[batch, steps, d_model]`, at once. None sees a later one.
+
+        A Keras mask on `memory`, or a `memory_bias`, hides the source's padding.
+        """
+        memory_bias = with_mask(memory_bias, memory_mask)
         steps = ops.arange(ops.shape(states)[1])
         causal = mask_to_bias(steps[None, :] <= steps[:, None])
         sublayers = [
@@ -172,7 +180,7 @@ class TreeDecoderLayer(_TreeLayer):
         memory_bias: Tensor,
         cache: LayerCache,
     ) -> tuple[Tensor, LayerCache]:
-        """Decodes one step: `states` is `[batch, beams, d_model]`, and positions `[batch, beams]`."""
+        """Decodes one step, of `[batch, beams, d_model]` states and `[batch, beams]` positions."""
         keys, values, history = cache
         shape = (*ops.shape(states)[:2], self.d_model)
 

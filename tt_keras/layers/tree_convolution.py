@@ -31,8 +31,6 @@ def gather_relatives(states: Tensor, index: Tensor, missing: Tensor) -> Tensor:
     """
     relatives, width = missing.shape
     batch, count = ops.shape(index)[:2]
-    # `fit` under a distribution strategy traces integer inputs as floats.
-    index = ops.cast(index, "int32")
     stand_ins = ops.broadcast_to(ops.cast(missing, states.dtype), (batch, relatives, width))
     rows = ops.where(index == NO_NODE, ops.arange(relatives, dtype="int32"), index + relatives)
     table = ops.concatenate([stand_ins, states], axis=1)
@@ -65,6 +63,8 @@ class TreeConvolution(keras.layers.Layer):
         super().__init__(**kwargs)
         self.d_model, self.d_ff, self.dropout, self.use_node = d_model, d_ff, dropout, use_node
         self.supports_masking = True
+        # Mixed precision must not round positions that come as floats.
+        self.autocast = False
         # Its kernel is W_t, W_p and W_s, stacked.
         self.inner = Projection(d_ff, activation="relu", dtype=self.dtype_policy, name="inner")
         self.inner_dropout = keras.layers.Dropout(dropout, dtype=self.dtype_policy)
@@ -99,7 +99,9 @@ class TreeConvolution(keras.layers.Layer):
         Returns:
             `[batch, nodes, d_model]`.
         """
-        index = ops.stack([parents, siblings], axis=-1)
+        # `fit` under a distribution strategy traces integer inputs as floats.
+        index = ops.stack([ops.cast(parents, "int32"), ops.cast(siblings, "int32")], axis=-1)
+        states = ops.cast(states, self.compute_dtype)
         inputs = gather_relatives(states if history is None else history, index, self.missing)
         if self.use_node:
             inputs = ops.concatenate([states, inputs], axis=-1)

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 from keras import ops
 
-from tt_keras.layers.base import Tensor
+from tt_keras.layers.base import MASKED, Tensor
 from tt_keras.trees import NO_NODE
+
+_TINY = 1e-30
 
 
 class Source(NamedTuple):
@@ -48,3 +50,35 @@ def ahead_of_cursor(source: Source, cursors: Tensor) -> Tensor:
     same_parent = source.parents[:, None, :] == look_up(source.parents, cursors)[..., None]
     cursors = cursors[..., None]
     return ops.logical_and(same_parent, ops.logical_and(cursors >= 0, positions >= cursors))
+
+
+def favoured(source: Source, cursors: Tensor) -> Tensor:
+    """Returns `[batch, steps, 2]`: each cursor, and its right sibling."""
+    return ops.stack([cursors, look_up(source.right_siblings, cursors)], axis=-1)
+
+
+def merge_leaf_copies(
+    source: Source, is_leaf: Tensor, scores: Tensor, cursors: Tensor, size: int
+) -> Tensor:
+    """Counts copying a leaf as generating it, unless the copy would move the cursor.
+
+    A variable occurs many times, and pointing at any of them should be equally right.
+
+    Args:
+        source: The encoded inputs.
+        is_leaf: `[batch, nodes]`.
+        scores: `[batch, steps, size + 2 * nodes]` log-probabilities.
+        cursors: `[batch, steps]`.
+        size: The vocabulary's size.
+    """
+    batch, steps = ops.shape(cursors)
+    generated = scores[..., :size]
+    copied, opened = ops.unstack(ops.reshape(scores[..., size:], (batch, steps, -1, 2)), 2, -1)
+    merged = ops.logical_and(is_leaf[:, None, :], ops.logical_not(ahead_of_cursor(source, cursors)))
+    mass = ops.transpose(ops.where(merged, ops.exp(copied), 0.0), (0, 2, 1))
+    rows = ops.arange(batch, dtype="int32")[:, None] * size + source.tokens
+    mass = ops.segment_sum(ops.reshape(mass, (-1, steps)), ops.reshape(rows, (-1,)), batch * size)
+    mass = ops.transpose(ops.reshape(mass, (batch, size, steps)), (0, 2, 1))
+    generated = ops.where(mass > _TINY, ops.log(ops.exp(generated) + mass + _TINY), generated)
+    pointed = ops.stack([ops.where(merged, MASKED, copied), opened], axis=-1)
+    return ops.concatenate([generated, ops.reshape(pointed, (batch, steps, -1))], axis=-1)

@@ -1,20 +1,31 @@
 """The Tree-Transformer (section 3), with copy actions and tree-aware heads as options."""
 
-from collections.abc import Mapping, Sequence
+import dataclasses
+import pathlib
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import keras
 from keras import ops
 
-from tt_keras import layers
-from tt_keras.layers.base import MASKED, Projection, Tensor, mask_to_bias, serializable
+from tt_keras import files, layers
+from tt_keras.config import Config, ModelConfig
+from tt_keras.data.features import SOURCE_KEYS
+from tt_keras.layers.base import (
+    Projection,
+    Tensor,
+    build_all,
+    final_norm,
+    mask_to_bias,
+    serializable,
+)
 from tt_keras.layers.transformer import LayerCache
 from tt_keras.layers.tree_convolution import gather_nodes, gather_relatives
-from tt_keras.layers.tree_heads import NUM_TREE_HEADS
-from tt_keras.models.source import Source, ahead_of_cursor, look_up, right_siblings
+from tt_keras.model_folder import ModelFolder
+from tt_keras.models import weights
+from tt_keras.models.source import Source, favoured, look_up, merge_leaf_copies, right_siblings
+from tt_keras.trees import Tree, Vocabulary
 from tt_keras.trees.vocabulary import PAD_ID
-
-_TINY = 1e-30
 
 
 class DecoderCache(NamedTuple):
@@ -38,13 +49,13 @@ class DecoderCache(NamedTuple):
 class TreeTransformer(keras.Model):
     """Maps a source tree, and the steps so far, to log-probabilities of each next action.
 
-    With the last three options off, this is the paper's model. The inputs are a dict of
-    `[batch, length]` integers, as `tt_keras.data.features` makes them. The output is
-    `[batch, steps, actions]`, with actions numbered as in `Vocabulary`.
+    Without `norm_first`, `copy_actions` and `tree_heads`, this is the paper's model. The input is
+    a dict of `[batch, length]` integers, as `tt_keras.make_dataset` gives it. The output is
+    `[batch, steps, actions]` in float32, with actions numbered as in `Vocabulary`, and a Keras mask
+    that hides padded steps.
 
     Args:
-        vocabulary_size: `len(vocabulary)`.
-        first_parent_id: `vocabulary.first_parent_id`. Lower ids are leaves.
+        vocabulary: The labels that the model knows.
         num_layers: The encoder's layers.
         num_decoder_layers: The decoder's layers, or 0 for as many as the encoder has.
         d_model: The width of the states.
@@ -58,12 +69,15 @@ class TreeTransformer(keras.Model):
         norm_first: Normalise before each sublayer, which allows a higher learning rate.
         copy_actions: Let the decoder copy and open source nodes.
         tree_heads: Bias three of the encoder's heads by the tree's shape.
+        settings: Sections of a config besides `model`, such as `{"decoding": {"beam_size": 4}}`.
+
+    Attributes:
+        encoder: The `TreeEncoder`, which can be used by itself.
     """
 
     def __init__(
         self,
-        vocabulary_size: int,
-        first_parent_id: int,
+        vocabulary: Vocabulary,
         num_layers: int = 6,
         num_decoder_layers: int = 0,
         d_model: int = 512,
@@ -77,69 +91,90 @@ class TreeTransformer(keras.Model):
         norm_first: bool = False,
         copy_actions: bool = False,
         tree_heads: bool = False,
+        settings: Mapping[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        if tree_heads and num_heads < NUM_TREE_HEADS:
-            raise ValueError(f"tree_heads needs {NUM_TREE_HEADS} heads, but num_heads={num_heads}")
-        self.vocabulary_size, self.first_parent_id = vocabulary_size, first_parent_id
-        self.num_layers, self.num_decoder_layers = num_layers, num_decoder_layers
-        self.d_model, self.d_ff, self.num_heads = d_model, d_ff, num_heads
-        self.dropout, self.attention_dropout, self.ff_dropout = (
-            dropout,
-            attention_dropout,
-            ff_dropout,
-        )
-        self.source_word_dropout, self.target_word_dropout = (
-            source_word_dropout,
-            target_word_dropout,
-        )
-        self.norm_first, self.copy_actions, self.tree_heads = norm_first, copy_actions, tree_heads
+        self.vocabulary = vocabulary
+        self.vocabulary_size, self.first_parent_id = len(vocabulary), vocabulary.first_parent_id
+        self.d_model, self.copy_actions = d_model, copy_actions
+        rates = (dropout, attention_dropout, ff_dropout)
+        options = ModelConfig(
+            num_layers, num_decoder_layers, d_model, d_ff, num_heads, *rates,
+            source_word_dropout, target_word_dropout, norm_first, copy_actions, tree_heads,
+        )  # fmt: skip
+        self.settings = dataclasses.replace(Config().updated(settings or {}), model=options)
+        self._decoder: Any = None
+        # Under mixed precision, ids that come as floats would be rounded.
+        self.autocast = False
 
-        policy = self.dtype_policy
-        sizes = (d_model, d_ff, num_heads, dropout, attention_dropout, ff_dropout, norm_first)
-        initializer = keras.initializers.RandomNormal(stddev=d_model**-0.5)
-        self.embedding = keras.layers.Embedding(
-            vocabulary_size, d_model, initializer, dtype=policy, name="embedding"
+        policy, sizes = self.dtype_policy, (d_model, d_ff, num_heads, *rates)
+        self.encoder = layers.TreeEncoder(
+            self.vocabulary_size, self.first_parent_id, num_layers, *sizes,
+            source_word_dropout, norm_first, tree_heads, dtype=policy, name="encoder",
+        )  # fmt: skip
+        self.target_dropout = keras.layers.Dropout(
+            target_word_dropout, (None, None, 1), dtype=policy
         )
-        self.source_dropout, self.target_dropout = (
-            keras.layers.Dropout(rate, noise_shape=(None, None, 1), dtype=policy)
-            for rate in (source_word_dropout, target_word_dropout)
+        self.decoder_input = layers.TreeConvolution(
+            d_model, d_ff, ff_dropout, use_node=False, dtype=policy, name="decoder_input"
         )
         self.input_dropout = keras.layers.Dropout(dropout, dtype=policy)
-        self.encoder_input, self.decoder_input = (
-            layers.TreeConvolution(d_model, d_ff, ff_dropout, use_node, dtype=policy, name=name)
-            for name, use_node in [("encoder_input", True), ("decoder_input", False)]
-        )
-        self.encoder_layers = [
-            layers.TreeEncoderLayer(*sizes, dtype=policy, name=f"encoder_{i}")
-            for i in range(num_layers)
-        ]
         self.decoder_layers = [
-            layers.TreeDecoderLayer(*sizes, dtype=policy, name=f"decoder_{i}")
+            layers.TreeDecoderLayer(*sizes, norm_first, dtype=policy, name=f"decoder_{i}")
             for i in range(num_decoder_layers or num_layers)
         ]
-        self.encoder_norm, self.decoder_norm = (
-            keras.layers.LayerNormalization(epsilon=1e-5, dtype=policy, name=name)
-            if norm_first
-            else keras.layers.Identity(dtype=policy, name=name)
-            for name in ("encoder_norm", "decoder_norm")
-        )
+        self.decoder_norm = final_norm(norm_first, policy, "decoder_norm")
         if copy_actions:
             self.pointer = layers.Pointer(d_model, dtype=policy, name="pointer")
             self.copied_input = Projection(d_model, dtype=policy, name="copied_input")
             self.cursor_input = Projection(d_model, dtype=policy, name="cursor_input")
 
+    @classmethod
+    def from_settings(
+        cls, config: Config, vocabulary: Vocabulary, **kwargs: Any
+    ) -> "TreeTransformer":
+        """Builds a model with fresh weights from what `tt_keras.load_config` returns."""
+        sections = config.to_dict()
+        model = cls(vocabulary, **sections.pop("model"), settings=sections, **kwargs)
+        model.build()
+        return model
+
+    @classmethod
+    def from_preset(cls, name: files.PathLike | ModelFolder, **kwargs: Any) -> "TreeTransformer":
+        """Loads a preset, such as `c`, or a model folder. `kwargs` are Keras's, such as `dtype`."""
+        folder = name if isinstance(name, ModelFolder) else ModelFolder.open(name)
+        model = cls.from_settings(folder.config, folder.vocabulary, **kwargs)
+        weights.load_arrays(folder.weights, weights.named_weights(model))
+        return model
+
+    def save_to_preset(self, path: files.PathLike) -> None:
+        """Writes a model folder, which `from_preset` and every command's `--model` can open."""
+        folder = ModelFolder(pathlib.Path(path), self.settings, self.vocabulary)
+        folder.write()
+        weights.save_arrays(folder.weights, weights.named_weights(self))
+
+    def generate(self, trees: Iterable[Tree | str]) -> list[Tree]:
+        """Returns the best output for each tree, by beam search. It needs the TensorFlow backend.
+
+        `tt_keras.TreeDecoder.from_model` also gives statuses, scores and n-best lists.
+
+        Raises:
+            InputError: A tree is malformed. So is one past the limits, unless the model corrects.
+        """
+        from tt_keras.decoder import TreeDecoder
+
+        self._decoder = self._decoder or TreeDecoder.from_model(self)
+        return self._decoder.best_trees(trees)
+
     def build(self, input_shape: Any = None) -> None:
-        shape = (None, None, self.d_model)
-        self.embedding.build((None, None))
-        blocks = [self.encoder_input, self.decoder_input, self.encoder_norm, self.decoder_norm]
-        for layer in (*blocks, *self.encoder_layers, *self.decoder_layers):
-            layer.build(shape)
+        if self.encoder.built:
+            return
+        self.encoder.build()
+        build_all([self.decoder_input, *self.decoder_layers, self.decoder_norm], self.d_model)
         if self.copy_actions:
-            self.pointer.build(shape)
-            self.copied_input.build(shape)
-            self.cursor_input.build((None, None, 2 * self.d_model))
+            build_all([self.pointer, self.copied_input], self.d_model)
+            build_all([self.cursor_input], 2 * self.d_model)
             self.missing_cursor, self.copy_kinds = (
                 self.add_weight(shape=(2, self.d_model), initializer="random_normal", name=name)
                 for name in ("missing_cursor", "copy_kinds")
@@ -160,18 +195,14 @@ class TreeTransformer(keras.Model):
 
     def encode(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Source:
         """Encodes `source_tokens`, `source_parents` and `source_siblings`."""
-        tokens, parents, siblings = (
-            ops.cast(inputs[f"source_{key}"], "int32") for key in ("tokens", "parents", "siblings")
+        inputs = {key: ops.cast(inputs[key], "int32") for key in SOURCE_KEYS}
+        tokens, parents, siblings = inputs.values()
+        # The copy drops the Keras mask, which would only repeat the bias in every layer.
+        memory = ops.reshape(
+            self.encoder(inputs, training=training), (*ops.shape(tokens), self.d_model)
         )
-        bias = padding = mask_to_bias(tokens != PAD_ID)[:, None, None, :]
-        if self.tree_heads:
-            bias = padding + layers.tree_head_bias(parents, self._is_leaf(tokens), self.num_heads)
-        states = self.source_dropout(self._embed(tokens), training=training)
-        states = self.encoder_input(states, parents, siblings, training=training)
-        states = self.input_dropout(states, training=training)
-        for layer in self.encoder_layers:
-            states = layer(states, parents, siblings, bias, training=training)
-        return Source(self.encoder_norm(states), padding, tokens, parents, right_siblings(siblings))
+        bias = mask_to_bias(tokens != PAD_ID)[:, None, None, :]
+        return Source(memory, bias, tokens, parents, right_siblings(siblings))
 
     def project_memory(self, source: Source) -> list[tuple[Tensor, Tensor]]:
         """Does the part of `step` that depends on the source alone."""
@@ -210,77 +241,62 @@ class TreeTransformer(keras.Model):
             layers=tuple(caches)
         )
 
-    def _is_leaf(self, tokens: Tensor) -> Tensor:
-        return ops.logical_and(tokens != PAD_ID, tokens < self.first_parent_id)
-
-    def _embed(self, tokens: Tensor) -> Tensor:
-        return self.embedding(tokens) * self.d_model**0.5
-
     def embed_actions(self, source: Source, actions: Tensor) -> Tensor:
         """Embeds `[batch, count]` actions.
 
         A copied or opened node is its label, its encoder state, and which of the two it was.
         """
         if not self.copy_actions:
-            return self._embed(actions)
+            return self.encoder.embed(actions)
         points = actions >= self.vocabulary_size
         offsets = ops.maximum(actions - self.vocabulary_size, 0)
-        labels = self._embed(ops.where(points, look_up(source.tokens, offsets // 2), actions))
+        labels = self.encoder.embed(
+            ops.where(points, look_up(source.tokens, offsets // 2), actions)
+        )
         copied = self.copied_input(gather_nodes(source.memory, offsets // 2))
-        copied += ops.take(self.copy_kinds, offsets % 2, axis=0)
+        copied += ops.take(ops.cast(self.copy_kinds, copied.dtype), offsets % 2, axis=0)
         return labels + copied * ops.cast(points, copied.dtype)[..., None]
 
     def _add_cursor(self, source: Source, states: Tensor, cursors: Tensor) -> Tensor:
         if not self.copy_actions:
             return states
-        found = gather_relatives(source.memory, _favoured(source, cursors), self.missing_cursor)
+        found = gather_relatives(source.memory, favoured(source, cursors), self.missing_cursor)
         return states + self.cursor_input(found)
 
     def _log_probabilities(self, source: Source, states: Tensor, cursors: Tensor) -> Tensor:
         states = self.decoder_norm(states)
         batch, steps = ops.shape(states)[:2]
-        table = ops.transpose(ops.cast(self.embedding.embeddings, states.dtype))
+        table = ops.transpose(ops.cast(self.encoder.embedding.embeddings, states.dtype))
         logits = ops.matmul(ops.reshape(states, (-1, self.d_model)), table)
         logits = ops.cast(ops.reshape(logits, (batch, steps, self.vocabulary_size)), "float32")
         logits += mask_to_bias(ops.arange(self.vocabulary_size) != PAD_ID)
         if not self.copy_actions:
             return ops.log_softmax(logits)
-        pointed = ops.cast(
-            self.pointer(states, source.memory, _favoured(source, cursors)), "float32"
-        )
+        pointed = self.pointer(states, source.memory, favoured(source, cursors))
         possible = ops.stack([source.tokens != PAD_ID, source.tokens >= self.first_parent_id], -1)
         pointed = ops.reshape(pointed + mask_to_bias(possible)[:, None], (batch, steps, -1))
-        return self._merge_leaf_copies(
-            source, ops.log_softmax(ops.concatenate([logits, pointed], axis=-1)), cursors
-        )
+        scores = ops.log_softmax(ops.concatenate([logits, pointed], axis=-1))
+        is_leaf = self.encoder.is_leaf(source.tokens)
+        return merge_leaf_copies(source, is_leaf, scores, cursors, self.vocabulary_size)
 
-    def _merge_leaf_copies(self, source: Source, scores: Tensor, cursors: Tensor) -> Tensor:
-        """Counts copying a leaf as generating it, unless the copy would move the cursor.
+    def compute_mask(self, inputs: Mapping[str, Tensor], previous_mask: Any = None) -> Tensor:
+        return ops.not_equal(inputs["target_actions"], PAD_ID)
 
-        A variable occurs many times, and pointing at any of them should be equally right.
-        """
-        size, (batch, steps) = self.vocabulary_size, ops.shape(cursors)
-        generated = scores[..., :size]
-        copied, opened = ops.unstack(ops.reshape(scores[..., size:], (batch, steps, -1, 2)), 2, -1)
-        elsewhere = ops.logical_not(ahead_of_cursor(source, cursors))
-        merged = ops.logical_and(self._is_leaf(source.tokens)[:, None, :], elsewhere)
-        mass = ops.transpose(ops.where(merged, ops.exp(copied), 0.0), (0, 2, 1))
-        rows = ops.arange(batch, dtype="int32")[:, None] * size + source.tokens
-        mass = ops.segment_sum(
-            ops.reshape(mass, (-1, steps)), ops.reshape(rows, (-1,)), batch * size
-        )
-        mass = ops.transpose(ops.reshape(mass, (batch, size, steps)), (0, 2, 1))
-        generated = ops.where(mass > _TINY, ops.log(ops.exp(generated) + mass + _TINY), generated)
-        pointed = ops.stack([ops.where(merged, MASKED, copied), opened], axis=-1)
-        return ops.concatenate([generated, ops.reshape(pointed, (batch, steps, -1))], axis=-1)
+    def compute_output_spec(
+        self, inputs: Mapping[str, Tensor], training: bool | None = None
+    ) -> Tensor:
+        actions = None if self.copy_actions else self.vocabulary_size
+        return keras.KerasTensor((*inputs["target_actions"].shape, actions), "float32")
 
     def get_config(self) -> dict[str, Any]:
-        names = """vocabulary_size first_parent_id num_layers num_decoder_layers d_model d_ff
-            num_heads dropout attention_dropout ff_dropout source_word_dropout target_word_dropout
-            norm_first copy_actions tree_heads""".split()
-        base = keras.layers.Layer.get_config(self)
-        return {**base, **{name: getattr(self, name) for name in names}}
+        sections = self.settings.to_dict()
+        return {
+            **keras.layers.Layer.get_config(self),
+            **sections.pop("model"),
+            "vocabulary": self.vocabulary.get_config(),
+            "settings": sections,
+        }
 
-
-def _favoured(source: Source, cursors: Tensor) -> Tensor:
-    return ops.stack([cursors, look_up(source.right_siblings, cursors)], axis=-1)
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> "TreeTransformer":
+        return cls(**{**config, "vocabulary": Vocabulary.from_config(config["vocabulary"])})

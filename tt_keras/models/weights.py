@@ -1,6 +1,5 @@
-"""Builds a model from a config, and keeps variables in `.npz` files, by name and without pickle."""
+"""Keeps variables in `.npz` files, by name and without pickle."""
 
-import dataclasses
 import zipfile
 from collections.abc import Mapping
 
@@ -8,35 +7,15 @@ import keras
 import numpy as np
 
 from tt_keras import files
-from tt_keras.config import ModelConfig
 from tt_keras.errors import InputError
-from tt_keras.model_folder import ModelFolder
-from tt_keras.models.tree_transformer import TreeTransformer
-from tt_keras.trees import Vocabulary
-
-_MODEL_NAME = "model"
-
-
-def build_model(config: ModelConfig, vocabulary: Vocabulary) -> TreeTransformer:
-    """Returns a model with fresh weights."""
-    options = dataclasses.asdict(config)
-    model = TreeTransformer(
-        len(vocabulary), vocabulary.first_parent_id, **options, name=_MODEL_NAME
-    )
-    model.build()
-    return model
-
-
-def load_model(folder: ModelFolder) -> TreeTransformer:
-    """Returns a folder's trained model."""
-    model = build_model(folder.config.model, folder.vocabulary)
-    load_arrays(folder.weights, named_weights(model))
-    return model
 
 
 def named_weights(model: keras.Model) -> dict[str, keras.Variable]:
-    """Names each weight by its path below the model, such as `encoder_0/convolution/missing`."""
-    return {weight.path.partition("/")[2]: weight for weight in model.weights}
+    """Names each weight by its path below the model, such as `encoder/input/missing`."""
+    prefix = f"{model.name}/"
+    return {
+        weight.path[weight.path.index(prefix) + len(prefix) :]: weight for weight in model.weights
+    }
 
 
 def save_arrays(path: files.PathLike, variables: Mapping[str, keras.Variable]) -> None:

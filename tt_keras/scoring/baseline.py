@@ -24,20 +24,23 @@ class NearestNeighbour:
         if not self._pairs:
             return source
         old, new = self._pairs[self._index.nearest(source)[0]]
+        merged = _replay(*map(_tokens, (old, new, source)))
         try:
-            return str(Tree.from_brackets(" ".join(_replay(*map(_tokens, (old, new, source))))))
+            return str(Tree.from_brackets(" ".join(")" if t[0] == ")" else t for t in merged)))
         except InputError:
             return source
 
 
 def _tokens(text: str) -> list[str]:
-    """Splits bracket notation, with each opening bracket joined to its label."""
+    """Splits bracket notation. Both brackets carry their label, so that like aligns with like."""
     tokens: list[str] = []
+    labels: list[str] = []
     for token in brackets.TOKEN.findall(text):
         if tokens and tokens[-1] == "(":
             tokens[-1] += token
+            labels.append(token)
         else:
-            tokens.append(token)
+            tokens.append(token + labels.pop() if token == ")" else token)
     return tokens
 
 

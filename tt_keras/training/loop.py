@@ -16,6 +16,7 @@ from tt_keras.data.folder import DataFolder
 from tt_keras.errors import InputError
 from tt_keras.model_folder import ModelFolder
 from tt_keras.models import weights
+from tt_keras.training import devices
 from tt_keras.training.trainer import Trainer
 
 CHECKPOINT = "checkpoint.npz"
@@ -48,7 +49,7 @@ def train(
     checkpoint = folder.path / CHECKPOINT
     _check_folder(folder, checkpoint.exists())
 
-    strategy = strategy or tf.distribute.MirroredStrategy()
+    strategy = strategy or devices.mirrored()
     keras.utils.set_random_seed(settings.seed)
     trainer = Trainer(config, data.vocabulary, strategy)
     if checkpoint.exists():

@@ -10,7 +10,7 @@ from tt_keras.config import Config
 from tt_keras.data.batches import Batch
 from tt_keras.data.features import EDITS_KEY
 from tt_keras.layers.base import Tensor
-from tt_keras.models import weights
+from tt_keras.models import TreeTransformer, weights
 from tt_keras.training import losses
 from tt_keras.training.schedule import InverseSquareRoot
 from tt_keras.trees import Vocabulary
@@ -36,7 +36,7 @@ class Trainer:
             config.training.cooldown_steps,
         )
         with strategy.scope():
-            self.model = weights.build_model(config.model, vocabulary)
+            self.model = TreeTransformer.from_settings(config, vocabulary)
             self.optimizer = keras.optimizers.Adam(schedule, beta_2=0.98, epsilon=1e-9)
             self.optimizer.build(self.model.trainable_variables)
         self._distributed_step = tf.function(self._train_step)

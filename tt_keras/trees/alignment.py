@@ -106,7 +106,8 @@ def _edits(
     old: FlatTree, new: FlatTree, mapping: Mapping[int, int], whole: set[int], exact: bool
 ) -> Alignment:
     kept = set(mapping.values())
-    nodes, ends = set(), set()
+    nodes: set[int] = set()
+    ends: set[int] = set()
     position = 0
     while position < len(new.nodes):
         node, origin = new.nodes[position], mapping.get(position)

@@ -12,13 +12,14 @@ _MAX_TABLE_CELLS = 40_000
 _MIN_WRAPPED_SIMILARITY = 0.6
 
 
-def match_nodes(source: FlatTree, target: FlatTree) -> dict[int, int]:
+def match_nodes(source: FlatTree, target: FlatTree, pair_roots: bool = False) -> dict[int, int]:
     """Maps target positions to the source positions that they keep.
 
     Paired nodes have the same label. If their subtrees are equal, nothing below them is listed.
     Pairs keep their left-to-right order, except for whole subtrees copied from elsewhere.
+    `pair_roots` pairs the roots even if the one is a copy of a part of the other.
     """
-    return _Matcher(source, target).run()
+    return _Matcher(source, target).run(pair_roots)
 
 
 class _Matcher:
@@ -33,8 +34,12 @@ class _Matcher:
         # Target parents still to visit, each with the source siblings that it may wrap.
         self.stack: list[tuple[int, list[int]]] = []
 
-    def run(self) -> dict[int, int]:
-        self._pair_siblings([0], [0], wrapped=False)
+    def run(self, pair_roots: bool) -> dict[int, int]:
+        if pair_roots:
+            self.origins[0] = 0
+            self.stack.append((0, []))
+        else:
+            self._pair_siblings([0], [0], wrapped=False)
         last_kept = 0
         while self.stack:
             index, unused = self.stack.pop()

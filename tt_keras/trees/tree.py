@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from tt_keras.errors import InputError
-from tt_keras.trees import brackets
+from tt_keras.trees import brackets, converters
+
+Describe = Callable[[Any], tuple[str, Iterable[Any] | None]]
 
 
 class Tree:
@@ -29,6 +32,8 @@ class Tree:
     __slots__ = ("_hash", "children", "depth", "is_leaf", "label", "size")
 
     def __init__(self, label: str, children: Iterable[Tree | str] | None = None) -> None:
+        if not isinstance(label, str):
+            raise TypeError(f"a label must be a string, not {type(label).__name__}")
         self.label = label
         self.is_leaf = children is None
         self.children: tuple[Tree, ...] = ()
@@ -36,6 +41,10 @@ class Tree:
         if children is not None:
             self.children = tuple([Tree(c) if isinstance(c, str) else c for c in children])
             for child in self.children:
+                if not isinstance(child, Tree):
+                    raise TypeError(
+                        f"a child must be a Tree or a string, not {type(child).__name__}"
+                    )
                 size += child.size
                 if child.depth > depth:
                     depth = child.depth
@@ -81,6 +90,38 @@ class Tree:
         if not siblings[0]:
             raise InputError("column 1: expected a tree, found nothing")
         return siblings[0][0]
+
+    @classmethod
+    def from_nested(cls, root: Any, describe: Describe) -> Tree:
+        """Converts any kind of tree. `describe(node)` gives its label, and its children or None."""
+        stack: list[tuple[str, Iterator[Any], list[Tree]]] = [("", iter([root]), [])]
+        while True:
+            label, pending, done = stack[-1]
+            for node in pending:
+                child_label, children = describe(node)
+                if children is not None:
+                    stack.append((child_label, iter(children), []))
+                    break
+                done.append(cls(child_label))
+            else:
+                stack.pop()
+                if not stack:
+                    return done[0]
+                stack[-1][2].append(cls(label, done))
+
+    @classmethod
+    def from_nltk(cls, tree: Any) -> Tree:
+        """Converts an `nltk.Tree`. A tagged leaf, `(word, tag)`, becomes `(tag word)`."""
+        return cls.from_nested(tree, converters.describe_nltk)
+
+    @classmethod
+    def from_ast(cls, node: ast.AST) -> Tree:
+        """Converts Python's syntax tree.
+
+        >>> str(Tree.from_ast(ast.parse("-x", mode="eval").body))
+        '(UnaryOp (op USub) (operand (Name (id x) (ctx Load))))'
+        """
+        return cls.from_nested(node, converters.describe_ast)
 
     def to_brackets(self) -> str:
         """Writes the tree on one line, in the form that `from_brackets` reads."""

@@ -6,7 +6,8 @@ import collections
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from tt_keras import files
 from tt_keras.errors import InputError
@@ -74,15 +75,29 @@ class Vocabulary:
     def load(cls, path: str | os.PathLike[str]) -> Vocabulary:
         """Reads a file written by `save`."""
         stored = files.read_versioned(path, "vocabulary", FORMAT_VERSION)
-        lists = [stored.get("leaves"), stored.get("parents")]
-        if not all(isinstance(x, list) and all(isinstance(s, str) for s in x) for x in lists):
-            raise InputError(f"{path}: 'leaves' and 'parents' must be lists of strings")
-        return cls(stored["leaves"], stored["parents"])
+        with files.located(path):
+            return cls.from_config(stored)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the vocabulary as JSON."""
-        content = {"leaves": self.leaves, "parents": self.parents}
-        files.write_versioned(path, "vocabulary", FORMAT_VERSION, content)
+        files.write_versioned(path, "vocabulary", FORMAT_VERSION, self.get_config())
+
+    def get_config(self) -> dict[str, Any]:
+        """Returns the vocabulary as plain lists, in the form that `from_config` takes."""
+        return {
+            "version": FORMAT_VERSION,
+            "leaves": list(self.leaves),
+            "parents": list(self.parents),
+        }
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> Vocabulary:
+        """Reads what `get_config` returned."""
+        files.check_version(config, "vocabulary", FORMAT_VERSION)
+        lists = [config.get("leaves"), config.get("parents")]
+        if not all(isinstance(x, list) and all(isinstance(s, str) for s in x) for x in lists):
+            raise InputError("'leaves' and 'parents' must be lists of strings")
+        return cls(config["leaves"], config["parents"])
 
     @property
     def fingerprint(self) -> str:

@@ -12,14 +12,14 @@ from tt_keras.trees import Tree
 
 # Each part's share of a pass over the data.
 SHARES = {
-    "bad": 0.40,
-    "bad with dead code": 0.08,
-    "bad restyled": 0.13,
-    "correct": 0.22,
-    "correct with dead code": 0.06,
-    "correct restyled": 0.11,
+    "bad": 0.35,
+    "bad with dead code": 0.06,
+    "bad restyled": 0.19,
+    "correct": 0.19,
+    "correct with dead code": 0.05,
+    "correct restyled": 0.16,
 }
-_STYLES_PER_FUNCTION = 8
+_STYLES_PER_FUNCTION = 10
 # Of a family's rate, 0 would keep its size's share, and 1 would make all families equal.
 _FAMILY_BALANCE = 0.6
 _MAX_BYSTANDER_CHARACTERS = 700

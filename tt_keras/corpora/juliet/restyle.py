@@ -8,22 +8,15 @@ import collections
 import random
 from collections.abc import Callable, Sequence
 
-from tt_keras.frontends.c.slots import SLOT
+from tt_keras.frontends.c import syntax
+from tt_keras.frontends.c.library import HEADERS, PRINT_FORMATS
+from tt_keras.frontends.c.slots import SELF, SLOT
 from tt_keras.trees import Tree
 
 _tree = Tree.from_brackets
 
-_PRINT_FORMATS = {
-    "printLine": "%s",
-    "printWLine": "%ls",
-    "printIntLine": "%d",
-    "printLongLine": "%ld",
-    "printLongLongLine": "%lld",
-    "printUnsignedLine": "%u",
-    "printHexCharLine": "%02x",
-    "printDoubleLine": "%g",
-}
 _MACROS = {"ALLOCA": "alloca", "SNPRINTF": "snprintf", "GETENV": "getenv", "RAND32": "rand"}
+_ALLOCATORS = ("malloc", "calloc", "realloc")
 _EXIT = _tree("(block (stmt (call exit (number - 1))))")
 _CHAR_SIZE = (Tree("*"), _tree("(sizeof char)"))
 
@@ -68,6 +61,7 @@ def restyle(trees: Sequence[Tree], bystander: Tree | None, rng: random.Random) -
         (0.7, _merge_initialisers),
         (0.6, _drop_noise),
         (0.7, _other_checks(returns_int, rng)),
+        (0.6, _unknown_names(trees, rng)),
     ]
     trees = [surround(tree) for tree in trees]
     for chance, rule in rules:
@@ -127,18 +121,32 @@ def _without_helpers(present: set[str], rng: random.Random) -> Callable[[Tree], 
         if node.label != "call" or len(node.children) != 2:
             return node
         helper, argument = node.children[0].label, node.children[1]
-        if helper not in _PRINT_FORMATS or helper not in present or argument.label.endswith('"'):
+        if helper not in PRINT_FORMATS or helper not in present or argument.label.endswith('"'):
             return node
-        number = 130 + list(_PRINT_FORMATS).index(helper)
+        number = 130 + list(PRINT_FORMATS).index(helper)
         if anonymous:
             return Tree("call", [f"NAME{number}", argument])
         if helper == "printLine" and (use_puts or argument.label == "string"):
             return Tree("call", ["puts", argument])
-        specifier = _PRINT_FORMATS[helper]
+        specifier = PRINT_FORMATS[helper]
         text = Tree("string", [f"STR{number}", *str(len(specifier) + extra), specifier])
         return Tree("call", ["printf", text, argument])
 
     return rewrite
+
+
+def _unknown_names(trees: Sequence[Tree], rng: random.Random) -> Callable[[Tree], Tree]:
+    """Hides some names that are not standard, and that no correction adds or removes."""
+    source, *targets = (collections.Counter(tree.leaves()) for tree in trees)
+    slots: dict[str, Tree] = {}
+    for name, count in source.items():
+        plain = (
+            len(name) > 1 and syntax.is_name(name) and not (name == SELF or SLOT.fullmatch(name))
+        )
+        known = name in syntax.KEYWORDS or name in HEADERS
+        if plain and not known and all(t[name] == count for t in targets) and rng.random() < 0.4:
+            slots[name] = Tree(f"NAME{300 + len(slots)}")
+    return lambda node: slots.get(node.label, node) if node.is_leaf else node
 
 
 def _other_sizes(rng: random.Random) -> Callable[[Tree], Tree]:
@@ -180,9 +188,9 @@ def _drop_noise(node: Tree) -> Tree:
     """Drops casts of an allocation, and `* sizeof(char)`."""
     if node.label == "binary_expression" and node.children[1:] == _CHAR_SIZE:
         return node.children[0]
-    if node.label == "cast" and node.children[1].label == "call":
-        if node.children[1].children[0].label in ("malloc", "calloc", "realloc"):
-            return node.children[1]
+    value = node.children[1] if node.label == "cast" else None
+    if value and value.label == "call" and value.children[0].label in _ALLOCATORS:
+        return value
     return node
 
 

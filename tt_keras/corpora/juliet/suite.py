@@ -52,7 +52,7 @@ def usable(targets: Iterable[cases.Target], filtered: bool) -> dict[str, str]:
 
 
 def split(examples: Iterable[Example], by: str) -> Splits:
-    """Splits 80/10/10 by one of `SPLIT_KEYS`. As in the paper, only bad functions are trained on."""
+    """Splits 80/10/10 by one of `SPLIT_KEYS`. As in the paper, `train` has bad functions only."""
     splits: Splits = {name: [] for name in SPLITS}
     for example in examples:
         name = split_of(SPLIT_KEYS[by](example))

@@ -4,6 +4,7 @@ import collections
 import re
 from collections.abc import Callable, Container
 
+from tt_keras.frontends.base import Rejected
 from tt_keras.frontends.c import syntax
 from tt_keras.trees import Tree
 
@@ -55,7 +56,7 @@ class Slots:
         """Puts the names and literals back. A new variable gets a name that is not `taken`.
 
         Raises:
-            ValueError: The tree uses a slot that stands for nothing.
+            Rejected: The tree uses a slot that stands for nothing.
         """
         tokens = {form: token for token, form in self._forms.items()}
         fresh = (name for n in range(10**6) if (name := f"tmp{n or ''}") not in taken)
@@ -65,7 +66,7 @@ class Slots:
                 return Tree(tokens[node])
             if node.is_leaf and (slot := SLOT.fullmatch(node.label)) and slot[1] != "STR":
                 if slot[1] == "NAME":
-                    raise ValueError(f"{node.label} stands for nothing")
+                    raise Rejected(f"{node.label} stands for nothing")
                 tokens[node] = next(fresh)
                 return Tree(tokens[node])
             if node.is_leaf:
@@ -75,11 +76,9 @@ class Slots:
             if prefix := _CHARACTER_LABEL.fullmatch(node.label):
                 return Tree(f"{prefix[1]}'{''.join(node.leaves())}'")
             if _STRING_LABEL.fullmatch(node.label):
-                raise ValueError(f"{node} stands for nothing")
+                raise Rejected(f"{node} stands for nothing")
             return node
 
-        # One-letter names such as `x` also occur as the spelled characters of `0x10`, but a kept
-        # name is its own form, and every other form is longer than one character.
         return tree.transform(rewrite)
 
     def _abstract(

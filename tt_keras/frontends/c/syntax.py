@@ -1,6 +1,7 @@
 """C and C++ as trees. Code that is valid in both gets the same tree from either parser."""
 
 import functools
+import itertools
 from collections.abc import Iterator
 
 import tree_sitter
@@ -76,6 +77,15 @@ KEYWORDS = frozenset(
     new noexcept nullptr operator register reinterpret_cast restrict return short signed sizeof
     static static_assert static_cast struct switch template this throw true try typedef typeid
     typename union unsigned using void volatile while
+    """.split()
+)
+
+# In C these are ordinary names, or need a header.
+CPP_KEYWORDS = frozenset(
+    """
+    alignas alignof bool catch class const_cast constexpr decltype delete dynamic_cast false
+    namespace new noexcept nullptr operator reinterpret_cast static_assert static_cast template this
+    throw true try typeid typename using wchar_t
     """.split()
 )
 
@@ -165,7 +175,7 @@ def declared_by(node: Tree) -> list[str]:
         after = [child.label for child in children[1:]] + [","]
         declarators = [c for c, following in zip(children, after, strict=False) if following == ","]
     elif node.label in ("for_range_loop", "optional_parameter_declaration"):
-        pairs = zip(children, children[1:], strict=False)
+        pairs = itertools.pairwise(children)
         declarators = [c for c, following in pairs if following.label in (":", "=")]
     else:
         return []

@@ -1,0 +1,80 @@
+load("@bazel_skylib//rules:copy_file.bzl", "copy_file")
+load("@rules_python//python:py_binary.bzl", "py_binary")
+load("@rules_python//python:py_library.bzl", "py_library")
+
+package(default_visibility = ["//visibility:public"])
+
+licenses(["notice"])
+
+exports_files([
+    "LICENSE",
+    "requirements-lock.txt",
+])
+
+COMMANDS = [
+    "benchmark",
+    "correct",
+    "decode",
+    "evaluate",
+    "export",
+    "prepare",
+    "serve",
+    "train",
+]
+
+# As in the wheel, tools/ and configs/ go inside the package.
+MOVED_SOURCES = glob([
+    "configs/*.py",
+    "tools/*.py",
+])
+
+MOVED_DATA = glob(["configs/*.yaml"])
+
+[copy_file(
+    name = "copy_" + path.replace("/", "_"),
+    src = path,
+    out = "tt_keras/" + path,
+) for path in MOVED_SOURCES + MOVED_DATA]
+
+py_library(
+    name = "library",
+    srcs = glob(["tt_keras/**/*.py"]) + ["tt_keras/" + path for path in MOVED_SOURCES],
+    data = glob([
+        "tt_keras/presets/*/*",
+        "tt_keras/py.typed",
+    ]) + ["tt_keras/" + path for path in MOVED_DATA],
+    imports = ["."],
+    deps = [
+        "@tt_keras_pypi//absl_py",
+        "@tt_keras_pypi//apted",
+        "@tt_keras_pypi//flask",
+        "@tt_keras_pypi//google_crc32c",
+        "@tt_keras_pypi//keras",
+        "@tt_keras_pypi//numpy",
+        "@tt_keras_pypi//pyyaml",
+        "@tt_keras_pypi//requests",
+        "@tt_keras_pypi//tensorflow",
+        "@tt_keras_pypi//tensorflow_serving_api",
+        "@tt_keras_pypi//tensorflow_text",
+        "@tt_keras_pypi//tqdm",
+        "@tt_keras_pypi//tree_sitter",
+        "@tt_keras_pypi//tree_sitter_c",
+        "@tt_keras_pypi//tree_sitter_cpp",
+        "@tt_keras_pypi//urllib3",
+        "@tt_keras_pypi//waitress",
+    ],
+)
+
+[py_binary(
+    name = "tt-" + command,
+    srcs = ["tt_keras/tools/%s.py" % command],
+    main = "tt_keras/tools/%s.py" % command,
+    deps = [":library"],
+) for command in COMMANDS]
+
+[py_binary(
+    name = "example_" + path[len("examples/"):-len(".py")],
+    srcs = [path],
+    main = path,
+    deps = [":library"],
+) for path in glob(["examples/*.py"])]

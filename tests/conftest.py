@@ -1,0 +1,91 @@
+import io
+import sys
+from typing import NamedTuple
+
+import hypothesis
+import pytest
+from helpers import formula_pairs
+from tt_keras.tools import cli
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=100,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
+cli.import_tensorflow()
+
+
+def pytest_configure():
+    import tensorflow as tf
+
+    # This must come before TensorFlow's first op.
+    cpu = tf.config.list_physical_devices("CPU")[0]
+    tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keeps the tests of each costly fixture in one process of `pytest -n 2 --dist loadgroup`."""
+    for item in items:
+        shares_a_model = {"toy", "c_corrector", "c_export"}.intersection(item.fixturenames)
+        item.add_marker(pytest.mark.xdist_group("models" if shares_a_model else item.path.stem))
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: bytes
+    err: str
+
+    @property
+    def text(self):
+        return self.out.decode()
+
+
+@pytest.fixture
+def command(capsysbinary, monkeypatch):
+    """Runs a tool in this process, as in `command(decode, "--model=m", stdin=b"(a)")`."""
+
+    def run(tool, *arguments, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        capsysbinary.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            tool.run([str(argument) for argument in arguments])
+        out, err = capsysbinary.readouterr()
+        return Outcome(stop.value.code, out, err.decode())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def toy(tmp_path_factory):
+    """A folder with `pairs.tsv`, its prepared `data`, and a `model` trained with the toy config."""
+    from tt_keras.tools import prepare, train
+
+    folder = tmp_path_factory.mktemp("toy")
+    pairs = formula_pairs("toy", 3000).items()
+    (folder / "pairs.tsv").write_text("".join(f"{source}\t{target}\n" for source, target in pairs))
+    for tool, flags in [
+        (prepare, ["--corpus=trees", f"--input={folder}/pairs.tsv", f"--output_dir={folder}/data"]),
+        (train, ["--config=toy", f"--data_dir={folder}/data", f"--model_dir={folder}/model"]),
+    ]:
+        with pytest.raises(SystemExit, match="0"):
+            tool.run(flags)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def toy_decoder(toy):
+    from tt_keras import TreeDecoder
+
+    return TreeDecoder.load(toy / "model")
+
+
+@pytest.fixture(scope="session")
+def c_corrector():
+    from tt_keras import Corrector
+
+    return Corrector.load("c")

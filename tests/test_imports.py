@@ -1,0 +1,45 @@
+"""What importing the package does, each in a new process."""
+
+from helpers import run_python
+
+
+def test_help_and_preparing_need_no_tensorflow(tmp_path):
+    (tmp_path / "p.tsv").write_text("(S a)\t(S b)\n")
+    (tmp_path / "empty.c").write_text("int x;\n")
+    script = """
+        import importlib, sys
+        names = "prepare train decode evaluate correct export serve benchmark".split()
+        runs = [(name, ["--help"]) for name in names]
+        runs += [("prepare", ["--corpus=trees", "--input=p.tsv", "--test=p.tsv", "--output_dir=d"])]
+        for name, arguments in [*runs, ("correct", ["empty.c"])]:
+            try:
+                importlib.import_module(f"tt_keras.tools.{name}").run(arguments)
+            except SystemExit as stop:
+                assert stop.code == 0, name
+        print("tensorflow" in sys.modules, "keras" in sys.modules)
+    """
+    assert run_python(script, cwd=tmp_path).stdout.endswith("False False\n")
+
+
+def test_the_models_import_no_parser_and_change_nothing_global():
+    script = """
+        import logging, random, sys
+        import keras, numpy
+        from absl import flags
+        def state():
+            seeds = random.getstate(), numpy.random.get_state()[1][0]
+            return set(flags.FLAGS), logging.root.level, seeds
+        before = state()
+        import tt_keras.layers, tt_keras.models
+        print(sorted({"tree_sitter", "tensorflow_text"} & set(sys.modules)))
+        import tt_keras.tools.correct, tt_keras.tools.train
+        print(state() == before)
+    """
+    assert run_python(script).stdout == "[]\nTrue\n"
+
+
+def test_a_command_is_free_of_tensorflows_noise(tmp_path):
+    script = "from tt_keras.tools import decode; decode.run(['--model=c', '--input=in.txt'])"
+    (tmp_path / "in.txt").write_text("(block)\n")
+    result = run_python(script, cwd=tmp_path, TF_CPP_MIN_LOG_LEVEL=None)
+    assert (result.stdout.count("\n"), result.stderr) == (1, "")

@@ -1,0 +1,79 @@
+import collections
+import importlib.metadata
+import re
+
+import yaml
+from google.protobuf import text_format
+from helpers import ROOT
+from packaging.requirements import Requirement
+from tensorflow_serving.servables.tensorflow import session_bundle_config_pb2
+
+from tt_keras import presets
+
+
+def bazel_targets():
+    """Runs BUILD, whose Starlark is also Python, and collects each rule's arguments."""
+    targets = collections.defaultdict(list)
+
+    def glob(patterns):
+        found = (path for pattern in patterns for path in ROOT.glob(pattern) if path.is_file())
+        return [path.relative_to(ROOT).as_posix() for path in found]
+
+    def rule(kind):
+        return lambda *_, **arguments: targets[kind].append(arguments)
+
+    kinds = "load package licenses exports_files copy_file py_library py_binary".split()
+    exec((ROOT / "BUILD").read_text(), {"glob": glob} | {kind: rule(kind) for kind in kinds})
+    return targets
+
+
+def normal(name):
+    return name.lower().replace("-", "_")
+
+
+def test_every_source_file_belongs_to_a_bazel_target():
+    targets = bazel_targets()
+    origins = {copy["out"]: copy["src"] for copy in targets["copy_file"]}
+    owned = {
+        origins.get(path, path)
+        for target in targets["py_library"] + targets["py_binary"]
+        for path in target["srcs"] + target.get("data", [])
+    }
+    sources = {
+        path.relative_to(ROOT).as_posix()
+        for folder in ("tt_keras", "tools", "configs", "examples")
+        for path in (ROOT / folder).rglob("*")
+        if path.is_file() and path.suffix not in (".pyc", ".c")
+    }
+    assert owned == sources
+
+
+def test_bazel_and_the_lock_file_agree_with_setup_py():
+    distribution, targets = importlib.metadata.distribution("tt-keras"), bazel_targets()
+    requirements = [
+        r
+        for r in map(Requirement, distribution.requires)
+        if not r.marker or r.marker.evaluate({"extra": "serve"})
+    ]
+    (library,) = targets["py_library"]
+    assert {dep.split("//")[1] for dep in library["deps"]} == {normal(r.name) for r in requirements}
+    assert {e.name for e in distribution.entry_points} <= {b["name"] for b in targets["py_binary"]}
+    lines = re.findall(r"(?m)^(\S+)==(\S+)", (ROOT / "requirements-lock.txt").read_text())
+    locked = {normal(name): version for name, version in lines}
+    assert all(locked[normal(r.name)] in r.specifier for r in requirements)
+
+
+def test_the_batching_config_is_valid_and_the_compose_file_mounts_it():
+    config = session_bundle_config_pb2.BatchingParameters()
+    text_format.Parse((ROOT / "deploy/batching.config").read_text(), config)
+    assert config.max_batch_size.value >= 32
+    service = yaml.safe_load((ROOT / "deploy/compose.yaml").read_text())["services"]["model"]
+    mounts = {inside: outside for outside, inside, _ in (v.split(":") for v in service["volumes"])}
+    assert (ROOT / "deploy" / mounts[service["command"][1].split("=")[1]]).is_file()
+
+
+def test_each_preset_is_small_and_has_a_card():
+    assert "c" in presets.folders()
+    for folder in presets.folders().values():
+        assert sum(path.stat().st_size for path in folder.iterdir()) < 8_000_000
+        assert "tt-train" in (folder / "README.md").read_text()

@@ -1,0 +1,113 @@
+"""Text in, edits out."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from tt_keras import files
+from tt_keras.decoder import TreeDecoder
+from tt_keras.decoding.results import Decoded
+from tt_keras.errors import InputError
+from tt_keras.frontends import registry
+from tt_keras.frontends.base import Edit, Note, Patch, Rejected, Unit, apply_edits
+from tt_keras.trees.status import Status
+
+MAX_TEXT_LENGTH = 5_000_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Correction:
+    """A corrected text.
+
+    Attributes:
+        text: The text with all edits made.
+        edits: In order, without overlaps. The edits of one repair share its confidence.
+        notes: The parts that were skipped, and the includes that the repairs need.
+    """
+
+    text: str
+    edits: list[Edit]
+    notes: list[Note]
+
+
+class Corrector:
+    """Corrects text with a model and its front end.
+
+    ```python
+    result = Corrector.load("c").correct(source)
+    ```
+    """
+
+    def __init__(self, decoder: TreeDecoder) -> None:
+        self.decoder, self.front_end = decoder, decoder.config.data.front_end
+        if self.front_end not in registry.READERS:
+            raise InputError("this model reads trees, not text. Use tt-decode or TreeDecoder.")
+
+    @classmethod
+    def load(cls, model: files.PathLike, overrides: Iterable[str] = ()) -> "Corrector":
+        """Opens a preset, a model folder or an export, with settings such as `beam_size=12`."""
+        return cls(TreeDecoder.load(model, overrides))
+
+    @classmethod
+    def connect(cls, url: str, **options: Any) -> "Corrector":
+        """Uses an export on TF Serving, as in `connect("http://localhost:8501/v1/models/c")`.
+
+        This needs no TensorFlow. The options are `timeout` in seconds, `retries` and `batch_size`.
+        """
+        return cls(TreeDecoder.connect(url, **options))
+
+    def correct(
+        self, text: str, filename: str | None = None, min_confidence: float | None = None
+    ) -> Correction:
+        """Corrects one text.
+
+        Args:
+            text: At most `MAX_TEXT_LENGTH` characters.
+            filename: Its extension tells C from C++. Without one, the text does.
+            min_confidence: The threshold for an edit, in the place of the model's own.
+        """
+        return self.correct_all([text], [filename], min_confidence)[0]
+
+    def correct_all(
+        self,
+        texts: Sequence[str],
+        filenames: Sequence[str | None] | None = None,
+        min_confidence: float | None = None,
+    ) -> list[Correction]:
+        """Like `correct` for each text, but faster."""
+        if isinstance(texts, str) or not all(isinstance(text, str) for text in texts):
+            raise TypeError("expected text as str. tt_keras.files.decode turns bytes into text.")
+        if any(len(text) > MAX_TEXT_LENGTH for text in texts):
+            raise InputError(f"the text is longer than the limit of {MAX_TEXT_LENGTH:,} characters")
+        if min_confidence is None:
+            min_confidence = self.decoder.config.decoding.min_confidence
+        read, vocabulary = registry.READERS[self.front_end], self.decoder.vocabulary
+        names = filenames or [None] * len(texts)
+        documents = [read(text, vocabulary, name) for text, name in zip(texts, names, strict=True)]
+        trees = [unit.tree for document in documents for unit in document.units]
+        results = iter(self.decoder.decode(trees, min_confidence, progress=True))
+        corrections = []
+        for text, document in zip(texts, documents, strict=True):
+            patches = [self._patch(unit, next(results), min_confidence) for unit in document.units]
+            edits = [edit for patch in patches for edit in patch.edits]
+            notes = [*document.notes, *(note for patch in patches for note in patch.notes)]
+            corrections.append(Correction(apply_edits(text, edits), edits, sorted(notes)))
+        return corrections
+
+    def _patch(self, unit: Unit, result: Decoded, min_confidence: float) -> Patch:
+        """Takes the best candidate that is confident enough, and that the front end accepts."""
+        if result.status != Status.OK:
+            reason = self.decoder.explain(str(unit.tree), result.status)
+            return Patch([], [Note(unit.line, "skipped", f"skipped {unit.name}: {reason}")])
+        for candidate in result.hypotheses:
+            if candidate.confidence < min_confidence or candidate.tree == unit.tree:
+                continue
+            try:
+                edits, notes = unit.patch(candidate.tree)
+            except Rejected:
+                continue
+            confidence = round(candidate.confidence, 4)
+            return Patch(
+                [dataclasses.replace(edit, confidence=confidence) for edit in edits], notes
+            )
+        return Patch([], [])

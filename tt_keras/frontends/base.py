@@ -1,0 +1,70 @@
+"""What every front end offers: the trees in a text, and the edits for a corrected tree."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol
+
+from tt_keras.trees import Tree
+
+
+@dataclasses.dataclass(frozen=True)
+class Edit:
+    """Replaces `text[start:end]`. Offsets count the characters of the original text, from 0."""
+
+    start: int
+    end: int
+    replacement: str
+    confidence: float = 1.0
+
+
+class Note(NamedTuple):
+    """Something that a user should know about a place in the text.
+
+    Attributes:
+        line: Counted from 1.
+        kind: `unparsable` for a whole text, `skipped` for a part, or `include`.
+        message: One line.
+    """
+
+    line: int
+    kind: str
+    message: str
+
+
+class Patch(NamedTuple):
+    """The edits that make one correction, in order, and what else it needs."""
+
+    edits: list[Edit]
+    notes: list[Note]
+
+
+class Rejected(ValueError):
+    """A corrected tree cannot stand in the text. The message says why."""
+
+
+class Unit(Protocol):
+    """A part of a text that is corrected by itself, such as a function."""
+
+    name: str
+    line: int
+    tree: Tree
+
+    def patch(self, corrected: Tree) -> Patch:
+        """Returns the edits that turn `tree` into `corrected`, or raises `Rejected`."""
+        ...
+
+
+class Document(NamedTuple):
+    """A text's units, in order, and a note for each part that could not be read."""
+
+    units: Sequence[Unit]
+    notes: list[Note]
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    """Makes edits that are in order and do not overlap."""
+    parts, done = [], 0
+    for edit in edits:
+        parts += [text[done : edit.start], edit.replacement]
+        done = edit.end
+    return "".join([*parts, text[done:]])

@@ -1,0 +1,69 @@
+"""Checks on a repair that parses well: would a compiler take it, and does it do anything?"""
+
+from tt_keras.frontends.c import syntax
+from tt_keras.trees import Tree
+
+_SCOPES = frozenset("block for for_range_loop catch_clause lambda_expression".split())
+_LOOPS = frozenset("for for_range_loop while do".split())
+_NEEDS_AROUND = {
+    "break": _LOOPS | {"switch"},
+    "continue": _LOOPS,
+    "case": {"switch"},
+    "default": {"switch"},
+}
+
+
+def faults(function: Tree, variables: set[str]) -> set[str]:
+    """Describes a function's faults of scope and control flow.
+
+    Macros can make these seem to be there, so compare the result before and after a repair.
+
+    Args:
+        function: A tree with its real names.
+        variables: The names that need a declaration inside the function.
+    """
+    found: set[str] = set()
+    labels: set[str] = set()
+    jumps: set[str] = set()
+    returns_nothing = [part.label for part in function.children[1:3]] == ["void", "signature"]
+    scopes: list[set[str]] = [set()]
+    around: list[str] = []
+    stack: list[Tree | None] = list(function.children[:0:-1])
+    while stack:
+        node = stack.pop()
+        if node is None:
+            if around.pop() in _SCOPES:
+                scopes.pop()
+            continue
+        if node.is_leaf:
+            if node.label in variables and not any(node.label in scope for scope in scopes):
+                found.add(f"'{node.label}' is not declared")
+            continue
+        for name in syntax.declared_by(node):
+            if name in scopes[-1]:
+                found.add(f"'{name}' is declared twice")
+            scopes[-1].add(name)
+        if node.label in _NEEDS_AROUND and _NEEDS_AROUND[node.label].isdisjoint(around):
+            found.add(f"'{node.label}' is out of place")
+        if node.label == "return" and bool(node.children) == returns_nothing:
+            found.add("'return' does not fit the function's type")
+        if node.label in ("label", "goto") and node.children:
+            (labels if node.label == "label" else jumps).add(node.children[0].label)
+        around.append(node.label)
+        if node.label in _SCOPES:
+            scopes.append(set())
+        # A member's name is no variable.
+        children = node.children[:1] if node.label == "field_expression" else node.children
+        stack += [None, *reversed(children)]
+    return found | {f"the label '{name}' is missing" for name in jumps - labels}
+
+
+def without_grouping(function: Tree) -> Tree:
+    """Drops the parentheses and braces that only repeat what the tree's shape says."""
+
+    def rewrite(node: Tree) -> Tree:
+        if node.label in ("paren", "block") and len(node.children) == 1:
+            return node if node.children[0].label == "declare" else node.children[0]
+        return node
+
+    return function.transform(rewrite)

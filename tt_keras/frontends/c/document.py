@@ -1,0 +1,201 @@
+"""A C or C++ file as functions, each of which can be repaired by itself."""
+
+import functools
+import pathlib
+import re
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import tree_sitter
+
+from tt_keras.frontends.base import Document, Note, Patch, Rejected, apply_edits
+from tt_keras.frontends.c import checks, library, syntax
+from tt_keras.frontends.c.layout import Layout, tokens_of
+from tt_keras.frontends.c.slots import Slots
+from tt_keras.frontends.grammar import text_of
+from tt_keras.frontends.lines import LINE_END, Lines
+from tt_keras.frontends.splice import Span, splice
+from tt_keras.trees import Tree, Vocabulary
+
+CPP_SUFFIXES = frozenset(".C .c++ .cc .cpp .cxx .h++ .hh .hpp .hxx".split())
+SUFFIXES = CPP_SUFFIXES | {".c", ".h"}
+
+_INCLUDE = re.compile(r'#[ \t]*include[ \t]*[<"]([^>"\r\n]+)')
+# The C grammar reads some of these without an error, as a function that holds everything else.
+_ONLY_CPP = re.compile(rb"^[ \t]*(namespace|class|template|using)\b[ \t]*[\w<{]", re.MULTILINE)
+
+
+def read(text: str, vocabulary: Vocabulary, filename: str | None = None) -> Document:
+    """Finds a file's functions. Without a telling extension, the text decides between C and C++."""
+    file = _File(text, filename)
+    units, notes = [], []
+    for node in syntax.definitions(file.root):
+        line = file.line(node)
+        if node.type != "function_definition":
+            notes.append(Note(line, "skipped", "skipped: cannot parse the definition around here"))
+        elif node.has_error:
+            name = " ".join(text_of(syntax.name_node(node)).split())[:80]
+            where = file.line(_first_error(node))
+            notes.append(Note(line, "skipped", f"skipped {name}: cannot parse line {where}"))
+        else:
+            units.append(Function(file, node, vocabulary.has_leaf))
+    file.functions = units
+    if file.root.has_error and not units:
+        message = "cannot parse this line, and found no function to correct"
+        notes = notes or [Note(file.line(_first_error(file.root)), "", message)]
+        notes[0] = notes[0]._replace(kind="unparsable")
+    return Document(units, notes)
+
+
+def _first_error(node: tree_sitter.Node) -> tree_sitter.Node:
+    while inner := next((child for child in node.children if child.has_error), None):
+        node = inner
+    return node
+
+
+def _as_parsed(text: str) -> bytes:
+    """The grammar knows no lone carriage return, so a line feed takes its place."""
+    return re.sub(r"\r(?!\n)", "\n", text).encode(errors="surrogatepass")
+
+
+class _File:
+    def __init__(self, text: str, filename: str | None) -> None:
+        self.text, self.lines, self._data = text, Lines(text), _as_parsed(text)
+        self.functions: list[Function] = []
+        suffix = pathlib.PurePath(filename or "").suffix
+        certainly_c = suffix == ".c"
+        self.cpp = suffix in CPP_SUFFIXES or (
+            not certainly_c and bool(_ONLY_CPP.search(self._data))
+        )
+        self.root = syntax.parse(self._data, self.cpp)
+        if self.root.has_error and not self.cpp and not certainly_c:
+            other = syntax.parse(self._data, cpp=True)
+            if _sound_functions(other) > _sound_functions(self.root):
+                self.cpp, self.root = True, other
+        # The bytes that continue a character, which is all that the two kinds of offset differ by.
+        self._continuations = np.flatnonzero(np.frombuffer(self._data, np.uint8) & 0xC0 == 0x80)
+
+    def offset(self, byte: int) -> int:
+        return byte - int(self._continuations.searchsorted(byte))
+
+    def line(self, node: tree_sitter.Node) -> int:
+        return self.lines.number(self.offset(node.start_byte))
+
+    def span(self, token: tree_sitter.Node) -> Span:
+        start, text = self.offset(token.start_byte), text_of(token)
+        return Span(start + len(text) - len(text.lstrip()), start + len(text.rstrip()))
+
+    @functools.cached_property
+    def includes(self) -> set[str]:
+        return set(_INCLUDE.findall(self.text))
+
+    @functools.cached_property
+    def words(self) -> set[str]:
+        """Everything that a new variable must not be called."""
+        return set(re.findall(r"\w+", self.text))
+
+    @functools.cached_property
+    def names(self) -> set[str]:
+        """The names that any function can see, as far as this file shows."""
+        names = {name for f in self.functions for name in set(f.raw.leaves()) - f.variables}
+        inside = {function.node.id for function in self.functions}
+        stack = [self.root]
+        while stack:
+            node = stack.pop()
+            if node.type.endswith(("identifier", "primitive_type")) and not node.child_count:
+                names.add(text_of(node))
+            elif node.id not in inside:
+                stack += node.children
+        return names
+
+
+def _sound_functions(root: tree_sitter.Node) -> int:
+    return sum(
+        n.type == "function_definition" and not n.has_error for n in syntax.definitions(root)
+    )
+
+
+class Function:
+    """A function definition without syntax errors: a `Unit`.
+
+    Attributes:
+        name: Its name.
+        line: Its first line.
+        tree: Its tree, with slots.
+        raw: Its tree, with the real names and literals.
+    """
+
+    def __init__(self, file: _File, node: tree_sitter.Node, keeps: Callable[[str], bool]) -> None:
+        self._file, self.node = file, node
+        self.raw = syntax.function_tree(node)
+        self.variables = syntax.local_names(self.raw)
+        self._slots = Slots(self.raw, keeps)
+        self.name, self.line = " ".join(self.raw.children[0].label.split()), file.line(node)
+        self.tree = self._slots.tree
+
+    def patch(self, corrected: Tree) -> Patch:
+        """Returns the edits that turn `tree` into `corrected`.
+
+        Raises:
+            Rejected: The repair changes the signature or a directive, adds a syntax error, or uses
+                a name that it cannot.
+        """
+        file = self._file
+        if corrected.label != self.tree.label or corrected.children[:-1] != self.tree.children[:-1]:
+            raise Rejected("it changes the function's signature")
+        new = self._slots.restore(corrected, file.words)
+        new = library.without_helpers(new, file.names | self.variables)
+        body = new.children[-1]
+        if body.is_leaf or body.label != self.raw.children[-1].label:
+            raise Rejected("it has no body")
+        if checks.without_grouping(new) == checks.without_grouping(self.raw):
+            raise Rejected("it changes nothing but brackets")
+        notes = list(self._check_names(new))
+        variables = self.variables | syntax.local_names(new)
+        if added := checks.faults(new, variables) - checks.faults(self.raw, variables):
+            raise Rejected(min(added))
+
+        spans = [file.span(token) for token in syntax.GRAMMAR.tokens(self.node.children[-1])]
+        tokens = Layout(self.raw.children[-1], spans, file.lines).tokens(body)
+        start, end = spans[0].start, spans[-1].end
+        if not tokens or (tokens[0].origin, tokens[-1].origin) != (0, len(spans) - 1):
+            raise Rejected("it moves the function's own braces")
+        edits = splice(file.text, spans, tokens, file.lines.line_end(start))
+        if not edits:
+            raise Rejected("it changes no token")
+        self._check_text(file.text[start:end], apply_edits(file.text[:end], edits)[start:], body)
+        return Patch(edits, notes)
+
+    def _check_names(self, new: Tree) -> Iterator[Note]:
+        """Yields a note for each header that the repair needs."""
+        file, headers = self._file, {}
+        keywords = (
+            syntax.KEYWORDS | syntax.CPP_KEYWORDS
+            if file.cpp
+            else syntax.KEYWORDS - syntax.CPP_KEYWORDS
+        )
+        for token in sorted(set(new.leaves()) - set(self.raw.leaves())):
+            if not token.isascii():
+                raise Rejected("it makes up text outside ASCII, which the file may not hold")
+            if not syntax.is_name(token) or token in keywords or token in file.names:
+                continue
+            if token in library.HEADERS:
+                if not library.is_included(token, file.includes):
+                    headers[library.HEADERS[token]] = token
+            elif token not in syntax.local_names(new) or token in syntax.KEYWORDS:
+                raise Rejected(f"'{token}' is neither in the file nor in the standard library")
+        for header, token in headers.items():
+            message = f"the repair of {self.name} uses {token}, which needs #include <{header}>"
+            yield Note(self.line, "include", message)
+
+    def _check_text(self, old: str, new: str, body: Tree) -> None:
+        if _directives(old) != _directives(new):
+            raise Rejected("it changes a preprocessor directive")
+        root = syntax.parse(_as_parsed(f"void f() {new}"), self._file.cpp)
+        read_back = [text_of(token).strip() for token in syntax.GRAMMAR.tokens(root)][4:]
+        if root.has_error or root.named_child_count != 1 or read_back != list(tokens_of(body)):
+            raise Rejected("it adds a syntax error")
+
+
+def _directives(text: str) -> list[str]:
+    return [line.strip() for line in LINE_END.split(text) if line.lstrip().startswith("#")]

@@ -1,0 +1,116 @@
+"""The Tree-Transformer's encoder, from token ids to one state for each node."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import keras
+from keras import ops
+
+from tt_keras.layers.base import Shape, Tensor, build_all, final_norm, mask_to_bias, serializable
+from tt_keras.layers.transformer import TreeEncoderLayer
+from tt_keras.layers.tree_convolution import TreeConvolution
+from tt_keras.layers.tree_heads import NUM_TREE_HEADS, tree_head_bias
+from tt_keras.trees.vocabulary import PAD_ID
+
+
+@serializable
+class TreeEncoder(keras.layers.Layer):
+    """An embedding, the input block, and a stack of `TreeEncoderLayer`s.
+
+    The input is a dict of `[batch, nodes]` integers, as `TreeTokenizer` makes it: `source_tokens`,
+    `source_parents` and `source_siblings`. The output is `[batch, nodes, d_model]`, with a Keras
+    mask that hides padding.
+
+    Args:
+        vocabulary_size: `len(vocabulary)`.
+        first_parent_id: `vocabulary.first_parent_id`. Lower ids are leaves.
+        num_layers: The number of layers.
+        d_model: The width of the states.
+        d_ff: The width of each tree convolution's inner layer.
+        num_heads: The number of attention heads.
+        dropout: The rate on each sublayer's output.
+        attention_dropout: The rate on attention weights.
+        ff_dropout: The rate on each tree convolution's inner layer.
+        word_dropout: The rate at which whole embeddings are dropped.
+        norm_first: Normalise before each sublayer, and once at the end.
+        tree_heads: Bias three heads by the tree's shape.
+    """
+
+    def __init__(
+        self,
+        vocabulary_size: int,
+        first_parent_id: int,
+        num_layers: int,
+        d_model: int,
+        d_ff: int,
+        num_heads: int,
+        dropout: float = 0.0,
+        attention_dropout: float = 0.0,
+        ff_dropout: float = 0.0,
+        word_dropout: float = 0.0,
+        norm_first: bool = False,
+        tree_heads: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        if tree_heads and num_heads < NUM_TREE_HEADS:
+            raise ValueError(f"tree_heads needs {NUM_TREE_HEADS} heads, but num_heads={num_heads}")
+        self.vocabulary_size, self.first_parent_id = vocabulary_size, first_parent_id
+        self.num_layers, self.num_heads = num_layers, num_heads
+        self.d_model, self.d_ff = d_model, d_ff
+        self.dropout, self.attention_dropout = dropout, attention_dropout
+        self.ff_dropout, self.word_dropout = ff_dropout, word_dropout
+        self.norm_first, self.tree_heads = norm_first, tree_heads
+        # Under mixed precision, ids that come as floats would be rounded.
+        self.autocast = False
+
+        policy = self.dtype_policy
+        sizes = (d_model, d_ff, num_heads, dropout, attention_dropout, ff_dropout, norm_first)
+        initializer = keras.initializers.RandomNormal(stddev=d_model**-0.5)
+        self.embedding = keras.layers.Embedding(
+            vocabulary_size, d_model, initializer, dtype=policy, name="embedding"
+        )
+        self.embedding_dropout = keras.layers.Dropout(word_dropout, (None, None, 1), dtype=policy)
+        self.input_block = TreeConvolution(d_model, d_ff, ff_dropout, dtype=policy, name="input")
+        self.input_dropout = keras.layers.Dropout(dropout, dtype=policy)
+        self.blocks = [
+            TreeEncoderLayer(*sizes, dtype=policy, name=f"layer_{i}") for i in range(num_layers)
+        ]
+        self.norm = final_norm(norm_first, policy, "norm")
+
+    def build(self, input_shape: Any = None) -> None:
+        self.embedding.build((None, None))
+        build_all([self.input_block, *self.blocks, self.norm], self.d_model)
+
+    def call(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Tensor:
+        tokens, parents, siblings = (
+            ops.cast(inputs[f"source_{key}"], "int32") for key in ("tokens", "parents", "siblings")
+        )
+        bias = mask_to_bias(tokens != PAD_ID)[:, None, None, :]
+        if self.tree_heads:
+            bias += tree_head_bias(parents, self.is_leaf(tokens), self.num_heads)
+        states = self.embedding_dropout(self.embed(tokens), training=training)
+        states = self.input_block(states, parents, siblings, training=training)
+        states = self.input_dropout(states, training=training)
+        for layer in self.blocks:
+            states = layer(states, parents, siblings, bias, training=training)
+        return self.norm(states)
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        """Returns the tokens' scaled embeddings."""
+        return self.embedding(tokens) * self.d_model**0.5
+
+    def is_leaf(self, tokens: Tensor) -> Tensor:
+        """Marks the tokens that are leaves."""
+        return ops.logical_and(tokens != PAD_ID, tokens < self.first_parent_id)
+
+    def compute_mask(self, inputs: Mapping[str, Tensor], previous_mask: Any = None) -> Tensor:
+        return ops.not_equal(inputs["source_tokens"], PAD_ID)
+
+    def compute_output_shape(self, inputs_shape: Mapping[str, Shape]) -> Shape:
+        return (*inputs_shape["source_tokens"], self.d_model)
+
+    def get_config(self) -> dict[str, Any]:
+        names = """vocabulary_size first_parent_id num_layers d_model d_ff num_heads dropout
+            attention_dropout ff_dropout word_dropout norm_first tree_heads""".split()
+        return {**super().get_config(), **{name: getattr(self, name) for name in names}}

@@ -1,0 +1,84 @@
+"""A file's correction as a patch or as JSON."""
+
+import dataclasses
+import difflib
+import os
+import pathlib
+import re
+from typing import Any
+
+from tt_keras import files
+from tt_keras.corrector import Correction
+from tt_keras.frontends.lines import Lines
+
+JSON_VERSION = 1
+
+
+@dataclasses.dataclass(frozen=True)
+class FileReport:
+    """A file as it was read, and its correction."""
+
+    path: str
+    text: str
+    encoding: files.Encoding
+    correction: Correction
+
+    @property
+    def original(self) -> bytes:
+        """The file's bytes."""
+        return self.encoding.encode(self.text)
+
+    @property
+    def corrected(self) -> bytes:
+        """The corrected file's bytes."""
+        return self.encoding.encode(self.correction.text)
+
+    def diff(self) -> bytes:
+        """Returns a unified diff for `git apply` or `patch -p1`, in the file's own encoding.
+
+        No patch tool reads UTF-16 or UTF-32, so such a file's diff is in UTF-8, and for the eye.
+        """
+        if not self.correction.edits:
+            return b""
+        encoding = files.Encoding() if self.encoding.is_wide else self.encoding
+        old, new = (
+            re.findall(rb"[^\n]*\n|[^\n]+", encoding.encode(text))
+            for text in (self.text, self.correction.text)
+        )
+        a, b = (_patch_name(side, self.path) for side in "ab")
+        return b"".join(
+            line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+            for line in difflib.diff_bytes(difflib.unified_diff, old, new, a, b)
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """Returns the edits and notes, with offsets both in characters and in the file's bytes."""
+        lines, edits = Lines(self.text), []
+        done, position = 0, len(self.encoding.mark)
+        for edit in self.correction.edits:
+            byte_start = position + len(self.text[done : edit.start].encode(self.encoding.codec))
+            position = byte_start + len(
+                self.text[edit.start : edit.end].encode(self.encoding.codec)
+            )
+            done = edit.end
+            place = {"line": lines.number(edit.start), "column": lines.column(edit.start)}
+            edits.append(vars(edit) | place | {"byte_start": byte_start, "byte_end": position})
+        return {
+            "path": files.display_name(self.path),
+            "encoding": self.encoding.codec,
+            "edits": edits,
+            "notes": [note._asdict() for note in self.correction.notes],
+        }
+
+
+def _patch_name(side: str, path: str) -> bytes:
+    """Names a file from the current folder if it lies there, and else from the root."""
+    full = pathlib.Path(os.path.abspath(path))
+    base = pathlib.Path.cwd() if full.is_relative_to(pathlib.Path.cwd()) else full.anchor
+    name = os.fsencode(
+        f"{side}/{'stdin' if path == files.STDIN else full.relative_to(base).as_posix()}"
+    )
+    quoted = re.sub(rb'[\x00-\x1f"\\]', lambda match: b"\\%03o" % ord(match[0]), name)
+    if quoted != name:
+        return b'"' + quoted + b'"'
+    return name + b"\t" if b" " in name else name

@@ -1,0 +1,1 @@
+"""SavedModels, their clients, and the text endpoint."""
