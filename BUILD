@@ -39,10 +39,7 @@ MOVED_DATA = glob(["configs/*.yaml"])
 py_library(
     name = "library",
     srcs = glob(["tt_keras/**/*.py"]) + ["tt_keras/" + path for path in MOVED_SOURCES],
-    data = glob([
-        "tt_keras/presets/*/*",
-        "tt_keras/py.typed",
-    ]) + ["tt_keras/" + path for path in MOVED_DATA],
+    data = glob(["tt_keras/presets/*/*"]) + ["tt_keras/py.typed"] + ["tt_keras/" + path for path in MOVED_DATA],
     imports = ["."],
     deps = [
         "@tt_keras_pypi//absl_py",

@@ -21,8 +21,10 @@ if cmp -s "$scratch/trees" "$scratch/expected"; then
   exit 1
 fi
 
-export TF_CPP_MIN_LOG_LEVEL=2
-$server/bin/python checks/run_session.py "$export" "$scratch/names" < "$scratch/trees" > "$scratch/session"
+# TensorFlow's log is shown only if a step fails.
+quietly() { "$@" 2> "$scratch/log" || { cat "$scratch/log" >&2; return 1; }; }
+
+quietly $server/bin/python checks/run_session.py "$export" "$scratch/names" < "$scratch/trees" > "$scratch/session"
 diff "$scratch/expected" "$scratch/session"
 echo "A Session under TensorFlow 2.20 gives the checkpoint's trees."
 
@@ -30,7 +32,7 @@ echo "A Session under TensorFlow 2.20 gives the checkpoint's trees."
   -L"$site/tensorflow" -Wl,-rpath,"$site/tensorflow" -l:libtensorflow_cc.so.2 \
   -l:libtensorflow_framework.so.2
 read -r input output < "$scratch/names"
-"$scratch/run_loader" "$export" "$input" "$output" \
+quietly "$scratch/run_loader" "$export" "$input" "$output" \
   "$site"/tensorflow_text/python/ops/_byte_splitter*.so < "$scratch/trees" > "$scratch/loader"
 diff "$scratch/expected" "$scratch/loader"
 echo "The C++ loader of TensorFlow 2.20 gives the checkpoint's trees."
