@@ -50,6 +50,7 @@ py_library(
         "@tt_keras_pypi//numpy",
         "@tt_keras_pypi//pyyaml",
         "@tt_keras_pypi//requests",
+        "@tt_keras_pypi//tensorboard",
         "@tt_keras_pypi//tensorflow",
         "@tt_keras_pypi//tensorflow_serving_api",
         "@tt_keras_pypi//tensorflow_text",

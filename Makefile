@@ -2,7 +2,7 @@ PYTHON ?= python3.11
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint check-package check-serving check-bazel lock
+.PHONY: demo test lint check-gpu check-package check-serving check-bazel lock
 
 demo: $(READY)
 	@$(BIN)/tt-correct examples/inventory.c
@@ -15,6 +15,10 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+check-gpu: $(READY)
+	$(BIN)/pip install --quiet --constraint requirements-lock.txt --editable '.[gpu]'
+	TT_KERAS_TEST_DEVICES=GPU $(BIN)/pytest -q tests/training/test_trainer.py
 
 check-package: $(READY)
 	checks/package.sh

@@ -34,6 +34,7 @@ setuptools.setup(
         "numpy>=2,<3",
         "pyyaml>=6,<7",
         "requests>=2.32,<3",
+        "tensorboard>=2.20,<3",
         "tensorflow>=2.22,<2.23",
         "tensorflow-serving-api>=2.20,<3",
         "tensorflow-text>=2.22,<2.23",

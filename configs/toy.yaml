@@ -12,3 +12,4 @@ training:
   warmup_steps: 50
   cooldown_steps: 200
   checkpoint_every: 200
+  samples: 0

@@ -24,7 +24,7 @@ def pytest_configure():
 
     # This must come before TensorFlow's first op.
     cpu = tf.config.list_physical_devices("CPU")[0]
-    tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+    tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 4)
 
 
 @pytest.hookimpl(tryfirst=True)

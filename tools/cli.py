@@ -1,6 +1,7 @@
 """What the commands share: flags, messages, exit statuses, and a quiet TensorFlow."""
 
 import contextlib
+import ctypes
 import importlib
 import io
 import os
@@ -10,7 +11,7 @@ from typing import NoReturn
 
 from absl import flags
 
-from tt_keras.errors import InputError
+from tt_keras.errors import InputError, Stopped
 
 DONE, FOUND_EDITS, BAD_INPUT = 0, 1, 2
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
@@ -54,6 +55,9 @@ class Command:
         except InputError as error:
             self.note(error)
             status = BAD_INPUT
+        except Stopped as stop:
+            self.note(stop)
+            status = 128 + stop.signal
         except KeyboardInterrupt:
             self.note("interrupted")
             status = _INTERRUPTED
@@ -97,6 +101,14 @@ def import_tensorflow() -> None:
         tf = importlib.import_module("tensorflow")
         tf.config.list_physical_devices()
     tf.get_logger().setLevel("ERROR")
+
+
+def keep_freed_memory() -> None:
+    """Stops glibc from giving each step's memory back to the system, only to ask for it again."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
+        for option, value in [(trim_threshold, 2**30), (top_pad, 2**26), (mmap_threshold, 2**25)]:
+            mallopt(option, value)
 
 
 @contextlib.contextmanager

@@ -6,8 +6,10 @@ Usage:
   tt-prepare --corpus=juliet --input=JULIET_FOLDER --output_dir=DATA
 """
 
+import collections
 import pathlib
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
 from absl import flags
 from tt_keras.tools import cli
@@ -15,7 +17,7 @@ from tt_keras.tools import cli
 from tt_keras import files, presets
 from tt_keras.config import Config, load_config
 from tt_keras.corpora import pairs
-from tt_keras.corpora.example import Example, Splits
+from tt_keras.corpora.example import SPLITS, Example, read_examples, split_of
 from tt_keras.corpora.juliet import datasets, suite
 from tt_keras.data import folder
 from tt_keras.data.prepare import prepare
@@ -45,23 +47,51 @@ flags.DEFINE_string(
 flags.DEFINE_list(
     "datasets", None, f"For Juliet, only these of {', '.join(datasets.NAMES)}.", FLAGS
 )
+flags.DEFINE_bool("grow_vocabulary", False, "Add this corpus's labels to --vocabulary.", FLAGS)
+flags.DEFINE_string("shard", "0/1", "i/n: do only part i of n, counted from 0.", FLAGS)
 
-_MAX_LISTED = 5
+_MAX_LISTED = 20
+
+
+class _Notes:
+    """Lists the first few places with each outcome, and counts the others."""
+
+    def __init__(self) -> None:
+        self._counts: collections.Counter[str] = collections.Counter()
+
+    def __call__(self, place: object, outcome: str = "skipped") -> None:
+        self._counts[outcome] += 1
+        if self._counts[outcome] <= _MAX_LISTED:
+            _COMMAND.note(f"{place} ({outcome})")
+
+    def finish(self) -> None:
+        for outcome, count in self._counts.items():
+            if count > _MAX_LISTED:
+                _COMMAND.note(f"{count - _MAX_LISTED:,} more ({outcome})")
+        self._counts.clear()
 
 
 def main(_: list[str]) -> int:
-    _COMMAND.require("corpus", "input", "output_dir")
+    _COMMAND.require("corpus", "input", "output_dir", *["vocabulary"] * FLAGS.grow_vocabulary)
     config = load_config(FLAGS.config or ("c" if FLAGS.corpus == "juliet" else "small"), FLAGS.set)
     vocabulary = _load_vocabulary(FLAGS.vocabulary) if FLAGS.vocabulary else None
-    output = pathlib.Path(FLAGS.output_dir)
+    output, part, notes = pathlib.Path(FLAGS.output_dir), _part(FLAGS.shard), _Notes()
     if FLAGS.corpus == "juliet":
-        _prepare_juliet(output, config.updated({"data": {"front_end": "c"}}), vocabulary)
-        return cli.DONE
-    if FLAGS.datasets:
+        config = config.updated({"data": {"front_end": "c"}})
+        for name, examples in _juliet(output, notes):
+            _write(examples, output / name, config, vocabulary, part, notes)
+    elif FLAGS.datasets:
         raise InputError("--datasets goes with --corpus=juliet")
-    valid, test = (_read_pairs(name) if name else None for name in (FLAGS.valid, FLAGS.test))
-    _write(pairs.split(_read_pairs(FLAGS.input), valid, test), output, config, vocabulary)
+    else:
+        _write(_pairs(notes), output, config, vocabulary, part, notes)
     return cli.DONE
+
+
+def _part(text: str) -> folder.Part:
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not match or int(match[1]) >= int(match[2]):
+        raise InputError(f"--shard={text}: expected i/n, with i from 0 to n - 1")
+    return folder.Part(int(match[1]), int(match[2]))
 
 
 def _load_vocabulary(name: str) -> Vocabulary:
@@ -69,63 +99,84 @@ def _load_vocabulary(name: str) -> Vocabulary:
     return Vocabulary.load(path / folder.VOCABULARY if path.is_dir() else path)
 
 
-def _read_pairs(name: str) -> list[Example]:
-    if FLAGS.corpus == "trees":
-        return pairs.read_tsv(name)
-    if name.count(",") != 1:
-        raise InputError(f"{name}: --corpus=parallel takes two files, as SOURCES,TARGETS")
-    return pairs.read_parallel(*name.split(","))
+def _pairs(notes: _Notes) -> Iterator[tuple[str, Example]]:
+    # The small files come first, so that a mistake in naming one shows at once.
+    named = {"valid": FLAGS.valid, "test": FLAGS.test, "train": FLAGS.input}
+    for split, name in named.items():
+        if not name:
+            continue
+        if FLAGS.corpus == "trees":
+            examples = pairs.read_tsv(name, notes)
+        elif name.count(",") == 1:
+            sources, targets = name.split(",")
+            examples = pairs.read_parallel(sources, targets, notes)
+        else:
+            raise InputError(f"{name}: --corpus=parallel takes two files, as SOURCES,TARGETS")
+        example = None
+        for example in examples:
+            yield (split if FLAGS.valid or FLAGS.test else split_of(example.source)), example
+        if example is None:
+            notes.finish()
+            raise InputError(f"{files.display_name(name)}: holds no pairs")
 
 
-def _prepare_juliet(output: pathlib.Path, config: Config, vocabulary: Vocabulary | None) -> None:
+def _juliet(
+    output: pathlib.Path, notes: _Notes
+) -> Iterator[tuple[str, Iterable[tuple[str, Example]]]]:
     if FLAGS.valid or FLAGS.test:
         raise InputError("Juliet's splits are fixed, so it takes neither --valid nor --test")
     names = FLAGS.datasets or datasets.NAMES
     if unknown := [name for name in names if name not in datasets.NAMES]:
         raise InputError(f"--datasets: '{unknown[0]}' is not one of {', '.join(datasets.NAMES)}")
-    with files.located(output):
-        output.mkdir(parents=True, exist_ok=True)
+    if pathlib.Path(FLAGS.input).is_dir():
+        # Reading takes minutes, so find out first whether the result can be written.
+        with files.located(output):
+            output.mkdir(parents=True, exist_ok=True)
     corpus = suite.read_suite(pathlib.Path(FLAGS.input))
-    _list(corpus.problems, "skipped")
+    for problem in corpus.problems:
+        notes(problem)
+    notes.finish()
     counts = corpus.counts | {
         "distinct bad": len(corpus.bad),
         "distinct correct": len(corpus.correct),
     }
     print(", ".join(f"{count:,} {name}" for name, count in counts.items()), flush=True)
     for name in names:
-        _write(datasets.splits(corpus, name), output / name, config, vocabulary)
+        splits = datasets.splits(corpus, name)
+        yield name, [(split, example) for split in SPLITS for example in splits[split]]
 
 
 def _write(
-    splits: Splits, path: pathlib.Path, config: Config, vocabulary: Vocabulary | None
+    examples: Iterable[tuple[str, Example]],
+    path: pathlib.Path,
+    config: Config,
+    vocabulary: Vocabulary | None,
+    part: folder.Part,
+    notes: _Notes,
 ) -> None:
-    report = prepare(splits, path, config.data, vocabulary)
-    _list(report.too_large, "left out")
-    _list(report.inexact, "too large for apted, so aligned by subtree matching")
-    print(f"{path}: {len(report.vocabulary):,} tokens in the vocabulary")
-    sources = {name: [example.source for example in found] for name, found in splits.items()}
-    held_out = [name for name in splits if name != "train" and splits[name]]
-    shares = overlap.overlaps(sources["train"], [sources[name] for name in held_out])
-    for name, examples in splits.items():
-        to_change = [example for example in examples if not example.is_correct]
-        line = (
-            f"  {name}: {len(to_change):,} to change, with "
-            f"{sum(len(example.targets) for example in to_change):,} targets; "
-            f"{len(examples) - len(to_change):,} to keep"
-        )
-        if families := {example.family for example in to_change} - {""}:
-            line += f"; {len(families):,} families"
-        if name in held_out:
-            equal, near = shares[held_out.index(name)]
-            line += f"; in train: {equal:.1%} exactly, {near:.1%} nearly"
+    vocabulary, splits = prepare(
+        examples, path, config.data, notes, vocabulary, FLAGS.grow_vocabulary, part
+    )
+    notes.finish()
+    print(f"{path}: {len(vocabulary):,} tokens in the vocabulary")
+    train, *held_out = (
+        (e.source for e in read_examples(path / part.name(s, "jsonl"))) for s in SPLITS
+    )
+    near = dict(zip(SPLITS[1:], overlap.near_shares(train, held_out), strict=True))
+    sampled = (
+        part != folder.WHOLE
+        or splits["train"].to_change + splits["train"].to_keep > overlap.MAX_TRAINING_SOURCES
+    )
+    for name, counts in splits.items():
+        line = f"  {name}: {counts.to_change:,} to change, with {counts.targets:,} targets"
+        line += f"; {counts.to_keep:,} to keep"
+        if counts.families:
+            line += f"; {len(counts.families):,} families"
+        if name in near and (total := counts.to_change + counts.to_keep):
+            equal = counts.in_train / total
+            line += f"; in train: {equal:.1%} exactly, "
+            line += f"{'at least ' * sampled}{max(equal, near[name]):.1%} nearly"
         print(line, flush=True)
-
-
-def _list(lines: Sequence[str], outcome: str) -> None:
-    for line in lines[:_MAX_LISTED]:
-        _COMMAND.note(f"{line}: {outcome}")
-    if len(lines) > _MAX_LISTED:
-        _COMMAND.note(f"{len(lines) - _MAX_LISTED:,} more {outcome}")
 
 
 def run(argv: Sequence[str] | None = None) -> None:

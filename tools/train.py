@@ -1,6 +1,10 @@
-"""Trains a model on prepared data. Run it again to resume from the last checkpoint.
+"""Trains a model on prepared data. Run it again to resume exactly from the last checkpoint.
 
 Usage: tt-train --config=small --data_dir=DATA --model_dir=MODEL [--set=training.steps=2000]
+       tt-train --init_from=c --data_dir=DATA --model_dir=MODEL --max_minutes=10
+
+It uses all visible GPUs, and with TF_CONFIG set, several machines. SIGTERM and Ctrl-C write a
+checkpoint first.
 """
 
 from collections.abc import Sequence
@@ -8,13 +12,24 @@ from collections.abc import Sequence
 from absl import flags
 from tt_keras.tools import cli
 
-from tt_keras.config import load_config
+from tt_keras.config import apply_overrides, load_config
 from tt_keras.data.folder import DataFolder
+from tt_keras.errors import InputError
+from tt_keras.model_folder import ModelFolder
 
 _COMMAND = cli.Command("tt-train", __doc__)
 FLAGS = _COMMAND.flags
 flags.DEFINE_string("config", None, "A YAML file, or the name of a shipped config.", FLAGS)
-flags.DEFINE_string("data_dir", None, "A folder that tt-prepare wrote.", FLAGS)
+flags.DEFINE_multi_string(
+    "data_dir", [], "A folder that tt-prepare wrote. Repeat it to mix.", FLAGS
+)
+flags.DEFINE_list("data_weights", None, "Each --data_dir's share of the batches, as in 3,1.", FLAGS)
+flags.DEFINE_string("init_from", None, "A preset or a model folder to fine-tune.", FLAGS)
+flags.DEFINE_float(
+    "max_minutes", None, "The time for the whole run, restarts included.", 0, None, FLAGS
+)
+flags.DEFINE_integer("num_gpus", None, "Use only so many GPUs.", 0, None, FLAGS)
+flags.DEFINE_integer("num_cpu_replicas", None, "Use so many logical CPU devices.", 1, 256, FLAGS)
 flags.DEFINE_string("model_dir", None, "Where the model and its checkpoint go.", FLAGS)
 flags.DEFINE_multi_string("set", [], "key=value, to override the config. Repeatable.", FLAGS)
 flags.DEFINE_string(
@@ -23,16 +38,38 @@ flags.DEFINE_string(
 
 
 def main(_: list[str]) -> int:
-    _COMMAND.require("config", "data_dir", "model_dir")
-    config, data = load_config(FLAGS.config, FLAGS.set), DataFolder(FLAGS.data_dir)
+    _COMMAND.require("data_dir", "model_dir", *([] if FLAGS.init_from else ["config"]))
+    base = ModelFolder.open(FLAGS.init_from) if FLAGS.init_from else None
+    overrides = [
+        *FLAGS.set,
+        *([] if FLAGS.max_minutes is None else [f"max_minutes={FLAGS.max_minutes}"]),
+    ]
+    if base and not FLAGS.config:
+        config = apply_overrides(base.config, overrides)
+    else:
+        config = load_config(FLAGS.config, overrides)
+    data = list(zip(map(DataFolder, FLAGS.data_dir), _data_weights(), strict=True))
+    cli.keep_freed_memory()
     cli.import_tensorflow()
-    from tt_keras.training import loop
+    from tt_keras.training import devices, loop
 
-    folder = loop.train(config, data, FLAGS.model_dir)
-    if FLAGS.pack_dir:
-        folder.pack(FLAGS.pack_dir)
-    _COMMAND.note(f"the model is in {folder.path}")
+    strategy = devices.make_strategy(FLAGS.num_gpus, FLAGS.num_cpu_replicas)
+    folder = loop.train(config, data, FLAGS.model_dir, strategy, base)
+    if devices.Team(strategy).is_chief:
+        if FLAGS.pack_dir:
+            folder.pack(FLAGS.pack_dir)
+        _COMMAND.note(f"the model is in {folder.path}")
     return cli.DONE
+
+
+def _data_weights() -> list[float]:
+    try:
+        weights = [float(weight) for weight in FLAGS.data_weights or [1] * len(FLAGS.data_dir)]
+    except ValueError:
+        weights = []
+    if len(weights) != len(FLAGS.data_dir):
+        raise InputError("--data_weights needs one number for each --data_dir")
+    return weights
 
 
 def run(argv: Sequence[str] | None = None) -> None:

@@ -13,11 +13,13 @@ import yaml
 from tt_keras import files
 from tt_keras.errors import InputError
 
-FRONT_ENDS = ("none", "c")
-
 
 def _setting(default: float, at_least: float, below: float = math.inf) -> Any:
     return dataclasses.field(default=default, metadata={"range": (at_least, below)})
+
+
+def _choice(*choices: str) -> Any:
+    return dataclasses.field(default=choices[0], metadata={"choices": choices})
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,7 +45,7 @@ class ModelConfig:
 class DataConfig:
     """How `tt-prepare` encodes a corpus, and the limits on a model's inputs."""
 
-    front_end: str = "none"
+    front_end: str = _choice("none", "c")
     max_leaves: int = _setting(50_000, 0)
     min_count: int = _setting(2, 1)
     max_nodes: int = _setting(1000, 1)
@@ -55,7 +57,10 @@ class TrainingConfig:
     """The optimiser and the loop. The defaults are the paper's Table 6 and section 5."""
 
     steps: int = _setting(100_000, 1)
+    max_minutes: float = _setting(0.0, 0)
     batch_tokens: int = _setting(20_000, 1)
+    accumulation_steps: int = _setting(1, 1)
+    precision: str = _choice("float32", "mixed_float16", "mixed_bfloat16")
     learning_rate_scale: float = _setting(1.0, 0)
     warmup_steps: int = _setting(4000, 1)
     cooldown_steps: int = _setting(0, 0)
@@ -64,6 +69,11 @@ class TrainingConfig:
     edit_weight: float = _setting(1.0, 0)
     decision_weight: float = _setting(1.0, 0)
     checkpoint_every: int = _setting(1000, 1)
+    best_by: str = _choice("loss", "trees_right")
+    patience: int = _setting(0, 0)
+    average_last: int = _setting(1, 1)
+    log_every: int = _setting(50, 1)
+    samples: int = _setting(4, 0)
     seed: int = _setting(0, 0, 2**31)
 
 
@@ -216,6 +226,8 @@ def _checked(name: str, field: "dataclasses.Field[Any]", value: Any) -> Any:
             raise InputError(f"{name} must be true or false, not '{text}'")
         return text.lower() == "true"
     if field.type is str:
+        if text not in (choices := field.metadata["choices"]):
+            raise InputError(f"{name} must be one of {', '.join(choices)}, not '{text}'")
         return text
     try:
         number = int(text) if field.type is int else float(text)
@@ -234,5 +246,3 @@ def _check_combinations(config: Config) -> None:
         raise InputError("model.d_model must be a multiple of model.num_heads")
     if config.model.tree_heads and config.model.num_heads < 3:
         raise InputError("model.tree_heads needs model.num_heads of 3 or more")
-    if config.data.front_end not in FRONT_ENDS:
-        raise InputError(f"data.front_end must be one of {', '.join(FRONT_ENDS)}")

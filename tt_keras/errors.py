@@ -3,3 +3,15 @@
 
 class InputError(ValueError):
     """Bad input or usage. The message is one line that names the place and the cause."""
+
+
+class Stopped(Exception):
+    """A signal stopped the work in good order.
+
+    Attributes:
+        signal: The signal's number.
+    """
+
+    def __init__(self, signal: int, message: str) -> None:
+        super().__init__(message)
+        self.signal = signal

@@ -1,21 +1,26 @@
 """Reading users' files, and writing files so that a crash loses nothing."""
 
 import codecs
+import collections
 import contextlib
+import io
 import json
 import os
 import pathlib
-import re
 import shutil
 import sys
+import tempfile
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from tt_keras.errors import InputError
 
 PathLike = str | os.PathLike[str]
 STDIN = "-"
+_CHUNK = 2**20
+# What `replacing` calls its scratch files.
+SCRATCH_PATTERN = f".{'[0-9a-f]' * 12}.tmp"
 
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
 _MARKS = {
@@ -52,15 +57,26 @@ def decode(data: bytes) -> tuple[str, Encoding]:
     Raises:
         InputError: The data is binary, or contradicts its byte order mark.
     """
-    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
+    encoding = _find_encoding(io.BytesIO(data))
+    return data[len(encoding.mark) :].decode(encoding.codec), encoding
+
+
+def _find_encoding(file: IO[bytes]) -> Encoding:
+    def chunks(start: int) -> Iterator[bytes]:
+        file.seek(start)
+        return iter(lambda: file.read(_CHUNK), b"")
+
+    head = next(chunks(0), b"")
+    mark = next((mark for mark in _MARKS if head.startswith(mark)), b"")
     wide = Encoding(mark=mark).is_wide
-    if not wide and b"\0" in data:
-        raise InputError(
-            f"binary, or UTF-16 without a byte order mark (NUL at byte {data.find(0)})"
-        )
+    for number, chunk in enumerate(() if wide else chunks(0)):
+        if b"\0" in chunk:
+            place = number * _CHUNK + chunk.find(0)
+            raise InputError(f"binary, or UTF-16 without a byte order mark (NUL at byte {place})")
     for codec in [_MARKS[mark]] if wide else ["utf-8", "cp1252", "latin-1"]:
         with contextlib.suppress(UnicodeDecodeError):
-            return data[len(mark) :].decode(codec), Encoding(codec, mark)
+            collections.deque(codecs.iterdecode(chunks(len(mark)), codec), maxlen=0)
+            return Encoding(codec, mark)
     raise InputError(f"not valid {_MARKS[mark]}, although its byte order mark says so")
 
 
@@ -76,6 +92,15 @@ def located(place: PathLike) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{display_name(place)}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{display_name(place)}: {error.strerror or error}") from None
+
+
+@contextlib.contextmanager
+def system_errors(place: PathLike) -> Iterator[None]:
+    """Like `located`, around code whose input errors already name their place."""
+    try:
+        yield
     except OSError as error:
         raise InputError(f"{display_name(place)}: {error.strerror or error}") from None
 
@@ -99,10 +124,35 @@ def read_text(path: PathLike) -> str:
         return decode(data)[0]
 
 
+class TextFile(contextlib.ExitStack):
+    """A text file of any size, in any encoding that `decode` knows. Use it in a `with`.
+
+    Iterating gives its lines from the start, without their LF, CRLF or CR ends.
+    """
+
+    def __init__(self, path: PathLike) -> None:
+        super().__init__()
+        self.name = display_name(path)
+        with located(path), contextlib.ExitStack() as stack:
+            file: IO[bytes] = (
+                sys.stdin.buffer if path == STDIN else stack.enter_context(open(path, "rb"))
+            )
+            if path == STDIN or not file.seekable():
+                file, pipe = stack.enter_context(tempfile.TemporaryFile()), file
+                shutil.copyfileobj(pipe, file)
+            self._encoding = _find_encoding(file)
+            self._text = stack.enter_context(io.TextIOWrapper(file, self._encoding.codec))
+            self.enter_context(stack.pop_all())
+
+    def __iter__(self) -> Iterator[str]:
+        self._text.seek(len(self._encoding.mark))
+        return (line.removesuffix("\n") for line in self._text)
+
+
 def read_lines(path: PathLike) -> list[str]:
-    """Reads a text file's lines, without their LF, CRLF or CR ends."""
-    lines = re.split(r"\r\n?|\n", read_text(path))
-    return lines if lines[-1] else lines[:-1]
+    """Reads all lines of a `TextFile`."""
+    with TextFile(path) as file:
+        return list(file)
 
 
 def walk(folder: str, on_error: Callable[[InputError], None]) -> Iterator[str]:

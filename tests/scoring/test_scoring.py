@@ -3,7 +3,7 @@ import pytest
 from tt_keras.corpora.example import Example
 from tt_keras.scoring.baseline import NearestNeighbour
 from tt_keras.scoring.exact_match import exact_match
-from tt_keras.scoring.overlap import overlaps
+from tt_keras.scoring.overlap import near_shares
 
 
 def test_families_count_equally_and_any_target_is_right():
@@ -45,4 +45,4 @@ def test_the_baseline_replays_the_nearest_edit(query, expected):
 def test_overlap_finds_equal_and_near_sources():
     long = " ".join(f"w{i}" for i in range(100))
     train = [f"(S {long})", "(S a)"]
-    assert overlaps(train, [["(S a)", f"(S {long} x)", "(S b)", "(T c d)"]]) == [(0.25, 0.5)]
+    assert near_shares(train, [["(S a)", f"(S {long} x)", "(S b)", "(T c d)"], []]) == [0.5, 0]

@@ -2,8 +2,9 @@ import keras
 import numpy as np
 import pytest
 
+from tt_keras import load_config
 from tt_keras.training import losses
-from tt_keras.training.schedule import InverseSquareRoot
+from tt_keras.training.schedule import InverseSquareRoot, learning_rate
 
 
 def test_label_smoothing_equals_keras_cross_entropy():
@@ -30,3 +31,6 @@ def test_the_rate_warms_up_and_then_falls_as_the_inverse_square_root():
     assert rates == pytest.approx([peak / 4, peak, peak / 2], rel=1e-4)
     cooled = InverseSquareRoot(512**-0.5, 4000, total_steps=17_000, cooldown_steps=2000)
     assert float(cooled(16_000)) == pytest.approx(peak / 4, rel=1e-3)
+    config = load_config("paper_base", ["steps=17000", "cooldown_steps=2000"])
+    for step in (0, 999, 9000, 16_000):
+        assert learning_rate(config, step, 0.0) == pytest.approx(float(cooled(step)), rel=1e-4)

@@ -1,7 +1,12 @@
+"""One step on several devices. `make check-gpu` runs these on GPUs instead of logical CPUs."""
+
 import dataclasses
+import functools
+import os
 
 import keras
 import numpy as np
+import pytest
 import tensorflow as tf
 from helpers import VOCABULARY, batch_of, tiny_config
 
@@ -9,33 +14,111 @@ from tt_keras.config import Config, TrainingConfig
 from tt_keras.training.devices import mirrored
 from tt_keras.training.trainer import Trainer
 
-PAIRS = [("(S a dog)", "(S dog)"), ("(S (NP a) (VP b c))", "(S (NP a cat) (VP c b dog) a)")]
+KIND = os.environ.get("TT_KERAS_TEST_DEVICES", "CPU")
+PAIRS = [
+    ("(S a dog)", "(S dog)"),
+    ("(S (NP a) (VP b c))", "(S (NP a cat) (VP c b dog) a)"),
+    ("a", "a"),
+    ("(S (NP a b c d e f))", "(S (NP a b c d e f) (VP cat))"),
+    ("(NP cat)", "(S (NP cat))"),
+    ("(VP b)", "(VP b)"),
+]
+NO_DROPOUT = {f.name: 0.0 for f in dataclasses.fields(tiny_config()) if f.name.endswith("dropout")}
 
 
-def first_step(devices):
-    """Returns the loss and Adam's first moment, which is a multiple of the clipped gradient."""
-    off = {f.name: 0.0 for f in dataclasses.fields(tiny_config()) if f.name.endswith("dropout")}
-    config = Config(
-        tiny_config(num_layers=1, **off), training=TrainingConfig(edit_weight=3, clip_norm=0.5)
-    )
-    strategy = mirrored(devices)
+def uneven_batch(pairs=PAIRS):
+    batch = batch_of(pairs, True)
+    batch["target_edits"][1::2, 1:4] = 1
+    return batch
+
+
+def make_trainer(replicas=1, dropout=0.0, **settings):
+    devices = [device.name for device in tf.config.list_logical_devices(KIND)][:replicas]
+    assert devices, f"TensorFlow sees no {KIND}"
+    # By default a GPU multiplies with 10 bits of mantissa.
+    tf.config.experimental.enable_tensor_float_32_execution(False)
+    model = tiny_config(num_layers=1, copy_actions=True, **NO_DROPOUT | {"dropout": dropout})
+    training = TrainingConfig(edit_weight=3, clip_norm=0.5, **settings)
     keras.utils.set_random_seed(0)
-    trainer = Trainer(config, VOCABULARY, strategy)
-    batch = batch_of(PAIRS, False)
-    batch["target_edits"][1, 2:5] = 1
-    batches = iter(strategy.experimental_distribute_dataset(tf.data.Dataset.from_tensors(batch)))
-    loss = trainer.train_step(batches)
-    moments = [
-        v.numpy().ravel() for v in trainer.optimizer.variables if v.name.endswith("momentum")
-    ]
-    return loss, np.concatenate(moments)
+    return Trainer(Config(model, training=training), VOCABULARY, mirrored(devices))
 
 
-def test_one_and_two_replicas_take_the_same_step():
-    (loss, moment), (other_loss, other_moment) = (
-        first_step(["CPU:0"]),
-        first_step(["CPU:0", "CPU:1"]),
+shared_trainer = functools.cache(make_trainer)
+spread = pytest.mark.parametrize(("replicas", "rounds"), [(4, 1), (1, 4)])
+
+
+def assert_close(found, expected, tolerance=1e-5):
+    assert np.linalg.norm(np.subtract(found, expected)) <= tolerance * np.linalg.norm(expected)
+
+
+def test_the_gradient_is_that_of_the_weighted_mean_loss():
+    trainer, batch = shared_trainer(1, accumulation_steps=1), uneven_batch()
+    actions = batch["target_actions"]
+    weights = (actions > 0) * (1 + 2 * batch["target_edits"])
+    with tf.GradientTape() as tape:
+        scores = trainer.model(batch)
+        possible = tf.cast(scores > -1e6, tf.float32)
+        wanted = 0.9 * tf.one_hot(actions, scores.shape[-1]) + 0.1 * possible / tf.reduce_sum(
+            possible, -1, True
+        )
+        loss = -tf.reduce_sum(wanted * scores * weights[..., None]) / weights.sum()
+    ordered = [w.value for w in sorted(trainer.model.weights, key=lambda w: w.path)]
+    expected = tf.concat([tf.reshape(g, [-1]) for g in tape.gradient(loss, ordered)], 0)
+    update, vector = trainer.gradient(batch)
+    assert_close(update.loss, loss)
+    assert_close(vector, expected)
+
+
+@spread
+@pytest.mark.parametrize("pairs", [PAIRS, PAIRS[:2]], ids=["uneven", "fewer pairs than parts"])
+def test_replicas_and_accumulation_give_one_gradient(replicas, rounds, pairs):
+    one, other = (
+        shared_trainer(1, accumulation_steps=1),
+        shared_trainer(replicas, accumulation_steps=rounds),
     )
-    np.testing.assert_allclose(loss, other_loss, rtol=1e-5)
-    np.testing.assert_allclose(np.linalg.norm(moment), 0.1 * 0.5, rtol=1e-4)
-    assert np.linalg.norm(moment - other_moment) < 1e-5 * np.linalg.norm(moment)
+    (expected, vector), (found, other_vector) = (
+        t.gradient(uneven_batch(pairs)) for t in (one, other)
+    )
+    assert_close(found, expected)
+    assert_close(other_vector, vector)
+    clipped = other.clip(other_vector, found.gradient_norm)
+    assert expected.gradient_norm > 0.5
+    assert_close(clipped, tf.clip_by_norm(vector, 0.5))
+    assert other.functions["gradient"].experimental_get_tracing_count() == 1
+
+
+@spread
+def test_validation_counts_each_example_once(replicas, rounds):
+    batches = [uneven_batch(PAIRS[:5]), uneven_batch(PAIRS[5:])]
+    found = shared_trainer(replicas, accumulation_steps=rounds).validate(batches)
+    assert found["examples"] == len(PAIRS)
+    assert found == pytest.approx(
+        shared_trainer(1, accumulation_steps=1).validate([uneven_batch()]), rel=1e-5
+    )
+
+
+def test_dropout_differs_between_replicas_and_steps_and_every_replica_is_updated():
+    trainer = make_trainer(2, dropout=0.5)
+    once, twice = (trainer.gradient(batch_of(PAIRS[1:2] * n, True))[0].loss for n in (1, 2))
+    # With one mask on both replicas, the mean of two equal pairs would equal that of one.
+    assert abs(once - twice) > 1e-3
+    assert trainer.gradient(batch_of(PAIRS[1:2], True))[0].loss == pytest.approx(once)
+    trainer.train_step(uneven_batch(), 0.0)
+    assert abs(trainer.gradient(batch_of(PAIRS[1:2], True))[0].loss - once) > 1e-3
+
+    before = trainer.model.copy_kinds.numpy()
+    trainer.train_step(uneven_batch(), 0.01)
+    for copy in trainer.model.copy_kinds.value.values:
+        np.testing.assert_array_equal(copy, trainer.model.copy_kinds.numpy())
+        assert np.abs(copy - before).max() == pytest.approx(0.01, rel=0.3)
+
+
+@pytest.mark.parametrize("precision", ["mixed_float16", "mixed_bfloat16"])
+def test_mixed_precision_follows_float32(precision):
+    trainer, batch = make_trainer(precision=precision), uneven_batch()
+    expected, _ = shared_trainer(1, accumulation_steps=1).gradient(batch)
+    if precision == "mixed_float16":
+        trainer.restore(trainer.arrays() | {"optimizer/loss_scale": np.array(2.0**24)})
+    assert_close(trainer.train_step(batch, 0.01), expected, 0.02)
+    assert trainer.train_step(batch, 0.01).loss < expected.loss
+    assert trainer.arrays()["optimizer/loss_scale"] < 2**24

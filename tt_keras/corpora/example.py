@@ -3,7 +3,8 @@
 import dataclasses
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterator
+from typing import Any
 
 from tt_keras import files
 from tt_keras.errors import InputError
@@ -38,6 +39,17 @@ class Example:
         """Whether leaving the source alone is right."""
         return self.source in self.targets
 
+    def to_json(self) -> str:
+        """Writes the example as one line of ASCII."""
+        return json.dumps(vars(self))
+
+    @classmethod
+    def from_json(cls, line: str) -> "Example":
+        """Reads what `to_json` wrote."""
+        stored: dict[str, Any] = json.loads(line)
+        stored.update({key: tuple(stored[key]) for key in ("targets", "kinds", "tags")})
+        return cls(**stored)
+
 
 Splits = dict[str, list[Example]]
 
@@ -51,26 +63,14 @@ def split_of(key: str) -> str:
     return SPLITS[max(0, int.from_bytes(digest[:8], "big") % 10 - 7)]
 
 
-def write_examples(path: files.PathLike, examples: Iterable[Example]) -> None:
-    """Writes one JSON object a line."""
-    with (
-        files.located(path),
-        files.replacing(path) as scratch,
-        open(scratch, "w", encoding="utf-8") as file,
-    ):
-        file.writelines(json.dumps(vars(example)) + "\n" for example in examples)
-
-
-def read_examples(path: files.PathLike) -> list[Example]:
-    """Reads what `write_examples` wrote."""
-    examples = []
-    for number, line in enumerate(files.read_lines(path), 1):
-        try:
-            stored = json.loads(line)
-            fields = {key: tuple(v) if isinstance(v, list) else v for key, v in stored.items()}
-            examples.append(Example(**fields))  # type: ignore[arg-type]
-        except (ValueError, TypeError, AttributeError):
-            raise InputError(
-                f"{path}:{number}: not a prepared example. Run tt-prepare again."
-            ) from None
-    return examples
+def read_examples(path: files.PathLike) -> Iterator[Example]:
+    """Reads a file with one example a line."""
+    with files.TextFile(path) as file:
+        for number, line in enumerate(file, 1):
+            try:
+                example = Example.from_json(line)
+            except (ValueError, TypeError, KeyError):
+                raise InputError(
+                    f"{path}:{number}: not a prepared example. Run tt-prepare again."
+                ) from None
+            yield example

@@ -1,8 +1,11 @@
-"""Reads shards into dense batches of similar trees, under a token budget (section 5)."""
+"""Dense batches of similar trees under a token budget (section 5), in an order that can resume."""
 
-from collections.abc import Mapping, Sequence
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from tt_keras.data.features import EDITS_KEY, SOURCE_KEYS, TARGET_KEYS, padding_value
@@ -10,8 +13,10 @@ from tt_keras.data.folder import COPY_PREFIX
 
 Batch = dict[str, Any]
 
-_SHUFFLE_BUFFER = 20_000
-_BUCKET_GROWTH = 1.12
+# So many shards are in memory, and shuffled together, at a time.
+_WINDOW_SHARDS = 24
+# Lengths are blurred by up to this factor before sorting, so that each pass forms other batches.
+_JITTER = 1.1
 
 
 def to_dense(ragged: Mapping[str, Any]) -> Batch:
@@ -19,64 +24,141 @@ def to_dense(ragged: Mapping[str, Any]) -> Batch:
     return {key: rows.to_tensor(padding_value(key)) for key, rows in ragged.items()}
 
 
-def read_batches(
-    shards: Sequence[str], copy_actions: bool, batch_tokens: int, seed: int | None = None
-) -> tf.data.Dataset:
-    """Reads batches of at most `batch_tokens` source nodes and as many steps, padding included.
+class _Window:
+    """Some shards' records, as ragged arrays."""
 
-    A tree that is larger than that is a batch by itself.
+    def __init__(self, shards: Sequence[str], copy_actions: bool) -> None:
+        prefix = COPY_PREFIX if copy_actions else ""
+        names = {k: k for k in SOURCE_KEYS} | {k: prefix + k for k in (*TARGET_KEYS, EDITS_KEY)}
+        spec = {name: tf.io.RaggedFeature(tf.int64) for name in names.values()}
+        spec["rate"] = tf.io.FixedLenFeature([], tf.float32)
+        records = tf.data.TFRecordDataset(list(shards), "GZIP").batch(4096)
+        parsed = [tf.io.parse_example(chunk, spec) for chunk in records]
+        self.rates = np.concatenate([chunk["rate"] for chunk in parsed])
+        self._columns = {}
+        for key, name in names.items():
+            values = np.concatenate(
+                [chunk[name].values.numpy().astype(np.int32) for chunk in parsed]
+            )
+            lengths = np.concatenate([chunk[name].row_lengths() for chunk in parsed])
+            self._columns[key] = values, np.cumsum(lengths) - lengths, lengths
+        self.lengths = np.maximum(
+            *(self._columns[keys[0]][2] for keys in (SOURCE_KEYS, TARGET_KEYS))
+        )
 
-    Args:
-        shards: Files written by `prepare`.
-        copy_actions: Whether targets are copy actions, or the paper's tokens.
-        batch_tokens: The budget.
-        seed: For training: shuffle, draw each record at its rate, and repeat for ever. Without a
-            seed, each record comes once.
+    def cut(self, rows: np.ndarray, batch_tokens: int) -> list[np.ndarray]:
+        """Cuts a list of records into batches. A tree past the budget is a batch by itself."""
+        starts, longest = [0], 0
+        for place, length in enumerate(self.lengths[rows].tolist()):
+            longest = max(longest, length)
+            if longest * (place + 1 - starts[-1]) > batch_tokens and place > starts[-1]:
+                starts.append(place)
+                longest = length
+        return np.split(rows, starts[1:]) if len(rows) else []
+
+    def batch(self, rows: np.ndarray) -> Batch:
+        batch = {}
+        for key, (values, starts, lengths) in self._columns.items():
+            steps = np.arange(lengths[rows].max())
+            found = values.take(starts[rows, None] + steps, mode="clip")
+            batch[key] = np.where(steps < lengths[rows, None], found, padding_value(key))
+        return batch
+
+
+def each_once(shards: Sequence[str], copy_actions: bool, batch_tokens: int) -> Iterator[Batch]:
+    """Yields every record once, whatever its rate."""
+    for start in range(0, len(shards), _WINDOW_SHARDS):
+        window = _Window(shards[start : start + _WINDOW_SHARDS], copy_actions)
+        order = np.argsort(window.lengths, kind="stable")
+        yield from map(window.batch, window.cut(order, batch_tokens))
+
+
+class BatchStream:
+    """Shuffled batches for ever, which draw each record at its rate.
+
+    A batch has at most `batch_tokens` source nodes and as many steps, padding included. The order
+    depends on nothing but the arguments.
+
+    Attributes:
+        position: The number of windows finished, and of batches taken from the next. Set it to go
+            on from there.
     """
-    prefix = COPY_PREFIX if copy_actions else ""
-    stored = {key: key for key in SOURCE_KEYS} | {k: prefix + k for k in (*TARGET_KEYS, EDITS_KEY)}
-    lists = tf.io.FixedLenSequenceFeature([], tf.int64, allow_missing=True)
 
-    def parse(record: Any) -> Batch:
-        parsed = tf.io.parse_single_example(record, dict.fromkeys(stored.values(), lists))
-        return {key: tf.cast(parsed[name], tf.int32) for key, name in stored.items()}
+    def __init__(
+        self, shards: Sequence[str], copy_actions: bool, batch_tokens: int, seed: Sequence[int]
+    ) -> None:
+        self._shards, self._copy_actions = shards, copy_actions
+        self._batch_tokens, self._seed = batch_tokens, seed
+        self._loaded: tuple[list[str], _Window] | None = None
+        self._planned: tuple[int, _Window, list[np.ndarray]] | None = None
+        self.position = (0, 0)
 
-    records = tf.data.TFRecordDataset(list(shards), "GZIP") if seed is None else _draw(shards, seed)
-    limits = _bucket_limits(batch_tokens)
-    batch_sizes = tf.constant([batch_tokens // limit for limit in limits] + [1], tf.int64)
+    def __iter__(self) -> Iterator[Batch]:
+        return self
 
-    def bucket(example: Batch) -> Any:
-        length = tf.maximum(tf.size(example["source_tokens"]), tf.size(example["target_actions"]))
-        return tf.searchsorted(limits, [length], out_type=tf.int64)[0]
+    def __next__(self) -> Batch:
+        first, taken = self.position
+        for number in itertools.count(first):
+            if self._planned is None or self._planned[0] != number:
+                self._planned = None
+                self._planned = (number, *self._plan(number))
+            _, window, batches = self._planned
+            if taken < len(batches):
+                break
+            taken = 0
+        self.position = (number, taken + 1)
+        return window.batch(batches[taken])
 
-    def size(key: Any) -> Any:
-        return batch_sizes[key]
-
-    batches = records.map(parse).group_by_window(
-        bucket, lambda key, window: window.ragged_batch(size(key)), window_size_func=size
-    )
-    return batches.map(to_dense).prefetch(4)
-
-
-def _draw(shards: Sequence[str], seed: int) -> tf.data.Dataset:
-    names = tf.data.Dataset.from_tensor_slices(list(shards)).shuffle(len(shards), seed).repeat()
-    records = names.interleave(
-        lambda name: tf.data.TFRecordDataset(name, "GZIP"), min(len(shards), 8)
-    )
-
-    def repeats(record: Any, noise: Any) -> tf.data.Dataset:
-        spec = {"rate": tf.io.FixedLenFeature([], tf.float32)}
-        rate = tf.io.parse_single_example(record, spec)["rate"]
-        count = tf.cast(rate + tf.cast(noise % 65536, tf.float32) / 65536, tf.int64)
-        return tf.data.Dataset.from_tensors(record).repeat(count)
-
-    drawn = tf.data.Dataset.zip(records, tf.data.Dataset.random(seed)).flat_map(repeats)
-    return drawn.shuffle(_SHUFFLE_BUFFER, seed)
+    def _plan(self, number: int) -> tuple[_Window, list[np.ndarray]]:
+        count = math.ceil(len(self._shards) / _WINDOW_SHARDS)
+        epoch, part = divmod(number, count)
+        order = np.random.default_rng([*self._seed, 0, epoch]).permutation(len(self._shards))
+        shards = sorted(self._shards[i] for i in order[part::count])
+        if self._loaded is None or self._loaded[0] != shards:
+            self._loaded = None
+            self._loaded = shards, _Window(shards, self._copy_actions)
+        window, rng = self._loaded[1], np.random.default_rng([*self._seed, 1, number])
+        draws = (window.rates + rng.random(len(window.rates))).astype(int)
+        rows = np.repeat(np.arange(len(draws)), draws)
+        rows = rows[np.argsort(window.lengths[rows] * rng.uniform(1, _JITTER, len(rows)))]
+        batches = window.cut(rows, self._batch_tokens)
+        return window, [batches[i] for i in rng.permutation(len(batches))]
 
 
-def _bucket_limits(batch_tokens: int) -> list[int]:
-    """Returns each bucket's greatest length."""
-    limits = [min(8, batch_tokens)]
-    while limits[-1] < batch_tokens:
-        limits.append(min(batch_tokens, max(limits[-1] + 1, int(limits[-1] * _BUCKET_GROWTH))))
-    return limits
+class Mixture:
+    """Takes batches from several streams in turn, so that their counts keep to the weights."""
+
+    def __init__(self, streams: Sequence[BatchStream], weights: Sequence[float]) -> None:
+        self._streams, self._weights = streams, np.array(weights, float)
+        self._counts = np.zeros(len(streams), int)
+
+    def __next__(self) -> Batch:
+        chosen = int(np.argmin((self._counts + 0.5) / self._weights))
+        self._counts[chosen] += 1
+        return next(self._streams[chosen])
+
+    @property
+    def position(self) -> list[list[int]]:
+        """Each stream's count and position. Set it to go on from there."""
+        return [[int(n), *s.position] for n, s in zip(self._counts, self._streams, strict=True)]
+
+    @position.setter
+    def position(self, position: Sequence[Sequence[int]]) -> None:
+        for number, (stream, row) in enumerate(zip(self._streams, position, strict=True)):
+            self._counts[number], stream.position = row[0], (row[1], row[2])
+
+
+def divide(batch: Batch, count: int) -> list[Batch]:
+    """Deals a batch's rows out into parts. One that gets no row has a row of padding."""
+    parts = []
+    for first in range(count):
+        part = {key: rows[first::count] for key, rows in batch.items()}
+        nodes, steps = (
+            int(np.count_nonzero(part[keys[0]], axis=1).max(initial=0))
+            for keys in (SOURCE_KEYS, TARGET_KEYS)
+        )
+        for key, rows in part.items():
+            trimmed = rows[:, : nodes if key in SOURCE_KEYS else steps]
+            part[key] = (trimmed if nodes else np.full((1, 1), padding_value(key))).astype(np.int32)
+        parts.append(part)
+    return parts

@@ -6,6 +6,7 @@ import keras
 from keras import ops
 
 from tt_keras.layers.base import Projection, Shape, Tensor, serializable, with_mask
+from tt_keras.layers.dropout import Dropout
 
 
 @serializable
@@ -30,7 +31,7 @@ class Attention(keras.layers.Layer):
             Projection(d_model, use_bias=False, dtype=self.dtype_policy, name=name)
             for name in ("query", "key", "value", "merge")
         )
-        self.weight_dropout = keras.layers.Dropout(dropout, dtype=self.dtype_policy)
+        self.weight_dropout = Dropout(dropout, dtype=self.dtype_policy)
 
     def build(self, states_shape: Shape) -> None:
         for projection in (self.query, self.key, self.value, self.merge):

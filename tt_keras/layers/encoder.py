@@ -7,6 +7,7 @@ import keras
 from keras import ops
 
 from tt_keras.layers.base import Shape, Tensor, build_all, final_norm, mask_to_bias, serializable
+from tt_keras.layers.dropout import Dropout
 from tt_keras.layers.transformer import TreeEncoderLayer
 from tt_keras.layers.tree_convolution import TreeConvolution
 from tt_keras.layers.tree_heads import NUM_TREE_HEADS, tree_head_bias
@@ -70,9 +71,9 @@ class TreeEncoder(keras.layers.Layer):
         self.embedding = keras.layers.Embedding(
             vocabulary_size, d_model, initializer, dtype=policy, name="embedding"
         )
-        self.embedding_dropout = keras.layers.Dropout(word_dropout, (None, None, 1), dtype=policy)
+        self.embedding_dropout = Dropout(word_dropout, (None, None, 1), dtype=policy)
         self.input_block = TreeConvolution(d_model, d_ff, ff_dropout, dtype=policy, name="input")
-        self.input_dropout = keras.layers.Dropout(dropout, dtype=policy)
+        self.input_dropout = Dropout(dropout, dtype=policy)
         self.blocks = [
             TreeEncoderLayer(*sizes, dtype=policy, name=f"layer_{i}") for i in range(num_layers)
         ]

@@ -8,6 +8,7 @@ from keras import ops
 
 from tt_keras.layers.attention import Attention
 from tt_keras.layers.base import Shape, Tensor, build_all, mask_to_bias, serializable, with_mask
+from tt_keras.layers.dropout import Dropout
 from tt_keras.layers.tree_convolution import TreeConvolution
 
 
@@ -50,7 +51,7 @@ class _TreeLayer(keras.layers.Layer):
             keras.layers.LayerNormalization(epsilon=1e-5, dtype=policy, name=f"{name}_norm")
             for name in self._SUBLAYERS
         ]
-        self.residual_dropout = keras.layers.Dropout(dropout, dtype=policy)
+        self.residual_dropout = Dropout(dropout, dtype=policy)
 
     def build(self, states_shape: Shape) -> None:
         build_all([*self.attentions, self.convolution, *self.norms], self.d_model)

@@ -6,6 +6,7 @@ import keras
 from keras import ops
 
 from tt_keras.layers.base import Projection, Shape, Tensor, serializable
+from tt_keras.layers.dropout import Dropout
 from tt_keras.trees import NO_NODE
 
 
@@ -67,7 +68,7 @@ class TreeConvolution(keras.layers.Layer):
         self.autocast = False
         # Its kernel is W_t, W_p and W_s, stacked.
         self.inner = Projection(d_ff, activation="relu", dtype=self.dtype_policy, name="inner")
-        self.inner_dropout = keras.layers.Dropout(dropout, dtype=self.dtype_policy)
+        self.inner_dropout = Dropout(dropout, dtype=self.dtype_policy)
         self.outer = Projection(d_model, dtype=self.dtype_policy, name="outer")
 
     def build(self, states_shape: Shape) -> None:

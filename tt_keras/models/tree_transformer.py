@@ -19,6 +19,7 @@ from tt_keras.layers.base import (
     mask_to_bias,
     serializable,
 )
+from tt_keras.layers.dropout import Dropout
 from tt_keras.layers.transformer import LayerCache
 from tt_keras.layers.tree_convolution import gather_nodes, gather_relatives
 from tt_keras.model_folder import ModelFolder
@@ -113,13 +114,11 @@ class TreeTransformer(keras.Model):
             self.vocabulary_size, self.first_parent_id, num_layers, *sizes,
             source_word_dropout, norm_first, tree_heads, dtype=policy, name="encoder",
         )  # fmt: skip
-        self.target_dropout = keras.layers.Dropout(
-            target_word_dropout, (None, None, 1), dtype=policy
-        )
+        self.target_dropout = Dropout(target_word_dropout, (None, None, 1), dtype=policy)
         self.decoder_input = layers.TreeConvolution(
             d_model, d_ff, ff_dropout, use_node=False, dtype=policy, name="decoder_input"
         )
-        self.input_dropout = keras.layers.Dropout(dropout, dtype=policy)
+        self.input_dropout = Dropout(dropout, dtype=policy)
         self.decoder_layers = [
             layers.TreeDecoderLayer(*sizes, norm_first, dtype=policy, name=f"decoder_{i}")
             for i in range(num_decoder_layers or num_layers)
@@ -145,14 +144,16 @@ class TreeTransformer(keras.Model):
         """Loads a preset, such as `c`, or a model folder. `kwargs` are Keras's, such as `dtype`."""
         folder = name if isinstance(name, ModelFolder) else ModelFolder.open(name)
         model = cls.from_settings(folder.config, folder.vocabulary, **kwargs)
-        weights.load_arrays(folder.weights, weights.named_weights(model))
+        arrays = weights.read_arrays(folder.weights)
+        with files.located(folder.weights):
+            weights.assign(arrays, weights.named_weights(model))
         return model
 
     def save_to_preset(self, path: files.PathLike) -> None:
         """Writes a model folder, which `from_preset` and every command's `--model` can open."""
         folder = ModelFolder(pathlib.Path(path), self.settings, self.vocabulary)
         folder.write()
-        weights.save_arrays(folder.weights, weights.named_weights(self))
+        weights.write_arrays(folder.weights, weights.named_weights(self))
 
     def generate(self, trees: Iterable[Tree | str]) -> list[Tree]:
         """Returns the best output for each tree, by beam search. It needs the TensorFlow backend.

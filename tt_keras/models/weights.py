@@ -1,7 +1,9 @@
 """Keeps variables in `.npz` files, by name and without pickle."""
 
 import zipfile
+import zlib
 from collections.abc import Mapping
+from typing import Any
 
 import keras
 import numpy as np
@@ -18,27 +20,27 @@ def named_weights(model: keras.Model) -> dict[str, keras.Variable]:
     }
 
 
-def save_arrays(path: files.PathLike, variables: Mapping[str, keras.Variable]) -> None:
-    """Writes the variables' values atomically."""
-    arrays = {name: keras.ops.convert_to_numpy(variable) for name, variable in variables.items()}
+def write_arrays(path: files.PathLike, arrays: Mapping[str, Any]) -> None:
+    """Writes named arrays or variables atomically."""
+    values = {name: keras.ops.convert_to_numpy(array) for name, array in arrays.items()}
     with files.located(path), files.replacing(path) as scratch, open(scratch, "wb") as file:
-        np.savez(file, **arrays)
+        np.savez(file, **values)
 
 
-def load_arrays(path: files.PathLike, variables: Mapping[str, keras.Variable]) -> None:
-    """Sets every variable from a file, which must hold exactly these names and shapes."""
-    with files.located(path):
+def read_arrays(path: files.PathLike) -> dict[str, np.ndarray]:
+    """Reads what `write_arrays` wrote."""
+    with files.located(path), open(path, "rb") as file:
         try:
-            with np.load(path, allow_pickle=False) as stored:
-                arrays = dict(stored)
-        except (ValueError, EOFError, zipfile.BadZipFile):
+            with np.load(file, allow_pickle=False) as stored:
+                return dict(stored)
+        except (ValueError, EOFError, TypeError, zipfile.BadZipFile, zlib.error):
             raise InputError("not a whole .npz file") from None
-        for name in sorted({*arrays, *variables}):
-            if (
-                name not in arrays
-                or name not in variables
-                or arrays[name].shape != variables[name].shape
-            ):
-                raise InputError(f"'{name}' does not fit the model's config and vocabulary")
+
+
+def assign(arrays: Mapping[str, np.ndarray], variables: Mapping[str, keras.Variable]) -> None:
+    """Sets every variable. The arrays must have exactly these names and shapes."""
+    shapes = [{name: tuple(x.shape) for name, x in side.items()} for side in (arrays, variables)]
+    if misfits := shapes[0].items() ^ shapes[1].items():
+        raise InputError(f"'{min(misfits)[0]}' does not fit the model's config and vocabulary")
     for name, variable in variables.items():
         variable.assign(arrays[name].astype(variable.dtype))

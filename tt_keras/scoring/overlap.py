@@ -1,39 +1,22 @@
-"""How much of a held-out split the training split already holds."""
+"""How much of a held-out split has a near twin in the training split."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import itertools
+from collections.abc import Iterable
 
 from tt_keras.scoring.neighbours import NeighbourIndex
 
 NEAR = 0.9
-# Larger splits are sampled evenly, so that the report stays quick.
-_MAX_QUERIES = 2000
-_MAX_INDEXED = 100_000
+# Only the first so many are compared, which keeps the time and the memory bounded.
+MAX_TRAINING_SOURCES = 12_000
+_MAX_HELD_OUT_SOURCES = 2000
 
 
-class Overlap(NamedTuple):
-    """Shares of the held-out sources.
-
-    Attributes:
-        equal: Those that are also training sources.
-        near: Those whose similarity to a training source is at least `NEAR`.
-    """
-
-    equal: float
-    near: float
-
-
-def overlaps(train: Sequence[str], held_out: Sequence[Sequence[str]]) -> list[Overlap]:
-    """Compares each held-out list of bracketed sources with the training sources."""
-    index, known = NeighbourIndex(_sample(train, _MAX_INDEXED)), set(train)
-    results = []
+def near_shares(train: Iterable[str], held_out: Iterable[Iterable[str]]) -> list[float]:
+    """Returns the share of each list of bracketed trees that is `NEAR` a training source."""
+    index, shares = NeighbourIndex(list(itertools.islice(train, MAX_TRAINING_SOURCES))), []
     for sources in held_out:
-        queries = _sample(sources, _MAX_QUERIES)
-        equal = sum(source in known for source in sources)
-        near = sum(source in known or index.nearest(source)[1] >= NEAR for source in queries)
-        results.append(Overlap(equal / max(1, len(sources)), near / max(1, len(queries))))
-    return results
-
-
-def _sample(items: Sequence[str], limit: int) -> Sequence[str]:
-    return items[:: len(items) // (limit + 1) + 1]
+        found = [
+            index.nearest(s)[1] >= NEAR for s in itertools.islice(sources, _MAX_HELD_OUT_SOURCES)
+        ]
+        shares.append(sum(found) / max(1, len(found)))
+    return shares

@@ -1,109 +1,289 @@
 """A training run, from prepared data to a model folder."""
 
+import contextlib
 import dataclasses
+import hashlib
+import json
 import math
 import pathlib
-import sys
+import signal
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
 
 import keras
+import numpy as np
 import tensorflow as tf
 import tqdm
 
-from tt_keras import files, model_folder
+from tt_keras import files
 from tt_keras.config import Config
-from tt_keras.data.batches import read_batches
+from tt_keras.data.batches import BatchStream, Mixture, each_once
 from tt_keras.data.folder import DataFolder
-from tt_keras.errors import InputError
+from tt_keras.errors import InputError, Stopped
 from tt_keras.model_folder import ModelFolder
 from tt_keras.models import weights
-from tt_keras.training import devices
+from tt_keras.training import checkpoints, devices, fine_tuning, plan, schedule
+from tt_keras.training.logs import Logs, note
 from tt_keras.training.trainer import Trainer
 
-CHECKPOINT = "checkpoint.npz"
+BEST = "best"
 
 
 def train(
     config: Config,
-    data: DataFolder,
+    data: DataFolder | Sequence[tuple[DataFolder, float]],
     model_dir: files.PathLike,
     strategy: tf.distribute.Strategy | None = None,
+    init_from: ModelFolder | None = None,
 ) -> ModelFolder:
-    """Trains up to `config.training.steps`, going on from the folder's checkpoint if it has one.
+    """Trains until the config says stop, going on from the folder's checkpoint if it has one.
 
     This seeds Python, NumPy and Keras. Progress goes to standard error.
 
     Args:
         config: The settings.
-        data: The prepared data.
-        model_dir: Where the model and its checkpoint go.
+        data: Prepared data, or several folders, each with its weight. The first one validates.
+        model_dir: Where the model and its checkpoints go.
         strategy: By default, `MirroredStrategy` on all GPUs, or on the CPU if there are none.
+        init_from: A model to fine-tune.
+
+    Raises:
+        Stopped: SIGTERM or SIGINT came, and a checkpoint has been written.
     """
-    settings = config.training
-    if settings.edit_weight != 1 and not data.aligned:
-        raise InputError(
-            f"{data.path}: training.edit_weight needs data prepared with data.align=true"
-        )
-    shards, valid_shards = data.shards("train"), data.shards("valid")
-    config = config.updated({"data": {"front_end": data.front_end}})
-    folder = ModelFolder(pathlib.Path(model_dir), config, data.vocabulary)
-    checkpoint = folder.path / CHECKPOINT
-    _check_folder(folder, checkpoint.exists())
-
+    sources = [(data, 1.0)] if isinstance(data, DataFolder) else list(data)
+    folder = plan.model_folder(config, sources, pathlib.Path(model_dir), init_from)
     strategy = strategy or devices.mirrored()
-    keras.utils.set_random_seed(settings.seed)
-    trainer = Trainer(config, data.vocabulary, strategy)
-    if checkpoint.exists():
-        trainer.restore(checkpoint)
-    folder.write()
-    replicas, start = strategy.num_replicas_in_sync, trainer.step
-    _note(f"{trainer.model.count_params():,} weights, {replicas} replica(s), from step {start}")
-
-    budget, copy_actions = max(1, settings.batch_tokens // replicas), config.model.copy_actions
-    dataset = read_batches(shards, copy_actions, budget, seed=settings.seed + start)
-    batches = iter(strategy.distribute_datasets_from_function(lambda _: dataset))
-    valid = read_batches(valid_shards, copy_actions, budget) if valid_shards else None
-    recent: list[float] = []
-    steps = range(start + 1, settings.steps + 1)
-    progress = tqdm.tqdm(
-        steps, "training", settings.steps, initial=start, unit="step", disable=None
-    )
-    for step in progress:
-        recent.append(trainer.train_step(batches))
-        if not math.isfinite(recent[-1]):
-            raise InputError(
-                f"{folder.path}: the loss at step {step} is {recent[-1]}. The last checkpoint is "
-                "kept. Lower training.learning_rate_scale, or set training.clip_norm."
-            )
-        progress.set_postfix_str(f"loss {recent[-1]:.3f}", refresh=False)
-        if step % settings.checkpoint_every == 0 or step == settings.steps:
-            # The weights go first: a checkpoint at the last step then implies a finished model.
-            weights.save_arrays(folder.weights, weights.named_weights(trainer.model))
-            trainer.save(checkpoint)
-            scores = trainer.validate(valid) if valid is not None else {}
-            figures = "".join(f", valid {name} {value:.4f}" for name, value in scores.items())
-            _note(f"step {step}: loss {sum(recent) / len(recent):.4f}{figures}")
-            recent.clear()
+    team = devices.Team(strategy)
+    try:
+        with checkpoints.locked(folder.path) if team.is_chief else contextlib.nullcontext():
+            _Run(folder, sources, strategy, team, init_from).run()
+    except tf.errors.ResourceExhaustedError:
+        raise InputError("out of memory. Raise training.accumulation_steps, and resume.") from None
+    except (tf.errors.UnavailableError, tf.errors.AbortedError, tf.errors.CancelledError) as error:
+        reason = error.message.strip().splitlines()[-1][:200]
+        raise InputError(f"lost a worker. Start them all again to resume. ({reason})") from None
     return folder
 
 
-def _note(message: str) -> None:
-    tqdm.tqdm.write(message, file=sys.stderr)
-
-
-def _check_folder(folder: ModelFolder, has_checkpoint: bool) -> None:
-    """Refuses to overwrite a model, or to resume one as something else."""
-    if not has_checkpoint:
-        if folder.weights.exists():
-            raise InputError(f"{folder.path}: holds a model but no checkpoint. Name a new folder.")
-        return
-    stored = ModelFolder.read(folder.path)
-    if stored.vocabulary.fingerprint != folder.vocabulary.fingerprint:
-        raise InputError(
-            f"{folder.path}: trained with another vocabulary. Name a new folder, or prepare the "
-            f"data with --vocabulary={folder.path / model_folder.VOCABULARY}."
-        )
-    for key, old in dataclasses.asdict(stored.config.model).items():
-        if (new := getattr(folder.config.model, key)) != old and not key.endswith("dropout"):
-            raise InputError(
-                f"{folder.path}: trained with model.{key}={old}, not {new}. Name a new folder."
+class _Run:
+    def __init__(
+        self,
+        folder: ModelFolder,
+        sources: list[tuple[DataFolder, float]],
+        strategy: tf.distribute.Strategy,
+        team: devices.Team,
+        init_from: ModelFolder | None,
+    ) -> None:
+        self._folder, self._team, self._settings = folder, team, folder.config.training
+        self._checkpoints = checkpoints.Checkpoints(folder.path)
+        plan.check_resumable(folder, bool(self._checkpoints.steps()))
+        settings, self._copying = self._settings, folder.config.model.copy_actions
+        streams = [
+            BatchStream(
+                data.shards("train"), self._copying, settings.batch_tokens, [settings.seed, number]
             )
+            for number, (data, _) in enumerate(sources)
+        ]
+        self._batches = Mixture(streams, [weight for _, weight in sources])
+        self._valid_shards = sources[0][0].shards("valid")
+
+        keras.utils.set_random_seed(settings.seed)
+        self._trainer = Trainer(folder.config, folder.vocabulary, strategy)
+        order = [settings.seed, settings.batch_tokens, [(d.fingerprint, w) for d, w in sources]]
+        self._state = self._resume(
+            hashlib.sha256(json.dumps(order).encode()).hexdigest()[:16], init_from
+        )
+        step = self._trainer.step
+        if team.greatest(step, -step) != [step, -step]:
+            raise InputError(
+                f"{folder.path}: the workers found different checkpoints. They must share it."
+            )
+        self._logs: Logs | None = None
+        if team.is_chief:
+            folder.write()
+            self._logs = Logs(folder, sources[0][0], step)
+        names = ", ".join(
+            name.rpartition("device:")[2] for name in strategy.extended.worker_devices
+        )
+        note(
+            f"{self._trainer.model.count_params():,} weights, from step {step}. "
+            f"{type(strategy).__name__} with {strategy.num_replicas_in_sync} replica(s), "
+            f"here on {names}"
+        )
+
+    def _resume(self, data: str, init_from: ModelFolder | None) -> checkpoints.RunState:
+        trainer, latest = self._trainer, self._checkpoints.latest(note)
+        if latest is None:
+            if init_from:
+                fresh = trainer.arrays(weights_only=True)
+                trainer.restore(
+                    fine_tuning.initial_weights(init_from, self._folder.vocabulary, fresh)
+                )
+            return checkpoints.RunState(data=data)
+        arrays, state = latest
+        with files.located(self._folder.path / checkpoints.FOLDER):
+            trainer.restore(arrays)
+        if state.data == data:
+            self._batches.position = state.position
+        else:
+            note(
+                "the data, the seed or the batch size has changed, so the data's order starts again"
+            )
+        return dataclasses.replace(state, data=data)
+
+    def run(self) -> None:
+        trainer, settings, state = self._trainer, self._settings, self._state
+        started, saved = time.monotonic() - state.seconds, trainer.step
+        bar = tqdm.tqdm(None, "training", settings.steps, initial=saved, unit="step", disable=None)
+        with _noted_signals() as signals, bar, contextlib.ExitStack() as stack:
+            if self._logs:
+                stack.callback(self._logs.close)
+            while True:
+                state.seconds, stop = self._team.greatest(
+                    time.monotonic() - started, max(signals, default=0)
+                )
+                if stop or (reason := self._reason_to_end()):
+                    break
+                bar.set_postfix_str(f"loss {self._step():.3f}", refresh=False)
+                bar.update()
+                if trainer.step % settings.log_every == 0:
+                    self._log_training()
+                if trainer.step % settings.checkpoint_every == 0:
+                    self._scheduled_checkpoint()
+                    saved = trainer.step
+            if saved != trainer.step:
+                self._save()
+            if stop:
+                raise Stopped(
+                    int(stop), f"stopped after step {trainer.step}. Run the same command to resume."
+                )
+            note(f"step {trainer.step}: {reason}")
+            self._finish(
+                validated=trainer.step % settings.checkpoint_every == 0 or saved == trainer.step
+            )
+
+    def _reason_to_end(self) -> str | None:
+        settings, state = self._settings, self._state
+        if self._trainer.step >= settings.steps:
+            return "reached training.steps"
+        if settings.max_minutes and state.seconds >= 60 * settings.max_minutes:
+            return "used up training.max_minutes"
+        if settings.patience and state.stale >= settings.patience:
+            return f"no better than step {state.best_step} for {state.stale} validation(s)"
+        return None
+
+    def _step(self) -> float:
+        batch, start = next(self._batches), time.monotonic()
+        rate = schedule.learning_rate(self._folder.config, self._trainer.step, self._state.seconds)
+        loss, weight, norm = self._trainer.train_step(batch, rate)
+        if not math.isfinite(loss + norm):
+            raise InputError(
+                f"{self._folder.path}: at step {self._trainer.step + 1} the loss is {loss:g} and the "
+                f"gradient's norm {norm:g}. The last good checkpoint is kept. Lower "
+                "training.learning_rate_scale, or set training.clip_norm."
+            )
+        figures = {"steps": 1, "loss": loss * weight, "weight": weight, "gradient_norm": norm}
+        figures |= {
+            "learning_rate": rate,
+            "pairs": len(batch["source_tokens"]),
+            "seconds": time.monotonic() - start,
+        }
+        self._state.sums = {
+            key: self._state.sums.get(key, 0) + value for key, value in figures.items()
+        }
+        return loss
+
+    def _log_training(self) -> None:
+        sums, self._state.sums = self._state.sums, {}
+        figures = {
+            "loss": sums["loss"] / max(sums["weight"], 1e-30),
+            **{key: sums[key] / sums["steps"] for key in ("gradient_norm", "learning_rate")},
+            "pairs_per_second": sums["pairs"] / sums["seconds"],
+            "minutes": self._state.seconds / 60,
+        }
+        if self._logs:
+            self._logs.write(self._trainer.step, "train", figures)
+
+    def _validate(self, label: str = "") -> float | None:
+        """Returns the score that `training.best_by` names, signed so that lower is better."""
+        if not self._valid_shards:
+            return None
+        batches = each_once(self._valid_shards, self._copying, self._settings.batch_tokens)
+        scores, step = self._trainer.validate(batches), self._trainer.step
+        note(
+            f"{label or f'step {step}'}: valid loss {scores['loss']:.4f}, "
+            f"{scores['steps_right']:.1%} of steps and {scores['trees_right']:.1%} of trees right"
+        )
+        if self._logs and not label:
+            self._logs.write(step, "valid", scores)
+            self._logs.show_samples(step, self._trainer.arrays(weights_only=True))
+        return scores["loss"] if self._settings.best_by == "loss" else -scores["trees_right"]
+
+    def _scheduled_checkpoint(self) -> None:
+        """Only these count for early stopping and averaging, so that a restart changes neither."""
+        state, step, score = self._state, self._trainer.step, self._validate()
+        if score is not None and (state.best is None or score < state.best):
+            state.best, state.best_step, state.stale = score, step, 0
+            self._write_model(self._folder.path / BEST, self._trainer.arrays(weights_only=True))
+        elif score is not None:
+            state.stale += 1
+        state.scheduled = [*state.scheduled, step][-self._settings.average_last :]
+        self._save()
+
+    def _save(self) -> None:
+        arrays, self._state.position = self._trainer.arrays(), self._batches.position
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise InputError(
+                f"{self._folder.path}: the weights overflowed. The last checkpoint is kept."
+            )
+        if self._team.is_chief:
+            self._checkpoints.save(self._trainer.step, arrays, self._state)
+        self._write_model(self._folder.path, self._trainer.arrays(weights_only=True))
+
+    def _finish(self, validated: bool) -> None:
+        """Leaves the last, the averaged or the best weights at the top of the folder."""
+        trainer, settings, state, step = (
+            self._trainer,
+            self._settings,
+            self._state,
+            self._trainer.step,
+        )
+        score = None if validated else self._validate()
+        # The other workers must not look at the folder before the chief has saved.
+        self._team.greatest(0)
+        steps = sorted({*state.scheduled, step} & set(self._checkpoints.steps()))
+        if len(steps := steps[-settings.average_last :]) > 1:
+            trainer.restore(self._checkpoints.average(steps))
+            score = self._validate(f"the mean of the last {len(steps)} checkpoints")
+        arrays = trainer.arrays(weights_only=True)
+        if settings.patience and state.best is not None and (score is None or state.best < score):
+            note(f"keeping the weights of step {state.best_step}")
+            arrays = weights.read_arrays(self._folder.path / BEST / self._folder.weights.name)
+        self._write_model(self._folder.path, arrays)
+
+    def _write_model(self, path: pathlib.Path, arrays: Mapping[str, np.ndarray]) -> None:
+        if self._team.is_chief:
+            folder = dataclasses.replace(self._folder, path=path)
+            folder.write()
+            weights.write_arrays(folder.weights, arrays)
+
+
+@contextlib.contextmanager
+def _noted_signals() -> Iterator[list[int]]:
+    """Lists SIGTERM and SIGINT instead of acting on them. The same signal again acts at once."""
+    seen: list[int] = []
+    numbers = [signal.SIGTERM, signal.SIGINT] * (
+        threading.current_thread() is threading.main_thread()
+    )
+
+    def remember(number: int, _: object) -> None:
+        seen.append(number)
+        signal.signal(number, before[number])
+
+    before = {int(number): signal.signal(number, remember) for number in numbers}
+    try:
+        yield seen
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -5,7 +5,12 @@ from typing import Any
 import keras
 from keras import ops
 
+from tt_keras.config import Config
 from tt_keras.layers.base import Tensor, serializable
+
+# Under a time limit: the share of it by which the warm-up ends, and the default cool-down's share.
+_WARMUP_SHARE = 0.1
+_COOLDOWN_SHARE = 0.3
 
 
 @serializable
@@ -34,3 +39,23 @@ class InverseSquareRoot(keras.optimizers.schedules.LearningRateSchedule):
 
     def get_config(self) -> dict[str, Any]:
         return dict(vars(self))
+
+
+def learning_rate(config: Config, step: int, seconds: float) -> float:
+    """Returns `InverseSquareRoot`'s rate after so many steps, fitted to `training.max_minutes`.
+
+    With a time limit, the warm-up and the cool-down each follow the steps or the clock, whichever
+    is further along.
+    """
+    settings = config.training
+    rise = (step + 1) / settings.warmup_steps
+    fall = (settings.steps - step) / settings.cooldown_steps if settings.cooldown_steps else 1.0
+    if settings.max_minutes:
+        used = seconds / (60 * settings.max_minutes)
+        cooldown = min(1.0, settings.cooldown_steps / settings.steps) or _COOLDOWN_SHARE
+        rise, fall = max(rise, used / _WARMUP_SHARE), min(fall, (1 - used) / cooldown)
+    scale = (
+        settings.learning_rate_scale
+        * (config.model.d_model * max(step + 1, settings.warmup_steps)) ** -0.5
+    )
+    return float(scale * min(1.0, rise) * min(1.0, max(0.0, fall)))

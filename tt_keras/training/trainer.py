@@ -1,115 +1,243 @@
-"""One model and its optimiser under a distribution strategy."""
+"""One model and its optimiser under a distribution strategy.
 
-import pathlib
-from collections.abc import Iterator
+Every worker sees the same batches. A batch is dealt out into one part for each replica and round
+of accumulation, and each part's loss is divided by the whole batch's weight. So the gradient does
+not depend on how the work is spread.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from tt_keras.config import Config
-from tt_keras.data.batches import Batch
-from tt_keras.data.features import EDITS_KEY
+from tt_keras.data.batches import Batch, divide
+from tt_keras.data.features import EDITS_KEY, SOURCE_KEYS, TARGET_KEYS
+from tt_keras.layers import dropout
 from tt_keras.layers.base import Tensor
 from tt_keras.models import TreeTransformer, weights
 from tt_keras.training import losses
-from tt_keras.training.schedule import InverseSquareRoot
 from tt_keras.trees import Vocabulary
 from tt_keras.trees.vocabulary import PAD_ID
 
+_PART = {
+    key: tf.TensorSpec([None, None], tf.int32) for key in (*SOURCE_KEYS, *TARGET_KEYS, EDITS_KEY)
+}
+_FIRST_LOSS_SCALE = 2.0**15
+_STEPS_TO_DOUBLE_LOSS_SCALE = 1000
+
+
+class Update(NamedTuple):
+    """One step's mean loss, the weight of its actions, and its gradient's norm before clipping."""
+
+    loss: float
+    weight: float
+    gradient_norm: float
+
 
 class Trainer:
-    """Takes training steps, validates, and saves and restores its state.
+    """Takes training steps, validates, and hands over its state.
 
     Attributes:
         model: The model.
-        optimizer: Adam, with the Transformer's settings.
+        step: The number of steps so far.
     """
 
     def __init__(
         self, config: Config, vocabulary: Vocabulary, strategy: tf.distribute.Strategy
     ) -> None:
         self._config, self._strategy = config.training, strategy
-        schedule = InverseSquareRoot(
-            config.training.learning_rate_scale * config.model.d_model**-0.5,
-            config.training.warmup_steps,
-            config.training.steps,
-            config.training.cooldown_steps,
-        )
         with strategy.scope():
-            self.model = TreeTransformer.from_settings(config, vocabulary)
-            self.optimizer = keras.optimizers.Adam(schedule, beta_2=0.98, epsilon=1e-9)
-            self.optimizer.build(self.model.trainable_variables)
-        self._distributed_step = tf.function(self._train_step)
-        self._count = tf.function(self._count_batch, reduce_retracing=True)
+            self.model = TreeTransformer.from_settings(
+                config, vocabulary, dtype=config.training.precision
+            )
+        self.step = 0
+        self._loss_scale = (
+            _FIRST_LOSS_SCALE if config.training.precision == "mixed_float16" else 1.0
+        )
+        self._weights = dict(sorted(weights.named_weights(self.model).items()))
+        self._sizes = [math.prod(weight.shape) for weight in self._weights.values()]
+        # Adam works on one vector of all weights, outside the strategy. Inside it, Keras would clip
+        # each replica's gradient before the sum, and take a dozen small ops for each weight.
+        self._vector = keras.Variable(self._flatten(self.arrays(weights_only=True)), name="weights")
+        self._optimizer = keras.optimizers.Adam(0.0, beta_2=0.98, epsilon=1e-9)
+        self._optimizer.build([self._vector])
 
-    @property
-    def step(self) -> int:
-        """The number of updates so far."""
-        return int(self.optimizer.iterations.numpy())
-
-    def train_step(self, batches: Iterator[Batch]) -> float:
-        """Updates the weights from a distributed iterator's next batches, and returns the loss."""
-        return float(self._distributed_step(batches))
-
-    def validate(self, dataset: tf.data.Dataset) -> dict[str, float]:
-        """Returns the plain loss a step, and the shares of steps and of whole trees predicted."""
-        totals = tf.zeros(5, tf.float64)
-        for batch in dataset:
-            totals += self._count(batch)
-        loss, right_steps, steps, right_trees, trees = totals.numpy().tolist()
-        return {
-            "loss": loss / steps,
-            "steps_right": right_steps / steps,
-            "trees_right": right_trees / trees,
+        parts, scalar = [_PART] * strategy.num_replicas_in_sync, tf.TensorSpec([])
+        self.functions = {
+            name: tf.function(function, signature, autograph=False)
+            for name, function, signature in [
+                ("gradient", self._gradient, [parts, tf.TensorSpec([2], tf.int64), scalar]),
+                ("apply", self._apply, [tf.TensorSpec([sum(self._sizes)]), scalar]),
+                ("count", self._count, [parts]),
+            ]
         }
 
-    def save(self, path: pathlib.Path) -> None:
-        """Writes the weights and the optimiser's state."""
-        weights.save_arrays(path, self._state())
+    def gradient(self, batch: Batch) -> tuple[Update, Tensor]:
+        """Returns the gradient of a batch's mean loss, as one vector, without clipping."""
+        config = self._config
+        weight = float(np.sum(self._step_weights(batch)))
+        factor = tf.constant(self._loss_scale / max(weight, 1e-30), tf.float32)
+        loss, vector = 0.0, tf.zeros(())
+        for first, parts in self._rounds(batch):
+            seed = tf.constant([config.seed << 32 | self.step, first], tf.int64)
+            part_loss, part_vector = self.functions["gradient"](parts, seed, factor)
+            loss, vector = loss + part_loss, vector + part_vector if first else part_vector
+        if self._loss_scale != 1:
+            vector /= self._loss_scale
+        return Update(float(loss) / max(weight, 1e-30), weight, float(tf.norm(vector))), vector
 
-    def restore(self, path: pathlib.Path) -> None:
-        """Reads what `save` wrote."""
-        weights.load_arrays(path, self._state())
-
-    def _state(self) -> dict[str, keras.Variable]:
-        slots = {f"optimizer/{i}": variable for i, variable in enumerate(self.optimizer.variables)}
-        return weights.named_weights(self.model) | slots
-
-    def _train_step(self, batches: Iterator[Batch]) -> Tensor:
-        loss = self._strategy.run(self._replica_step, args=(next(batches),))
-        return self._strategy.reduce("SUM", loss, axis=None)
-
-    def _replica_step(self, batch: Batch) -> Tensor:
-        config, replicas = self._config, tf.distribute.get_replica_context()
-        actions, variables = batch["target_actions"], self.model.trainable_variables
-        step_weights = losses.step_weights(
-            actions, batch[EDITS_KEY], config.edit_weight, config.decision_weight
+    def clip(self, vector: Tensor, norm: float) -> Tensor:
+        """Shortens a gradient to `training.clip_norm`, if that is set."""
+        return (
+            vector * (self._config.clip_norm / norm)
+            if 0 < self._config.clip_norm < norm
+            else vector
         )
-        # A mean on each replica would favour the replicas that hold fewer steps.
-        total_weight = replicas.all_reduce("SUM", tf.reduce_sum(step_weights))
-        with tf.GradientTape() as tape:
-            scores = self.model(batch, training=True)
-            step_losses = losses.step_losses(scores, actions, config.label_smoothing)
-            loss = tf.math.divide_no_nan(tf.reduce_sum(step_losses * step_weights), total_weight)
-        gradients = [tf.convert_to_tensor(g) for g in tape.gradient(loss, variables)]
-        if config.clip_norm:
-            # Keras would clip before it sums over the replicas.
-            gradients = replicas.all_reduce("SUM", gradients)
-            gradients, _ = tf.clip_by_global_norm(gradients, config.clip_norm)
-            gradients = [gradient / replicas.num_replicas_in_sync for gradient in gradients]
-        self.optimizer.apply(gradients, variables)
-        return loss
 
-    def _count_batch(self, batch: Batch) -> Tensor:
-        actions = batch["target_actions"]
-        scores = self.model(batch, training=False)
-        real = actions != PAD_ID
-        right = tf.argmax(scores, -1, tf.int32) == actions
-        parts = [
-            losses.step_losses(scores, actions),
-            right & real,
-            real,
-            tf.reduce_all(right | ~real, 1),
-            real[:, 0],
-        ]
-        return tf.stack([tf.reduce_sum(tf.cast(part, tf.float64)) for part in parts])
+    def train_step(self, batch: Batch, learning_rate: float) -> Update:
+        """Updates the weights, unless the loss or the gradient is not finite."""
+        update, vector = self.gradient(batch)
+        # In float16 an overflow only means that the loss was scaled up too far.
+        while (
+            math.isfinite(update.loss)
+            and not math.isfinite(update.gradient_norm)
+            and self._loss_scale > 1
+        ):
+            self._loss_scale /= 2
+            update, vector = self.gradient(batch)
+        if math.isfinite(update.loss + update.gradient_norm):
+            self.functions["apply"](
+                self.clip(vector, update.gradient_norm), tf.constant(learning_rate, tf.float32)
+            )
+            self.step += 1
+            if (
+                self._config.precision == "mixed_float16"
+                and self.step % _STEPS_TO_DOUBLE_LOSS_SCALE == 0
+            ):
+                self._loss_scale *= 2
+        return update
+
+    def validate(self, batches: Iterable[Batch]) -> dict[str, float]:
+        """Returns the plain loss a step, and the shares of steps and of whole trees predicted."""
+        rounds = (parts for batch in batches for _, parts in self._rounds(batch))
+        totals = np.sum([self.functions["count"](parts) for parts in rounds], axis=0)
+        loss, right_steps, steps, right_trees, trees = totals.tolist()
+        shares = {"steps_right": right_steps / steps, "trees_right": right_trees / trees}
+        return {"loss": loss / steps, **shares, "examples": round(trees)}
+
+    def arrays(self, weights_only: bool = False) -> dict[str, np.ndarray]:
+        """Returns the weights by name, and with a prefix, the optimiser's state."""
+        arrays = {name: weight.numpy() for name, weight in self._weights.items()}
+        if weights_only:
+            return arrays
+        for kind, moment in self._moments().items():
+            parts = np.split(moment.numpy(), np.cumsum(self._sizes)[:-1])
+            for (name, weight), part in zip(self._weights.items(), parts, strict=True):
+                arrays[f"optimizer/{kind}/{name}"] = part.reshape(weight.shape)
+        return arrays | {
+            "optimizer/step": np.array(self.step),
+            "optimizer/loss_scale": np.array(self._loss_scale),
+        }
+
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
+        """Takes what `arrays` returned, with or without the optimiser's state."""
+        weights.assign(
+            {k: v for k, v in arrays.items() if not k.startswith("optimizer/")}, self._weights
+        )
+        self._vector.assign(self._flatten(arrays))
+        if "optimizer/step" in arrays:
+            for kind, moment in self._moments().items():
+                moment.assign(self._flatten(arrays, f"optimizer/{kind}/"))
+            self.step = int(arrays["optimizer/step"])
+            self._optimizer.iterations.assign(self.step)
+            if self._config.precision == "mixed_float16":
+                self._loss_scale = float(arrays["optimizer/loss_scale"])
+
+    def _moments(self) -> dict[str, keras.Variable]:
+        kinds = ("momentum", "velocity")
+        return {k: next(v for v in self._optimizer.variables if v.name.endswith(k)) for k in kinds}
+
+    def _flatten(self, arrays: Mapping[str, np.ndarray], prefix: str = "") -> np.ndarray:
+        return np.concatenate(
+            [arrays[prefix + name].ravel() for name in self._weights], dtype=np.float32
+        )
+
+    def _rounds(self, batch: Batch) -> list[tuple[int, list[Batch]]]:
+        """Returns each round's parts, one for each replica, with the number of the first."""
+        replicas = self._strategy.num_replicas_in_sync
+        parts = divide(batch, replicas * self._config.accumulation_steps)
+        starts = range(0, min(len(parts), len(batch[EDITS_KEY])), replicas)
+        return [(start, parts[start : start + replicas]) for start in starts]
+
+    def _step_weights(self, batch: Batch) -> Tensor:
+        factors = self._config.edit_weight, self._config.decision_weight
+        return losses.step_weights(batch["target_actions"], batch[EDITS_KEY], *factors)
+
+    def _summed(self, work: Callable[[Batch, Tensor], Tensor], parts: list[Batch]) -> Tensor:
+        """Runs `work(part, the replica's number)` on every replica, and adds up the results."""
+        strategy = self._strategy
+        numbers = strategy.experimental_distribute_values_from_function(
+            lambda context: tf.constant(context.replica_id_in_sync_group, tf.int64)
+        )
+        own = {
+            key: strategy.experimental_distribute_values_from_function(
+                lambda context, key=key: parts[context.replica_id_in_sync_group][key]
+            )
+            for key in _PART
+        }
+        # Without this, `run` would put the whole model through AutoGraph.
+        results = strategy.run(tf.autograph.experimental.do_not_convert(work), args=(own, numbers))
+        return strategy.reduce("SUM", results, axis=None)
+
+    def _gradient(self, parts: list[Batch], seed: Tensor, factor: Tensor) -> tuple[Tensor, Tensor]:
+        def work(batch: Batch, replica: Tensor) -> Tensor:
+            variables = [weight.value for weight in self._weights.values()]
+            with tf.GradientTape() as tape, dropout.masks_from(_masks(seed[0], seed[1] + replica)):
+                scores = self.model(batch, training=True)
+                step_losses = losses.step_losses(
+                    scores, batch["target_actions"], self._config.label_smoothing
+                )
+                loss = tf.reduce_sum(step_losses * self._step_weights(batch))
+            gradients = tape.gradient(loss, variables, factor, tf.UnconnectedGradients.ZERO)
+            # One vector makes one exchange between the replicas.
+            return tf.concat([[loss], *(tf.reshape(g, [-1]) for g in gradients)], 0)
+
+        total = self._summed(work, parts)
+        return total[0], total[1:]
+
+    def _apply(self, gradient: Tensor, learning_rate: Tensor) -> None:
+        self._optimizer.learning_rate = learning_rate
+        self._optimizer.apply([gradient], [self._vector])
+        parts = tf.split(self._vector.value, self._sizes)
+        with self._strategy.scope():
+            for weight, part in zip(self._weights.values(), parts, strict=True):
+                weight.value.assign(tf.reshape(part, weight.shape))
+
+    def _count(self, parts: list[Batch]) -> Tensor:
+        def work(batch: Batch, _: Tensor) -> Tensor:
+            actions, scores = batch["target_actions"], self.model(batch, training=False)
+            real, right = actions != PAD_ID, tf.argmax(scores, -1, tf.int32) == actions
+            whole = tf.reduce_all(right | ~real, 1) & real[:, 0]
+            counted = [losses.step_losses(scores, actions), right & real, real, whole, real[:, 0]]
+            return tf.stack([tf.reduce_sum(tf.cast(x, tf.float64)) for x in counted])
+
+        return self._summed(work, parts)
+
+
+def _masks(step_seed: Tensor, part: Tensor) -> dropout.MaskSource:
+    """Returns dropout masks that depend only on the seed, the step, the part and the call."""
+    calls = itertools.count()
+
+    def mask(shape: Tensor, rate: float) -> Tensor:
+        # Each random word makes two draws, which halves the generator's work.
+        size, seed = tf.reduce_prod(shape), tf.stack([step_seed, part * 2**20 + next(calls)])
+        words = tf.random.stateless_uniform([(size + 1) // 2], seed, None, None, tf.uint32)
+        draws = tf.reshape(tf.bitcast(words, tf.int16), [-1])[:size]
+        return tf.reshape(draws >= min(round(rate * 2**16) - 2**15, 2**15 - 1), shape)
+
+    return mask

@@ -1,0 +1,40 @@
+"""Starts a run from a trained model's weights."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from tt_keras.errors import InputError
+from tt_keras.model_folder import ModelFolder
+from tt_keras.models import weights
+from tt_keras.trees import Vocabulary
+
+_EMBEDDING = "encoder/embedding/embeddings"
+
+
+def check_vocabulary(base: ModelFolder, vocabulary: Vocabulary) -> None:
+    """Refuses a vocabulary that lacks some of the model's labels."""
+    old = base.vocabulary
+    if not (
+        set(old.leaves) <= set(vocabulary.leaves) and set(old.parents) <= set(vocabulary.parents)
+    ):
+        raise InputError(
+            f"{base.path}: the data was prepared with another vocabulary. Run tt-prepare with "
+            f"--vocabulary={base.path}, and with --grow_vocabulary to add the data's own labels."
+        )
+
+
+def initial_weights(
+    base: ModelFolder, vocabulary: Vocabulary, fresh: Mapping[str, np.ndarray]
+) -> dict[str, np.ndarray]:
+    """Returns the model's weights, with each label's embedding at its new id.
+
+    A new label keeps its `fresh` embedding, around the mean of the old ones: output scores come
+    from the same table, and so it starts out about as unlikely as any other label.
+    """
+    arrays = weights.read_arrays(base.weights)
+    old = arrays[_EMBEDDING].astype(np.float32)
+    ids = [0] + [vocabulary.action_id(base.vocabulary.action(i)) for i in range(1, len(old))]
+    table = 0.1 * fresh[_EMBEDDING] + old.mean(axis=0)
+    table[ids] = old
+    return arrays | {_EMBEDDING: table}

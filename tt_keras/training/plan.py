@@ -1,0 +1,67 @@
+"""Checks, before any training, that a config, its data and a model folder fit together."""
+
+import math
+import pathlib
+from collections.abc import Sequence
+
+from tt_keras.config import Config
+from tt_keras.data.folder import DataFolder
+from tt_keras.errors import InputError
+from tt_keras.model_folder import ModelFolder
+from tt_keras.training import fine_tuning
+
+
+def model_folder(
+    config: Config,
+    sources: Sequence[tuple[DataFolder, float]],
+    path: pathlib.Path,
+    init_from: ModelFolder | None,
+) -> ModelFolder:
+    """Describes the model that a run will write."""
+    first = sources[0][0]
+    for data, weight in sources:
+        if not 0 < weight < math.inf:
+            raise InputError(f"{data.path}: its weight must be above 0, not {weight}")
+        if data.vocabulary.fingerprint != first.vocabulary.fingerprint:
+            raise InputError(
+                f"{data.path}: has another vocabulary than {first.path}. Run tt-prepare with "
+                f"--vocabulary={first.path}."
+            )
+        if not data.shards("train"):
+            raise InputError(f"{data.path}: holds no training pairs")
+        if config.training.edit_weight != 1 and not data.aligned:
+            raise InputError(
+                f"{data.path}: training.edit_weight needs data prepared with data.align=true"
+            )
+    if config.training.patience and not first.shards("valid"):
+        raise InputError(f"{first.path}: training.patience needs a validation split")
+    front_end = first.front_end
+    if init_from:
+        fine_tuning.check_vocabulary(init_from, first.vocabulary)
+        _check_shape(init_from, config, "Leave out --config to use the model's own.")
+        front_end = init_from.config.data.front_end if front_end == "none" else front_end
+    return ModelFolder(path, config.updated({"data": {"front_end": front_end}}), first.vocabulary)
+
+
+def check_resumable(folder: ModelFolder, has_checkpoint: bool) -> None:
+    """Refuses to overwrite a model, or to resume one as something else."""
+    if not has_checkpoint:
+        if folder.weights.exists():
+            raise InputError(
+                f"{folder.path}: holds a model but no checkpoint. Name a new folder, and this one "
+                "as --init_from to fine-tune it."
+            )
+        return
+    stored = ModelFolder.read(folder.path)
+    if stored.vocabulary.fingerprint != folder.vocabulary.fingerprint:
+        raise InputError(
+            f"{folder.path}: trained with another vocabulary. Name a new folder, or prepare the "
+            f"data with --vocabulary={folder.path}."
+        )
+    _check_shape(stored, folder.config, "Name a new folder.")
+
+
+def _check_shape(trained: ModelFolder, config: Config, advice: str) -> None:
+    for key, old in trained.config.differences(config).items():
+        if key.startswith("model.") and not key.endswith("dropout"):
+            raise InputError(f"{trained.path}: trained with {key}={old}. {advice}")
