@@ -48,6 +48,7 @@ setuptools.setup(
     extras_require={
         "gpu": ["tensorflow[and-cuda]>=2.22,<2.23; sys_platform == 'linux'"],
         "serve": SERVE,
+        "benchmark": ["ctranslate2>=4,<5", "keras<3.16", "keras-hub>=0.32,<0.33", "tokenizers<1"],
         "dev": [
             *SERVE,
             *"build hypothesis import-linter jax mypy nltk pytest pytest-xdist ruff uv".split(),

@@ -1,14 +1,14 @@
 import collections
 import importlib.metadata
+import inspect
 import re
 
 import yaml
-from google.protobuf import text_format
 from helpers import ROOT
 from packaging.requirements import Requirement
-from tensorflow_serving.servables.tensorflow import session_bundle_config_pb2
 
 from tt_keras import presets
+from tt_keras.serving.client import Client
 
 
 def bazel_targets():
@@ -63,10 +63,11 @@ def test_bazel_and_the_lock_file_agree_with_setup_py():
     assert all(locked[normal(r.name)] in r.specifier for r in requirements)
 
 
-def test_the_batching_config_is_valid_and_the_compose_file_mounts_it():
-    config = session_bundle_config_pb2.BatchingParameters()
-    text_format.Parse((ROOT / "deploy/batching.config").read_text(), config)
-    assert config.max_batch_size.value >= 32
+def test_the_compose_file_mounts_a_batching_config_that_fits_our_clients():
+    limit = re.search(
+        r"(?m)^max_batch_size \{ value: (\d+)", (ROOT / "deploy/batching.config").read_text()
+    )
+    assert int(limit[1]) >= inspect.signature(Client).parameters["batch_size"].default
     service = yaml.safe_load((ROOT / "deploy/compose.yaml").read_text())["services"]["model"]
     mounts = {inside: outside for outside, inside, _ in (v.split(":") for v in service["volumes"])}
     assert (ROOT / "deploy" / mounts[service["command"][1].split("=")[1]]).is_file()

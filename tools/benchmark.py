@@ -1,10 +1,12 @@
-"""Measures speed on this machine.
+"""Measures speed side by side with a reference, in one run, and prints a Markdown table.
 
-Usage: tt-benchmark --suite=latency --model=EXPORT --data_dir=DATA
+Usage: tt-benchmark --data_dir=JULIET/preset [--suite=search,start_up]
+       tt-benchmark --data_dir=JULIET/preset --suite=latency --model=EXPORT
 
-latency: the time that an export takes to answer a request, in a Session as on TF Serving.
+The comparisons with keras-hub and CTranslate2 need the benchmark extra.
 """
 
+import importlib.util
 import pathlib
 import random
 from collections.abc import Sequence
@@ -12,32 +14,49 @@ from collections.abc import Sequence
 from absl import flags
 from tt_keras.tools import cli
 
+from tt_keras.benchmarks import suites
 from tt_keras.data.folder import DataFolder
 from tt_keras.errors import InputError
+from tt_keras.model_folder import ModelFolder
 from tt_keras.serving import description
 
 _COMMAND = cli.Command("tt-benchmark", __doc__)
 FLAGS = _COMMAND.flags
-flags.DEFINE_enum("suite", "latency", ["latency"], "What to measure.", FLAGS)
-flags.DEFINE_string("model", None, "An export.", FLAGS)
-flags.DEFINE_string("data_dir", None, "Prepared data, whose test split gives the inputs.", FLAGS)
-flags.DEFINE_integer("inputs", 256, "The number of inputs to sample.", 1, None, FLAGS)
+flags.DEFINE_list("suite", ",".join(suites.NAMES), "What to measure, or latency alone.", FLAGS)
+flags.DEFINE_string("model", "c", "A preset or a model folder. For latency, an export.", FLAGS)
+flags.DEFINE_string("data_dir", None, "Prepared data, for batches and test inputs.", FLAGS)
+flags.DEFINE_integer("inputs", 64, "The number of inputs to decode.", 1, None, FLAGS)
+flags.DEFINE_integer("repeats", 3, "The timed runs, after one to warm up.", 1, None, FLAGS)
 
 
 def main(_: list[str]) -> int:
-    _COMMAND.require("model", "data_dir")
+    _COMMAND.require("data_dir")
+    data = DataFolder(FLAGS.data_dir)
+    if FLAGS.suite == ["latency"]:
+        print(_latency(data))
+        return cli.DONE
+    if unknown := [name for name in FLAGS.suite if name not in suites.NAMES]:
+        raise InputError(f"--suite: '{unknown[0]}' is not one of {', '.join(suites.NAMES)}")
+    ModelFolder.open(FLAGS.model)
+    if not all(map(importlib.util.find_spec, ("keras_hub", "ctranslate2"))):
+        _COMMAND.note("leaving out the peers. They need: pip install 'tt-keras[benchmark]'")
+    job = suites.Job(FLAGS.model, FLAGS.data_dir, FLAGS.inputs, FLAGS.repeats, cli.set_up_training)
+    for line in suites.table(FLAGS.suite, job):
+        print(line, flush=True)
+    return cli.DONE
+
+
+def _latency(data: DataFolder) -> str:
     export = description.find_export(pathlib.Path(FLAGS.model))
     if export is None:
         raise InputError(f"{FLAGS.model}: not an export. Run tt-export first.")
-    sources = [example.source for example in DataFolder(FLAGS.data_dir).examples("test")]
+    sources = [example.source for example in data.examples("test")]
     if not sources:
-        raise InputError(f"{FLAGS.data_dir}: the test split is empty")
-    sources = random.Random(0).sample(sources, min(FLAGS.inputs, len(sources)))
+        raise InputError(f"{data.path}: the test split is empty")
     cli.import_tensorflow()
     from tt_keras.benchmarks import latency
 
-    print(latency.table(export, sources))
-    return cli.DONE
+    return latency.table(export, random.Random(0).sample(sources, min(FLAGS.inputs, len(sources))))
 
 
 def run(argv: Sequence[str] | None = None) -> None:

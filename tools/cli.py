@@ -61,10 +61,14 @@ class Command:
         except KeyboardInterrupt:
             self.note("interrupted")
             status = _INTERRUPTED
-        except BrokenPipeError:
+        except OSError as error:
+            status = _BROKEN_PIPE if isinstance(error, BrokenPipeError) else BAD_INPUT
+            if status == BAD_INPUT:
+                self.note(f"{error.filename or 'cannot write'}: {error.strerror or error}")
             # Python flushes once more as it exits.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            status = _BROKEN_PIPE
+            with contextlib.suppress(OSError):
+                if not error.filename:
+                    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(status)
 
     def _help(self) -> int:
@@ -103,8 +107,9 @@ def import_tensorflow() -> None:
     tf.get_logger().setLevel("ERROR")
 
 
-def keep_freed_memory() -> None:
-    """Stops glibc from giving each step's memory back to the system, only to ask for it again."""
+def set_up_training() -> None:
+    """Imports TensorFlow, and stops glibc from giving each step's memory back to the system."""
+    import_tensorflow()
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         trim_threshold, top_pad, mmap_threshold = -1, -2, -3
         for option, value in [(trim_threshold, 2**30), (top_pad, 2**26), (mmap_threshold, 2**25)]:

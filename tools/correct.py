@@ -12,6 +12,7 @@ import functools
 import itertools
 import json
 import os
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -99,9 +100,7 @@ def _correct(
                     raise InputError(
                         f"{files.display_name(path)}: no preset goes with this name. Give --model."
                     )
-                data = files.read_bytes(path, MAX_TEXT_LENGTH)
-                with files.located(path):
-                    yield (model, path, *files.decode(data))
+                yield (model, path, *_read(path))
             except InputError as error:
                 fail(error)
 
@@ -110,6 +109,21 @@ def _correct(
             _, names, texts, encodings = zip(*batch, strict=True)
             corrections = load(model).correct_all(texts, names)
             yield from map(reports.FileReport, names, texts, encodings, corrections)
+
+
+def _read(path: str) -> tuple[str, files.Encoding]:
+    with files.located(path), files.opened(path) as file:
+        data = file.read(MAX_TEXT_LENGTH + 1)
+        try:
+            if len(data) > MAX_TEXT_LENGTH:
+                raise InputError(f"larger than the limit of {MAX_TEXT_LENGTH:,} bytes")
+            return files.decode(data)
+        except InputError:
+            # As a filter, the command must not swallow what it cannot correct.
+            if FLAGS.format == "text":
+                sys.stdout.buffer.write(data)
+                shutil.copyfileobj(file, sys.stdout.buffer)
+            raise
 
 
 def _rewrite(report: reports.FileReport) -> None:

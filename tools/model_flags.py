@@ -1,8 +1,12 @@
 """The flags of the commands that run a trained model."""
 
+import pathlib
+import sys
+
 from absl import flags
 from tt_keras.tools import cli
 
+from tt_keras import model_folder, presets
 from tt_keras.decoder import TreeDecoder
 from tt_keras.errors import InputError
 
@@ -38,6 +42,11 @@ def load_decoder(
         )
     if not model:
         raise InputError("give --model or --server")
+    if model in presets.folders() and pathlib.Path(model, model_folder.MANIFEST).is_file():
+        print(
+            f"using the preset {model}. For the folder of that name, write ./{model}",
+            file=sys.stderr,
+        )
     decoder = TreeDecoder.load(model, overrides, cli.import_tensorflow)
     if values.beam_size or decoder.config.decoding.beam_size >= min_beam_size:
         return decoder

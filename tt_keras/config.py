@@ -13,6 +13,8 @@ import yaml
 from tt_keras import files
 from tt_keras.errors import InputError
 
+_UP_TO_ONE = math.nextafter(1, 2)
+
 
 def _setting(default: float, at_least: float, below: float = math.inf) -> Any:
     return dataclasses.field(default=default, metadata={"range": (at_least, below)})
@@ -84,7 +86,7 @@ class DecodingConfig:
     beam_size: int = _setting(6, 1, 1025)
     correction: bool = True
     absolute_confidence: bool = False
-    min_confidence: float = _setting(0.5, 0, 1)
+    min_confidence: float = _setting(0.5, 0, _UP_TO_ONE)
     max_steps_per_node: float = _setting(2.0, 0)
     max_extra_steps: int = _setting(100, 3)
     max_bytes: int = _setting(100_000, 1, 2**31)
@@ -236,7 +238,7 @@ def _checked(name: str, field: "dataclasses.Field[Any]", value: Any) -> Any:
         raise InputError(f"{name} must be {kind}, not '{text}'") from None
     at_least, below = field.metadata["range"]
     if not at_least <= number < below:
-        limit = f" and below {below}" if below < math.inf else ""
+        limit = {math.inf: "", _UP_TO_ONE: " and at most 1"}.get(below, f" and below {below}")
         raise InputError(f"{name} must be at least {at_least}{limit}, not {text}")
     return number
 

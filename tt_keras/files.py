@@ -105,16 +105,15 @@ def system_errors(place: PathLike) -> Iterator[None]:
         raise InputError(f"{display_name(place)}: {error.strerror or error}") from None
 
 
-def read_bytes(path: PathLike, max_bytes: int | None = None) -> bytes:
-    """Reads a file, or standard input for `-`, and no more of it than the limit allows."""
-    with located(path):
-        with (
-            contextlib.nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb") as file
-        ):
-            data = file.read(-1 if max_bytes is None else max_bytes + 1)
-        if max_bytes is not None and len(data) > max_bytes:
-            raise InputError(f"larger than the limit of {max_bytes:,} bytes")
-        return data
+def opened(path: PathLike) -> contextlib.AbstractContextManager[IO[bytes]]:
+    """Opens a file for reading, or standard input for `-`."""
+    return contextlib.nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb")
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """Reads a file, or standard input for `-`."""
+    with located(path), opened(path) as file:
+        return file.read()
 
 
 def read_text(path: PathLike) -> str:
@@ -134,19 +133,22 @@ class TextFile(contextlib.ExitStack):
         super().__init__()
         self.name = display_name(path)
         with located(path), contextlib.ExitStack() as stack:
-            file: IO[bytes] = (
-                sys.stdin.buffer if path == STDIN else stack.enter_context(open(path, "rb"))
-            )
+            file = stack.enter_context(opened(path))
             if path == STDIN or not file.seekable():
                 file, pipe = stack.enter_context(tempfile.TemporaryFile()), file
                 shutil.copyfileobj(pipe, file)
             self._encoding = _find_encoding(file)
-            self._text = stack.enter_context(io.TextIOWrapper(file, self._encoding.codec))
+            codec = self._encoding.codec if self._encoding.is_wide else "utf-8"
+            self._text = stack.enter_context(io.TextIOWrapper(file, codec, "surrogateescape"))
             self.enter_context(stack.pop_all())
 
     def __iter__(self) -> Iterator[str]:
         self._text.seek(len(self._encoding.mark))
-        return (line.removesuffix("\n") for line in self._text)
+        lines = (line.removesuffix("\n") for line in self._text)
+        if self._encoding.is_wide or self._encoding.codec == "utf-8":
+            return lines
+        # Files get joined, so one line in another encoding says nothing about the others.
+        return (decode(line.encode(errors="surrogateescape"))[0] for line in lines)
 
 
 def read_lines(path: PathLike) -> list[str]:

@@ -53,3 +53,16 @@ def test_parallel_files_hold_trees_or_words(tmp_path):
 def test_parallel_files_of_unequal_length_are_refused(tmp_path):
     with pytest.raises(InputError, match=r"s has 2 lines, but .*t has 1: .*s:2 has no partner"):
         parallel(tmp_path, "a\nb\n", "a\n")
+
+
+def test_a_blank_last_line_does_not_shift_the_pairs(tmp_path):
+    found, errors = parallel(tmp_path, "a\n\nc\nd\n", "A\nB\n\nD\n\n")
+    assert (found, len(errors)) == (
+        [("(sequence a)", "(sequence A)"), ("(sequence d)", "(sequence D)")],
+        2,
+    )
+
+
+def test_a_line_in_another_encoding_does_not_garble_the_rest(tmp_path):
+    (tmp_path / "p.tsv").write_bytes("é\té\n".encode() + "è\tè\n".encode("latin-1"))
+    assert contents(pairs.read_tsv, tmp_path / "p.tsv") == ([("é", "é"), ("è", "è")], [])

@@ -166,3 +166,11 @@ def test_a_truncated_shard_and_another_vocabulary_are_refused_by_name(tmp_path):
     Vocabulary(["other"], []).save(tmp_path / "vocabulary.json")
     with pytest.raises(InputError, match=r"vocabulary\.json: the shards were made with another"):
         DataFolder(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["data.json", "train.jsonl", "vocabulary.json", "model.json"])
+def test_a_users_own_file_is_never_replaced(tmp_path, name):
+    (tmp_path / name).write_text('{"mine": 1}')
+    with pytest.raises(InputError, match="Name another --output_dir"):
+        write(tmp_path, FORMULAS)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ['{"mine": 1}']

@@ -45,3 +45,29 @@ def test_a_header_is_read_as_the_language_it_holds():
 def test_deep_nesting_needs_no_recursion():
     (function,) = read("int f(void) { return " + "(" * 5000 + "1" + ")" * 5000 + "; }").units
     assert function.tree.depth > 5000
+
+
+def test_a_misread_function_does_not_hide_those_after_it():
+    found = read(
+        "#define END }\nint a(void) {\n  return 1;\nEND\n"
+        "int b(void) { return 2; }\nint c(void) { }\n"
+    )
+    assert [unit.name for unit in found.units] == ["b", "c"]
+    assert found.notes[0].message.startswith("skipped a")
+    found = read("BEGIN_THINGS\nnamespace n {\n  int a() { return 1; }\n}\n", "a.cpp")
+    assert ([unit.name for unit in found.units], found.notes) == (["a"], [])
+
+
+def test_a_function_split_by_a_directive_is_named_once():
+    split = "int a(int n) {\n#ifdef A\n  if (n) {\n#else\n  if (!n) {\n#endif\n"
+    split += "    n++;\n  }\n  return n;\n}\n"
+    found = read(split + "int b(void) { }\n")
+    assert [unit.name for unit in found.units] == ["b"]
+    assert [note.message.split(":")[0] for note in found.notes] == ["skipped a"]
+
+
+def test_a_header_with_the_usual_guard_is_no_error():
+    guarded = (
+        '#ifdef __cplusplus\nextern "C" {\n#endif\nint f(int);\n#ifdef __cplusplus\n}\n#endif\n'
+    )
+    assert read(guarded, "a.h") == ([], [])

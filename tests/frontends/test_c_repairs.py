@@ -130,6 +130,22 @@ def test_a_changed_signature_and_a_syntax_error_are_rejected():
             )
 
 
+def test_a_wrapper_may_not_capture_an_else():
+    (function,) = document.read(body("if (n) n++; else n--;"), VOCABULARY).units
+    *header, (old,) = (*function.tree.children[:-1], function.tree.children[-1].children)
+    condition, then, otherwise = old.children
+    wrapped = Tree("if", [condition, Tree("if", ["VAR0", then]), otherwise])
+    with pytest.raises(Rejected, match="dangling else"):
+        function.patch(Tree("function", [*header, Tree("block", [wrapped])]))
+
+
+def test_a_prototypes_parameter_and_a_disabled_include_count_for_nothing():
+    start = "// #include <stdlib.h>\nint g(int mystery);\n"
+    assert patch(start + body("n++;"), body("free(p);")).notes
+    with pytest.raises(Rejected, match="'mystery' is neither"):
+        patch(start + body("n++;"), body("n = mystery;"))
+
+
 GAPS = st.sampled_from([" ", " ", "\n", "\r\n  ", " /* c */ ", " // c\n\t", "\n\n    "])
 SIMPLE = st.sampled_from(
     [

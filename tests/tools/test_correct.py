@@ -120,3 +120,8 @@ def test_oversized_and_unparsable_functions_are_named_and_kept(command):
         "tt-correct: <stdin>:1: skipped big: past the limit of 1,000 nodes",
         "tt-correct: <stdin>:2: skipped odd: cannot parse line 2",
     ]
+
+
+@pytest.mark.parametrize("data", [b"\0\1", b"x" * 5_000_009], ids=["binary", "huge"])
+def test_as_a_filter_it_passes_on_what_it_cannot_read(command, data):
+    assert command(correct, "--model=c", "--format=text", stdin=data)[:2] == (2, data)

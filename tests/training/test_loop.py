@@ -163,6 +163,15 @@ def test_early_stopping_keeps_the_best_model(run, monkeypatch):
         assert_same_weights(ModelFolder.open(path), expected)
 
 
+def test_running_a_finished_command_again_changes_nothing(run):
+    first = run("model", "steps=7", "patience=5")
+    expected, lines = weights.read_arrays(first.weights), metrics(first, "valid")
+    again = run("model", "steps=7", "patience=5")
+    assert lines[1]["loss"] < lines[0]["loss"]
+    assert metrics(again, "valid") == lines
+    np.testing.assert_equal(weights.read_arrays(again.weights), expected)
+
+
 def test_averaging_takes_the_mean_of_the_last_checkpoints(run):
     ends = [weights.read_arrays(run(str(steps), f"steps={steps}").weights) for steps in (4, 8, 10)]
     for name, array in weights.read_arrays(

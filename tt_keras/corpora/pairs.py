@@ -108,16 +108,20 @@ def _filled(file: files.TextFile) -> Iterator[_Line]:
 def _side_by_side(*sides: files.TextFile) -> Iterator[tuple[_Line, ...]]:
     """Pairs two files' lines, and leaves out those blank in both.
 
-    If only their blank lines make their lengths differ, the other lines are paired.
+    If one file has no blank line and the other is longer only by its blank ones, they are dropped.
     """
-    filled = [sum(1 for _ in _filled(side)) for side in sides]
-    lengths = [sum(1 for _ in side) for side in sides]
-    if lengths[0] != lengths[1] and filled[0] != filled[1]:
-        longer = sides[filled[1] > filled[0]]
-        place, _ = next(itertools.islice(_filled(longer), min(filled), None))
-        raise InputError(
-            f"{sides[0].name} has {filled[0]} lines, but {sides[1].name} has {filled[1]}: "
-            f"{place} has no partner"
-        )
-    rows = zip(*map(_numbered if lengths[0] == lengths[1] else _filled, sides), strict=True)
-    return (row for row in rows if any(line.strip() for _, line in row))
+    filled, lengths = [0, 0], [0, 0]
+    for side, file in enumerate(sides):
+        for number, line in enumerate(file, 1):
+            if line.strip():
+                filled[side], lengths[side] = filled[side] + 1, number
+    if lengths[0] == lengths[1]:
+        rows = zip(*map(_numbered, sides), strict=False)
+        return (row for row in rows if any(line.strip() for _, line in row))
+    if filled[0] == filled[1] == min(lengths):
+        return zip(*map(_filled, sides), strict=True)
+    place, _ = next(itertools.islice(_numbered(sides[lengths[1] > lengths[0]]), min(lengths), None))
+    raise InputError(
+        f"{sides[0].name} has {lengths[0]} lines, but {sides[1].name} has {lengths[1]}: "
+        f"{place} has no partner"
+    )

@@ -18,6 +18,7 @@ VOCABULARY = "vocabulary.json"
 COPY_PREFIX = "copy_"
 
 _MANIFEST = re.compile(r"data(?:-(\d+)-of-(\d+))?\.json")
+_SPLIT = re.compile(r"(train|valid|test)(-\d+-of-\d+)?\.jsonl")
 _SHARD = re.compile(r"(train|valid)-\d{5,}\.tfrecord\.gz")
 
 
@@ -105,6 +106,25 @@ class DataFolder:
 def shard_digest(path: pathlib.Path) -> str:
     """Returns the digest that the manifest holds for a shard."""
     return hashlib.sha256(files.read_bytes(path)).hexdigest()[:16]
+
+
+def check_writable(path: pathlib.Path) -> None:
+    """Refuses a folder in which preparing would replace something other than prepared data."""
+    advice = "Name another --output_dir."
+    if (path / "model.json").exists():
+        raise InputError(f"{path}: holds a model. {advice}")
+    for found in sorted(path.iterdir()) if path.is_dir() else ():
+        try:
+            if _MANIFEST.fullmatch(found.name):
+                files.read_versioned(found, "data", FORMAT_VERSION)
+            elif found.name == VOCABULARY:
+                Vocabulary.load(found)
+            elif _SPLIT.fullmatch(found.name):
+                next(read_examples(found), None)
+        except InputError:
+            raise InputError(
+                f"{found}: would be replaced, and is not prepared data. {advice}"
+            ) from None
 
 
 def files_replaced_by(path: pathlib.Path, part: Part) -> list[pathlib.Path]:

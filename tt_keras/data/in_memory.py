@@ -41,6 +41,7 @@ def make_dataset(
             [value for row in rows for value in row[key]], [len(row[key]) for row in rows]
         )
         for key in (*SOURCE_KEYS, *TARGET_KEYS)
+        if copy_actions or key != "target_cursors"
     }
 
     def batch(numbers: tf.Tensor) -> tuple[Batch, tf.Tensor]:

@@ -78,6 +78,7 @@ def prepare(
             the same vocabulary.
     """
     path, examples = pathlib.Path(path), iter(examples)
+    folder.check_writable(path)
     # A missing input must not leave a folder behind.
     first = list(itertools.islice(examples, 1))
     with contextlib.ExitStack() as stack:

@@ -11,6 +11,7 @@ from keras import ops
 from tt_keras import files, layers
 from tt_keras.config import Config, ModelConfig
 from tt_keras.data.features import SOURCE_KEYS
+from tt_keras.errors import InputError
 from tt_keras.layers.base import (
     Projection,
     Tensor,
@@ -151,6 +152,8 @@ class TreeTransformer(keras.Model):
 
     def save_to_preset(self, path: files.PathLike) -> None:
         """Writes a model folder, which `from_preset` and every command's `--model` can open."""
+        if not self.weights:
+            raise InputError("the model has no weights yet. Train it or load it first.")
         folder = ModelFolder(pathlib.Path(path), self.settings, self.vocabulary)
         folder.write()
         weights.write_arrays(folder.weights, weights.named_weights(self))
@@ -182,6 +185,8 @@ class TreeTransformer(keras.Model):
             )
 
     def call(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Tensor:
+        if self.copy_actions and "target_cursors" not in inputs:
+            raise ValueError("this model copies, so its data must be made with copy_actions=True")
         source = self.encode(inputs, training)
         actions, parents, siblings = (
             ops.cast(inputs[f"target_{key}"], "int32") for key in ("actions", "parents", "siblings")

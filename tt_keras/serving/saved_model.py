@@ -60,7 +60,7 @@ def load_search(path: pathlib.Path) -> Search:
     """Loads one version of an export."""
     try:
         loaded = tf.saved_model.load(os.fspath(path))
-    except (OSError, ValueError, tf.errors.OpError) as error:
+    except (IndexError, OSError, RuntimeError, ValueError, tf.errors.OpError) as error:
         raise InputError(f"{path}: cannot load this export: {str(error).splitlines()[0]}") from None
     # The signature holds its variables weakly, so the function must keep `loaded` alive.
     return local.as_search(lambda **inputs: loaded.signatures["search"](**inputs))

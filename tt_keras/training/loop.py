@@ -111,6 +111,8 @@ class _Run:
             f"{type(strategy).__name__} with {strategy.num_replicas_in_sync} replica(s), "
             f"here on {names}"
         )
+        if 2 * settings.warmup_steps > settings.steps and not settings.max_minutes:
+            note("most of this run is warm-up. Lower training.warmup_steps to learn more.")
 
     def _resume(self, data: str, init_from: ModelFolder | None) -> checkpoints.RunState:
         trainer, latest = self._trainer, self._checkpoints.latest(note)
@@ -126,15 +128,13 @@ class _Run:
             trainer.restore(arrays)
         if state.data == data:
             self._batches.position = state.position
-        else:
-            note(
-                "the data, the seed or the batch size has changed, so the data's order starts again"
-            )
-        return dataclasses.replace(state, data=data)
+            return state
+        note("the data, seed or batch size has changed, so the order and the best score restart")
+        return dataclasses.replace(state, data=data, best=None, stale=0)
 
     def run(self) -> None:
         trainer, settings, state = self._trainer, self._settings, self._state
-        started, saved = time.monotonic() - state.seconds, trainer.step
+        started, first, saved = time.monotonic() - state.seconds, trainer.step, trainer.step
         bar = tqdm.tqdm(None, "training", settings.steps, initial=saved, unit="step", disable=None)
         with _noted_signals() as signals, bar, contextlib.ExitStack() as stack:
             if self._logs:
@@ -159,9 +159,7 @@ class _Run:
                     int(stop), f"stopped after step {trainer.step}. Run the same command to resume."
                 )
             note(f"step {trainer.step}: {reason}")
-            self._finish(
-                validated=trainer.step % settings.checkpoint_every == 0 or saved == trainer.step
-            )
+            self._finish(is_new=trainer.step > first)
 
     def _reason_to_end(self) -> str | None:
         settings, state = self._settings, self._state
@@ -179,8 +177,8 @@ class _Run:
         loss, weight, norm = self._trainer.train_step(batch, rate)
         if not math.isfinite(loss + norm):
             raise InputError(
-                f"{self._folder.path}: at step {self._trainer.step + 1} the loss is {loss:g} and the "
-                f"gradient's norm {norm:g}. The last good checkpoint is kept. Lower "
+                f"{self._folder.path}: at step {self._trainer.step + 1} the loss is {loss:g} and "
+                f"the gradient's norm {norm:g}. The last good checkpoint is kept. Lower "
                 "training.learning_rate_scale, or set training.clip_norm."
             )
         figures = {"steps": 1, "loss": loss * weight, "weight": weight, "gradient_norm": norm}
@@ -241,7 +239,7 @@ class _Run:
             self._checkpoints.save(self._trainer.step, arrays, self._state)
         self._write_model(self._folder.path, self._trainer.arrays(weights_only=True))
 
-    def _finish(self, validated: bool) -> None:
+    def _finish(self, is_new: bool) -> None:
         """Leaves the last, the averaged or the best weights at the top of the folder."""
         trainer, settings, state, step = (
             self._trainer,
@@ -249,7 +247,11 @@ class _Run:
             self._state,
             self._trainer.step,
         )
-        score = None if validated else self._validate()
+        score = (
+            self._validate("" if is_new else "the last step")
+            if step % settings.checkpoint_every
+            else None
+        )
         # The other workers must not look at the folder before the chief has saved.
         self._team.greatest(0)
         steps = sorted({*state.scheduled, step} & set(self._checkpoints.steps()))

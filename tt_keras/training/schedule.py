@@ -49,10 +49,11 @@ def learning_rate(config: Config, step: int, seconds: float) -> float:
     """
     settings = config.training
     rise = (step + 1) / settings.warmup_steps
-    fall = (settings.steps - step) / settings.cooldown_steps if settings.cooldown_steps else 1.0
+    cooldown_steps = min(settings.cooldown_steps, settings.steps)
+    fall = (settings.steps - step) / cooldown_steps if cooldown_steps else 1.0
     if settings.max_minutes:
         used = seconds / (60 * settings.max_minutes)
-        cooldown = min(1.0, settings.cooldown_steps / settings.steps) or _COOLDOWN_SHARE
+        cooldown = cooldown_steps / settings.steps or _COOLDOWN_SHARE
         rise, fall = max(rise, used / _WARMUP_SHARE), min(fall, (1 - used) / cooldown)
     scale = (
         settings.learning_rate_scale

@@ -34,6 +34,8 @@ class Tree:
     def __init__(self, label: str, children: Iterable[Tree | str] | None = None) -> None:
         if not isinstance(label, str):
             raise TypeError(f"a label must be a string, not {type(label).__name__}")
+        if isinstance(children, str):
+            raise TypeError(f"children must be a list, as in Tree({label!r}, [{children!r}])")
         self.label = label
         self.is_leaf = children is None
         self.children: tuple[Tree, ...] = ()

@@ -48,12 +48,12 @@ class Vocabulary:
 
     @classmethod
     def build(
-        cls, trees: Iterable[Tree], max_leaves: int = 50_000, min_count: int = 1
+        cls, trees: Iterable[Tree | str], max_leaves: int = 50_000, min_count: int = 1
     ) -> Vocabulary:
         """Takes every parent, and the commonest leaves that are in at least `min_count` trees."""
         leaves: collections.Counter[str] = collections.Counter()
         parents: set[str] = set()
-        for tree in trees:
+        for tree in (Tree.from_brackets(x) if isinstance(x, str) else x for x in trees):
             leaves.update(set(tree.leaves()))
             parents.update(node.label for node in tree.walk() if not node.is_leaf)
         return cls.from_counts(leaves, parents, max_leaves, min_count)

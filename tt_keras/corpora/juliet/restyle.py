@@ -154,7 +154,9 @@ def _other_sizes(rng: random.Random) -> Callable[[Tree], Tree]:
     small = rng.choice([16, 20, 24, 30, 32, 40, 48, 60, 64, 80, 128, 256])
     large = rng.choice([small * 2, small * 2, small * 4, 300, 512, 1000, 1024])
     sizes = {50: small, 49: small - 1, 100: large, 99: large - 1}
-    numbers = {Tree("number", str(old)): Tree("number", str(new)) for old, new in sizes.items()}
+    numbers = {
+        Tree("number", [*str(old)]): Tree("number", [*str(new)]) for old, new in sizes.items()
+    }
     return lambda node: numbers.get(node, node)
 
 

@@ -67,3 +67,8 @@ def without_grouping(function: Tree) -> Tree:
         return node
 
     return function.transform(rewrite)
+
+
+def grouping(tree: Tree) -> list[int]:
+    """Sums up what the tokens alone leave open: how far each `if` and each operator reaches."""
+    return [len(node.leaves()) for node in tree.walk() if node.label in ("if", "binary_expression")]

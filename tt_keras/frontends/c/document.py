@@ -20,7 +20,9 @@ from tt_keras.trees import Tree, Vocabulary
 CPP_SUFFIXES = frozenset(".C .c++ .cc .cpp .cxx .h++ .hh .hpp .hxx".split())
 SUFFIXES = CPP_SUFFIXES | {".c", ".h"}
 
-_INCLUDE = re.compile(r'#[ \t]*include[ \t]*[<"]([^>"\r\n]+)')
+_DIRECTIVE = re.compile(r"(?:^|[\r\n])[ \t]*#[ \t]*(?:include|define|if|pragma)")
+_INCLUDE = re.compile(r'(?:^\ufeff?|[\r\n])[ \t]*#[ \t]*include[ \t]*[<"]([^>"\r\n]+)')
+_BODY = re.compile(rb"\)\s*\{")
 # The C grammar reads some of these without an error, as a function that holds everything else.
 _ONLY_CPP = re.compile(rb"^[ \t]*(namespace|class|template|using)\b[ \t]*[\w<{]", re.MULTILINE)
 
@@ -28,23 +30,64 @@ _ONLY_CPP = re.compile(rb"^[ \t]*(namespace|class|template|using)\b[ \t]*[\w<{]"
 def read(text: str, vocabulary: Vocabulary, filename: str | None = None) -> Document:
     """Finds a file's functions. Without a telling extension, the text decides between C and C++."""
     file = _File(text, filename)
-    units, notes = [], []
-    for node in syntax.definitions(file.root):
-        line = file.line(node)
-        if node.type != "function_definition":
-            notes.append(Note(line, "skipped", "skipped: cannot parse the definition around here"))
-        elif node.has_error:
-            name = " ".join(text_of(syntax.name_node(node)).split())[:80]
+    notes: list[Note] = []
+    after_error = False
+    for node in _definitions(file.root):
+        name = _name(node)
+        if node.type == "function_definition" and not node.has_error:
+            file.functions.append(Function(file, node, vocabulary.has_leaf))
+        elif name:
             where = file.line(_first_error(node))
-            notes.append(Note(line, "skipped", f"skipped {name}: cannot parse line {where}"))
-        else:
-            units.append(Function(file, node, vocabulary.has_leaf))
-    file.functions = units
-    if file.root.has_error and not units:
+            notes.append(
+                Note(file.line(node), "skipped", f"skipped {name}: cannot parse line {where}")
+            )
+        elif not after_error and (not node.is_error or _BODY.search(node.text or b"")):
+            notes.append(
+                Note(file.line(node), "skipped", "skipped: cannot parse the definition around here")
+            )
+        # The blocks that follow an error are the rest of the same function.
+        after_error = node.is_error or (after_error and node.type == "compound_statement")
+    # Headers often hold macros that the grammar trips over, and nothing to correct.
+    if file.root.has_error and not file.functions and (notes or not _DIRECTIVE.search(text)):
         message = "cannot parse this line, and found no function to correct"
         notes = notes or [Note(file.line(_first_error(file.root)), "", message)]
         notes[0] = notes[0]._replace(kind="unparsable")
-    return Document(units, notes)
+    return Document(file.functions, notes)
+
+
+def _definitions(root: tree_sitter.Node) -> Iterator[tree_sitter.Node]:
+    """Like `syntax.definitions`, and also finds the functions that a misread one has swallowed."""
+    stack = list(syntax.definitions(root))[::-1]
+    while stack:
+        node = stack.pop()
+        body = node.child_by_field_name("body")
+        # A macro before `namespace n {` makes that look like a function without parameters.
+        is_function = (
+            body is None or b"(" in (node.text or b"")[: body.start_byte - node.start_byte]
+        )
+        if is_function:
+            yield node
+        if body is not None and (node.has_error or not is_function):
+            stack += [
+                inner
+                for part in reversed(body.named_children)
+                for inner in list(syntax.definitions(part))[::-1]
+                if inner.type == "function_definition"
+                and (not is_function or inner.start_point.column <= node.start_point.column)
+                and _name(inner) not in syntax.KEYWORDS
+            ]
+
+
+def _name(node: tree_sitter.Node) -> str:
+    """Returns the name of a definition, or of the first that an `ERROR` node holds a part of."""
+    if node.is_error:
+        declarators = (
+            c for c in node.children if c.type in ("function_declarator", "pointer_declarator")
+        )
+        node = next(declarators, node) if _BODY.search(node.text or b"") else node
+    if node.child_by_field_name("declarator") is None:
+        return ""
+    return " ".join(text_of(syntax.name_node(node)).split())[:80]
 
 
 def _first_error(node: tree_sitter.Node) -> tree_sitter.Node:
@@ -104,6 +147,8 @@ class _File:
             node = stack.pop()
             if node.type.endswith(("identifier", "primitive_type")) and not node.child_count:
                 names.add(text_of(node))
+            elif node.type == "parameter_declaration":
+                stack += filter(None, [node.child_by_field_name("type")])
             elif node.id not in inside:
                 stack += node.children
         return names
@@ -195,6 +240,8 @@ class Function:
         read_back = [text_of(token).strip() for token in syntax.GRAMMAR.tokens(root)][4:]
         if root.has_error or root.named_child_count != 1 or read_back != list(tokens_of(body)):
             raise Rejected("it adds a syntax error")
+        if checks.grouping(syntax.GRAMMAR.convert(root).children[-1]) != checks.grouping(body):
+            raise Rejected("its text would group differently, as with a dangling else")
 
 
 def _directives(text: str) -> list[str]:

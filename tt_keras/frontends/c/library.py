@@ -23,11 +23,14 @@ _NAMES = {
     "stdio.h": """EOF FILE FILENAME_MAX clearerr fclose feof ferror fflush fgetc fgets fopen fprintf
         fputc fputs fread freopen fscanf fseek ftell fwrite getc getchar perror printf putc putchar
         puts remove rename rewind scanf snprintf sprintf sscanf stderr stdin stdout tmpfile vfprintf
-        vprintf vsnprintf""",
+        vprintf vsnprintf vsprintf fgetpos fsetpos setbuf setvbuf ungetc BUFSIZ SEEK_CUR SEEK_END
+        SEEK_SET""",
     "stdlib.h": """EXIT_FAILURE EXIT_SUCCESS RAND_MAX abort abs atof atoi atol bsearch calloc exit
-        free getenv labs llabs malloc qsort rand realloc srand strtod strtol strtoll strtoul""",
+        free getenv labs llabs malloc qsort rand realloc srand strtod strtol strtoll strtoul
+        strtoull strtof system atexit atoll div ldiv mbstowcs wcstombs""",
     "string.h": """memchr memcmp memcpy memmove memset strcat strchr strcmp strcpy strcspn strdup
-        strerror strlen strncat strncmp strncpy strndup strrchr strspn strstr strtok""",
+        strerror strlen strncat strncmp strncpy strndup strrchr strspn strstr strtok strcoll
+        strpbrk strxfrm""",
     "time.h": "clock difftime mktime time time_t",
     "wchar.h": """WEOF fgetwc fgetws fputwc fputws fwprintf fwscanf putwc putwchar swprintf swscanf
         vfwprintf vswprintf vwprintf wcscat wcschr wcscmp wcscpy wcslen wcsncat wcsncmp wcsncpy

@@ -107,9 +107,9 @@ class Slots:
                 kept = token in syntax.KEYWORDS or (self._keeps(token) and not reserved)
                 return Tree(token if kept else slot("NAME"))
             if _NUMBER.match(token):
-                return Tree("number", token)
+                return Tree("number", list(token))
             if literal := _CHARACTER.fullmatch(token):
-                return Tree(f"{literal[1]}char", literal[2])
+                return Tree(f"{literal[1]}char", list(literal[2]))
             if dropped is None and (literal := _STRING.fullmatch(token)):
                 length = len(_ONE_CHARACTER.findall(literal[2]))
                 specifiers = [s for s in _SPECIFIER.findall(literal[2]) if s != "%%"]
