@@ -18,8 +18,10 @@ _Line = tuple[str, str]  # A place, such as `pairs.tsv:17`, and the text there.
 def read_tsv(path: files.PathLike, on_error: OnError) -> Iterator[Example]:
     """Reads a source tree, a tab and a target tree from each line. A bad line is reported."""
     with files.TextFile(path) as file:
+        # A spreadsheet quotes all cells, or those that hold a quote. No tree starts with `"(`.
+        all_quoted = all(line.startswith('"') for _, line in _filled(file))
         for place, line in _filled(file):
-            columns = line.strip(" \t").split("\t")
+            columns = [_unquoted(cell, all_quoted) for cell in line.strip(" \t").split("\t")]
             try:
                 if len(columns) != 2:
                     hint = (
@@ -86,6 +88,11 @@ def read_answers(
             examples.append(Example(source, tuple(targets)) if targets else Example("", (source,)))
             outputs.append(_tree(output.strip().split("\t")[0], place) if output.strip() else "")
     return examples, outputs
+
+
+def _unquoted(cell: str, all_quoted: bool) -> str:
+    quoted = cell.startswith('"' if all_quoted else '"(') and cell.endswith('"')
+    return cell[1:-1].replace('""', '"') if quoted else cell
 
 
 def _tree(text: str, place: str) -> str:
