@@ -15,6 +15,6 @@ training:
   decision_weight: 3
 decoding:
   absolute_confidence: true
-  min_confidence: 0.3
+  min_confidence: 0.6
   max_steps_per_node: 0.5
   max_extra_steps: 200

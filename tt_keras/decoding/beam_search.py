@@ -55,8 +55,8 @@ def beam_search(
 ) -> Finished:
     """Finds the likeliest well-formed trees. The best is never less likely than greedy's.
 
-    An input leaves the batch once no live hypothesis can beat its finished ones, so its result
-    does not depend on the other inputs.
+    A hypothesis that cannot beat the finished ones is dropped, so the beam narrows, and an
+    input with none left leaves the batch. Neither changes a result.
 
     Args:
         model: The model.
@@ -65,19 +65,14 @@ def beam_search(
         beam_size: The number of live hypotheses, and of finished ones.
         min_edit_probabilities: `[batch]`. If given, `copy(root)` is no answer, and an input is not
             searched if all other first actions together are less likely than this.
-        min_scores: `[batch]`. A search stops once no live hypothesis can reach this.
+        min_scores: `[batch]`. Trees that score less are not wanted.
     """
     batch, max_steps = tf.size(limits), tf.reduce_max(limits)
     no_actions = tf.zeros([batch, beam_size, max_steps], tf.int32)
     no_scores = tf.fill([batch, beam_size], MASKED)
     inputs = _Inputs(tf.range(batch), limits, source, model.project_memory(source))
-    live = _Live(
-        no_actions,
-        tf.where(tf.range(beam_size) == 0, 0.0, no_scores),
-        tf.fill([batch], True),
-        TreeState.start(batch, beam_size, max_steps // 2 + 1),
-        model.empty_cache(batch * beam_size),
-    )
+    state, cache = TreeState.start(batch, 1, max_steps // 2 + 1), model.empty_cache(batch)
+    live = _Live(no_actions[:, :1], tf.zeros([batch, 1]), tf.fill([batch], True), state, cache)
     floors = no_scores[:, 0] / 2
     floors = floors if min_scores is None else tf.maximum(floors, min_scores)
     search = _Search(model, beam_size, min_edit_probabilities, floors)
@@ -112,34 +107,32 @@ class _Search(NamedTuple):
         scores, cache = model.step(inputs.source, inputs.projected_memory, *relatives, live.cache)
         ids = tf.range(tf.shape(scores)[-1])  # [actions]
         opens = tf.where(ids < size, ids >= model.first_parent_id, (ids - size) % 2 == 1)
-        depths = state.depths[..., None]  # [inputs, beams, 1]
-        spare = (inputs.limits - step)[:, None, None] - depths
-        allowed = tf.where(ids == END_ID, depths > 0, spare > tf.cast(opens, tf.int32))
         if model.copy_actions:
             keep = tf.cond(step == 0, lambda: scores[:, 0, size], lambda: finished.keep_scores)
             finished = finished._replace(keep_scores=keep)
-            if self.min_edit_probabilities is not None:
-                doubtful = tf.maximum(1 - tf.exp(keep), 0.0) >= self.min_edit_probabilities
-                allowed &= tf.gather(doubtful, inputs.rows)[:, None, None] & (
-                    (ids != size) | (step > 0)
-                )
-        scores = tf.where(allowed, live.scores[..., None] + scores, MASKED)
-        completes = tf.where(depths == 0, ~opens, (depths == 1) & (ids == END_ID))
-        finished = self._finish(
-            step, inputs.rows, live, tf.where(completes, scores, MASKED), finished
-        )
+        scores += self._bases(step, inputs, live, finished.keep_scores, ids, opens)
+        # The first step can complete a tree of one action. A later one can only end the root.
+        completes = tf.where(step == 0, ~opens, ids == END_ID)  # [actions]
+        at_root = state.depths <= 1  # [inputs, beams]
+        last = tf.cast(tf.where(completes)[:, 0], tf.int32)
+        endings = tf.where(at_root[..., None], tf.gather(scores, last, axis=2), MASKED)
+        finished = self._finish(step, inputs.rows, live, last, endings, finished)
 
         greedy_actions = tf.argmax(scores[:, 0], -1, tf.int32)
-        greedy = live.greedy & ~tf.gather(completes[:, 0], greedy_actions, batch_dims=1)
-        scores = _flatten(tf.where(completes, MASKED, scores))  # [inputs, beams * actions]
-        follows_greedy = (
-            tf.range(tf.shape(scores)[1]) == tf.where(greedy, greedy_actions, -1)[:, None]
-        )
-        _, chosen = tf.math.top_k(tf.where(follows_greedy, 1.0, scores), self.beams)
+        greedy = live.greedy & ~(at_root[:, 0] & tf.gather(completes, greedy_actions))
+        scores += tf.where(at_root, MASKED, 0.0)[..., None] * tf.cast(completes, tf.float32)
+        scores = _flatten(scores)  # [inputs, beams * actions]
+        places = tf.stack([tf.range(tf.size(greedy)), greedy_actions], 1)
+        keys = tf.where(greedy, 1.0, tf.gather_nd(scores, places))
+        keys = tf.tensor_scatter_nd_update(scores, places, keys)
+        _, chosen = tf.math.top_k(keys, tf.minimum(self.beams, tf.shape(keys)[1]))
         scores = tf.gather(scores, chosen, batch_dims=1)
 
         to_beat = tf.gather(tf.maximum(finished.scores[:, -1], self.min_scores), inputs.rows)
-        going = tf.cast(tf.where(tf.reduce_max(scores, 1) > to_beat)[:, 0], tf.int32)
+        hopeful = scores > to_beat[:, None]
+        going = tf.cast(tf.where(tf.reduce_any(hopeful, 1))[:, 0], tf.int32)
+        width = 1 + tf.reduce_max(tf.where(hopeful, tf.range(tf.shape(chosen)[1]), 0))
+        chosen, scores = chosen[:, :width], scores[:, :width]
         beams, actions = chosen // tf.size(ids), chosen % tf.size(ids)
         state = TreeState(*(tf.gather(part, beams, batch_dims=1) for part in state))
         nodes = tf.where(actions < size, NO_NODE, (actions - size) // 2)
@@ -147,7 +140,7 @@ class _Search(NamedTuple):
         history = _append(step, live.actions, beams, actions)
 
         # The caches are large, so one gather both reorders the beams and drops the inputs.
-        kept = tf.reshape(tf.gather(beams, going) + going[:, None] * self.beams, [-1])
+        kept = tf.reshape(tf.gather(beams, going) + going[:, None] * tf.shape(live.scores)[1], [-1])
         latest = tf.gather(model.embed_actions(inputs.source, actions), going)
         cache = _take(cache, kept).with_actions(latest)
         live = _Live._make([*_take((history, scores, greedy, state), going), cache])
@@ -159,16 +152,50 @@ class _Search(NamedTuple):
             finished,
         )
 
+    def _bases(
+        self,
+        step: Tensor,
+        inputs: _Inputs,
+        live: _Live,
+        keep_scores: Tensor,
+        ids: Tensor,
+        opens: Tensor,
+    ) -> Tensor:
+        """Returns `[inputs, beams, actions]`: the score so far, or `MASKED` if not allowed."""
+        depths = live.state.depths
+        spare = (inputs.limits - step)[:, None] - depths
+        # For each kind of action: an end, a leaf or a copy, a new sibling set, and `copy(root)`.
+        allowed = tf.stack([depths > 0, spare > 0, spare > 1, spare > 0], -1)
+        kinds = tf.where(
+            ids == END_ID, 0, tf.where(opens, 2, tf.where(ids == self.model.vocabulary_size, 3, 1))
+        )
+        if self.model.copy_actions and self.min_edit_probabilities is not None:
+            doubtful = tf.maximum(1 - tf.exp(keep_scores), 0.0) >= self.min_edit_probabilities
+            allowed &= tf.gather(doubtful, inputs.rows)[:, None, None] & (
+                (tf.range(4) < 3) | (step > 0)
+            )
+        return tf.gather(tf.where(allowed, live.scores[..., None], MASKED), kinds, axis=2)
+
     def _finish(
-        self, step: Tensor, rows: Tensor, live: _Live, scores: Tensor, finished: Finished
+        self,
+        step: Tensor,
+        rows: Tensor,
+        live: _Live,
+        last: Tensor,
+        scores: Tensor,
+        finished: Finished,
     ) -> Finished:
-        """Merges the trees that this step can complete into the finished ones."""
-        count = tf.shape(scores)[-1]
-        scores, chosen = tf.math.top_k(_flatten(scores), self.beams)
-        actions = _append(step, live.actions, chosen // count, chosen % count)
+        """Adds the trees that the `last` actions complete, with `[inputs, beams, last]` scores."""
+        scores = _flatten(scores)
+        scores, chosen = tf.math.top_k(scores, tf.minimum(self.beams, tf.shape(scores)[1]))
+        scores = tf.where(scores > tf.gather(self.min_scores, rows)[:, None], scores, MASKED)
+        actions = _append(
+            step, live.actions, chosen // tf.size(last), tf.gather(last, chosen % tf.size(last))
+        )
         actions = tf.concat([tf.gather(finished.actions, rows), actions], 1)
-        scores = tf.concat([tf.gather(finished.scores, rows), scores], 1)
-        scores, best = tf.math.top_k(tf.where(scores > MASKED / 2, scores, MASKED), self.beams)
+        scores, best = tf.math.top_k(
+            tf.concat([tf.gather(finished.scores, rows), scores], 1), self.beams
+        )
         return finished._replace(
             actions=tf.tensor_scatter_nd_update(
                 finished.actions, rows[:, None], tf.gather(actions, best, batch_dims=1)
