@@ -42,7 +42,7 @@ encoder = tt_keras.layers.TreeEncoder(
 pooled = keras.layers.GlobalAveragePooling1D()(encoder(inputs))  # The mask hides padding.
 model = keras.Model(inputs, keras.layers.Dense(1, activation="sigmoid")(pooled))
 model.compile(keras.optimizers.Adam(3e-3), "binary_crossentropy", metrics=["accuracy"])
-model.fit(train, epochs=4, verbose=0)
+model.fit(train, epochs=4, shuffle=False, verbose=0)
 
 share = sum(labels[:400]) / 400
 print(f"accuracy {model.evaluate(test, verbose=0)[1]:.3f}, majority {max(share, 1 - share):.3f}")

@@ -30,7 +30,7 @@ model = tt_keras.TreeTransformer.from_settings(tt_keras.load_config("toy"), voca
 loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
 model.compile(keras.optimizers.Adam(3e-3), loss)
 dataset = tt_keras.make_dataset(pairs, vocabulary, model.copy_actions, shuffle=True)
-model.fit(dataset, epochs=8, verbose=0)
+model.fit(dataset, epochs=8, shuffle=False, verbose=0)
 
 print(model.generate(["(S (NP the shy wet red big fox) (VP jump))"])[0])
 print(tt_keras.export(model, sys.argv[1]))

@@ -80,7 +80,7 @@ def test_the_commands_run_in_a_row_on_juliet_with_the_papers_model(tmp_path, com
     data, model = f"--data_dir={tmp_path}/filtered/family", f"{tmp_path}/model"
     overrides = (f"--set={setting}" for setting in settings.split())
     trained = command(train, "--config=paper_base", data, f"--model_dir={model}", *overrides)
-    assert (trained.status, "step 3: loss" in trained.err) == (0, True)
+    assert (trained.status, "step 3: valid loss" in trained.err) == (0, True)
     assert "exact match by family" in command(evaluate, f"--model={model}", data).text
 
 

@@ -18,7 +18,7 @@ from tt_keras.data.folder import DataFolder
 from tt_keras.data.in_memory import make_dataset
 from tt_keras.decoder import TreeDecoder
 from tt_keras.errors import InputError
-from tt_keras.frontends.c.layout import tokens_of
+from tt_keras.frontends.c.syntax import GRAMMAR
 from tt_keras.models import TreeTransformer
 from tt_keras.training import devices
 from tt_keras.training.trainer import Trainer
@@ -47,11 +47,7 @@ def search(model: str, data: DataFolder, inputs: int, repeats: int) -> list[Row]
         decoder.config.decoding.beam_size,
     )
 
-    def length(text: str) -> int:
-        tree = Tree.from_brackets(text)
-        return len(list(tokens_of(tree)) if decoder.config.data.front_end == "c" else tree.leaves())
-
-    lengths = sorted((length(output), length(source)) for source, output in edited)
+    lengths = sorted((_token_count(output), _token_count(source)) for source, output in edited)
     # Each batch of similar outputs runs for their mean length, so the peers do no extra work.
     batches = [
         lengths[start : start + _PEER_BATCH] for start in range(0, len(lengths), _PEER_BATCH)
@@ -80,6 +76,15 @@ def search(model: str, data: DataFolder, inputs: int, repeats: int) -> list[Row]
         Row(f"Search at beam {beams}", peer, "functions/s", ours, rate)
         for peer, rate in zip(list(works)[1:], theirs, strict=True)
     ]
+
+
+def _token_count(text: str) -> int:
+    """Counts a tree's leaves, and the punctuation and keywords that C's nodes imply."""
+    count = 0
+    for node in Tree.from_brackets(text).walk():
+        implied = [] if node.is_leaf else GRAMMAR.parts(node) or []
+        count += node.is_leaf + sum(isinstance(part.item, str) for part in implied)
+    return count
 
 
 def _without_copying(decoder: TreeDecoder, edited: list[tuple[str, str]]) -> Callable[[], object]:
