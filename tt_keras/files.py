@@ -88,12 +88,11 @@ def display_name(path: PathLike) -> str:
 @contextlib.contextmanager
 def located(place: PathLike) -> Iterator[None]:
     """Puts a place, such as `pairs.tsv:17`, before the message of any input or system error."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{display_name(place)}: {error}") from None
-    except OSError as error:
-        raise InputError(f"{display_name(place)}: {error.strerror or error}") from None
+    with system_errors(place):
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"{display_name(place)}: {error}") from None
 
 
 @contextlib.contextmanager

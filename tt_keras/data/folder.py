@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tt_keras import files
+from tt_keras import files, model_folder
 from tt_keras.corpora.example import SPLITS, Example, read_examples
 from tt_keras.errors import InputError
 from tt_keras.trees import Vocabulary
@@ -111,7 +111,7 @@ def shard_digest(path: pathlib.Path) -> str:
 def check_writable(path: pathlib.Path) -> None:
     """Refuses a folder in which preparing would replace something other than prepared data."""
     advice = "Name another --output_dir."
-    if (path / "model.json").exists():
+    if (path / model_folder.MANIFEST).exists():
         raise InputError(f"{path}: holds a model. {advice}")
     for found in sorted(path.iterdir()) if path.is_dir() else ():
         try:

@@ -33,10 +33,9 @@ def read(text: str, vocabulary: Vocabulary, filename: str | None = None) -> Docu
     notes: list[Note] = []
     after_error = False
     for node in _definitions(file.root):
-        name = _name(node)
         if node.type == "function_definition" and not node.has_error:
             file.functions.append(Function(file, node, vocabulary.has_leaf))
-        elif name:
+        elif name := _name(node):
             where = file.line(_first_error(node))
             notes.append(
                 Note(file.line(node), "skipped", f"skipped {name}: cannot parse line {where}")
@@ -195,8 +194,9 @@ class Function:
             raise Rejected("it has no body")
         if checks.without_grouping(new) == checks.without_grouping(self.raw):
             raise Rejected("it changes nothing but brackets")
-        notes = list(self._check_names(new))
-        variables = self.variables | syntax.local_names(new)
+        declared = syntax.local_names(new)
+        notes = list(self._check_names(new, declared))
+        variables = self.variables | declared
         if added := checks.faults(new, variables) - checks.faults(self.raw, variables):
             raise Rejected(min(added))
 
@@ -211,7 +211,7 @@ class Function:
         self._check_text(file.text[start:end], apply_edits(file.text[:end], edits)[start:], body)
         return Patch(edits, notes)
 
-    def _check_names(self, new: Tree) -> Iterator[Note]:
+    def _check_names(self, new: Tree, declared: set[str]) -> Iterator[Note]:
         """Yields a note for each header that the repair needs."""
         file, headers = self._file, {}
         keywords = (
@@ -227,7 +227,7 @@ class Function:
             if token in library.HEADERS:
                 if not library.is_included(token, file.includes):
                     headers[library.HEADERS[token]] = token
-            elif token not in syntax.local_names(new) or token in syntax.KEYWORDS:
+            elif token not in declared or token in syntax.KEYWORDS:
                 raise Rejected(f"'{token}' is neither in the file nor in the standard library")
         for header, token in headers.items():
             message = f"the repair of {self.name} uses {token}, which needs #include <{header}>"
