@@ -12,6 +12,7 @@ model:
 training:
   steps: 100000
   batch_tokens: 20000
+  batch_groups: 4
   warmup_steps: 4000
   label_smoothing: 0.1
 decoding:

@@ -9,6 +9,7 @@ model:
 training:
   steps: 400
   batch_tokens: 400
+  batch_groups: 1
   warmup_steps: 50
   cooldown_steps: 200
   checkpoint_every: 200

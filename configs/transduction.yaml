@@ -10,6 +10,7 @@ data:
 training:
   steps: 2000
   batch_tokens: 1000
+  batch_groups: 2
   warmup_steps: 200
   cooldown_steps: 1000
 decoding:

@@ -35,6 +35,13 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group("models" if shares_a_model else item.path.stem))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TT_KERAS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 class Outcome(NamedTuple):
     status: int
     out: bytes

@@ -11,10 +11,13 @@ from typing import NoReturn
 
 from absl import flags
 
+from tt_keras import parallel
+from tt_keras.config import Config
 from tt_keras.errors import InputError, Stopped
 
 DONE, FOUND_EDITS, BAD_INPUT = 0, 1, 2
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
+_MAX_NARROW_WIDTH = 128
 _HELP = {"-h", "-help", "--help", "--helpfull", "--helpshort"}
 
 
@@ -107,9 +110,17 @@ def import_tensorflow() -> None:
     tf.get_logger().setLevel("ERROR")
 
 
-def set_up_training() -> None:
-    """Imports TensorFlow, and stops glibc from giving each step's memory back to the system."""
+def set_up_training(config: Config | None = None) -> None:
+    """Imports TensorFlow with the settings under which a CPU trains this config fastest."""
+    if config and "tensorflow" not in sys.modules:
+        if config.training.batch_groups >= parallel.count_cores():
+            # Each core gets whole groups, so no op is split between threads.
+            os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
+        if config.training.batch_groups > 1 and config.model.d_model <= _MAX_NARROW_WIDTH:
+            # oneDNN compiles kernels for each new shape, which such small products do not repay.
+            os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     import_tensorflow()
+    # glibc would give each step's memory back to the system.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         trim_threshold, top_pad, mmap_threshold = -1, -2, -3
         for option, value in [(trim_threshold, 2**30), (top_pad, 2**26), (mmap_threshold, 2**25)]:

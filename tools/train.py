@@ -49,7 +49,7 @@ def main(_: list[str]) -> int:
     else:
         config = load_config(FLAGS.config, overrides)
     data = list(zip(map(DataFolder, FLAGS.data_dir), _data_weights(), strict=True))
-    cli.set_up_training()
+    cli.set_up_training(config)
     from tt_keras.training import devices, loop
 
     strategy = devices.make_strategy(FLAGS.num_gpus, FLAGS.num_cpu_replicas)

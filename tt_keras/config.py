@@ -61,6 +61,7 @@ class TrainingConfig:
     steps: int = _setting(100_000, 1)
     max_minutes: float = _setting(0.0, 0)
     batch_tokens: int = _setting(20_000, 1)
+    batch_groups: int = _setting(1, 1, 257)
     accumulation_steps: int = _setting(1, 1)
     precision: str = _choice("float32", "mixed_float16", "mixed_bfloat16")
     learning_rate_scale: float = _setting(1.0, 0)

@@ -69,9 +69,9 @@ class TreeDecoder:
 
         def load_folder() -> Search:
             import_tensorflow()
-            from tt_keras.models import TreeTransformer
+            from tt_keras.decoding import graph_cache
 
-            return _local_search(TreeTransformer.from_preset(folder, dtype="float32"), config)
+            return graph_cache.load_search(folder, config)
 
         return cls(config, folder.vocabulary, load_folder)
 

@@ -13,6 +13,7 @@ from collections.abc import Callable
 import numpy as np
 import tensorflow as tf
 
+from tt_keras import parallel
 from tt_keras.benchmarks.measuring import Row, peak_megabytes, side_by_side
 from tt_keras.data.folder import DataFolder
 from tt_keras.data.in_memory import make_dataset
@@ -65,7 +66,7 @@ def search(model: str, data: DataFolder, inputs: int, repeats: int) -> list[Row]
                 for n, t in shapes
             ]
             works["keras-hub's beam sampler"] = lambda: [sampler(*pair).numpy() for pair in prompts]
-            threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
+            threads = parallel.count_cores()
             translate = peers.ctranslate2_search(config, size, beams, pathlib.Path(folder), threads)
             works["CTranslate2, float32"] = lambda: [translate(*shape) for shape in shapes]
         works["ours without copy actions"] = _without_copying(decoder, edited)

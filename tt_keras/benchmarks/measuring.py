@@ -23,15 +23,19 @@ class Row(NamedTuple):
     theirs: float
 
 
-def side_by_side(repeats: int, *works: Callable[[], object]) -> list[float]:
-    """Runs each once to warm up, and then all in turn. Returns each one's median seconds."""
+def side_by_side(
+    repeats: int,
+    *works: Callable[[], object],
+    summary: Callable[[list[float]], float] = statistics.median,
+) -> list[float]:
+    """Runs each once to warm up, and then all in turn. Returns each one's typical seconds."""
     seconds: list[list[float]] = [[] for _ in works]
     for _ in range(repeats + 1):
         for times, work in zip(seconds, works, strict=True):
             start = time.perf_counter()
             work()
             times.append(time.perf_counter() - start)
-    return [statistics.median(times[1:]) for times in seconds]
+    return [summary(times[1:]) for times in seconds]
 
 
 def peak_megabytes() -> float:

@@ -1,5 +1,6 @@
 """Sequence Transformers of our sizes, with random weights. They need the `benchmark` extra."""
 
+import functools
 import pathlib
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -42,20 +43,27 @@ class HubTransformer(keras.layers.Layer):
             states = layer(states, memory, encoder_padding_mask=source > 0, training=training)
         return self.embedding(states, reverse=True)
 
-    def training_step(self) -> Callable[[Tensor, Tensor], Tensor]:
-        """Returns a traced step of Adam on source and target ids."""
+    def training_step(self) -> Callable[[list[tuple[Tensor, Tensor]]], Tensor]:
+        """Returns a traced step of Adam on a batch's groups of source and target ids."""
         optimizer = keras.optimizers.Adam(1e-4)
         optimizer.build(self.trainable_variables)
 
-        def step(source: Tensor, target: Tensor) -> Tensor:
+        def step(groups: list[tuple[Tensor, Tensor]]) -> Tensor:
             with tf.GradientTape() as tape:
-                logits = self(source, tf.roll(target, 1, 1), training=True)
-                losses = tf.nn.sparse_softmax_cross_entropy_with_logits(target, logits)
-                loss = tf.reduce_mean(tf.boolean_mask(losses, target > 0))
+                losses = []
+                for source, target in groups:
+                    logits = self(source, tf.roll(target, 1, 1), training=True)
+                    found = tf.nn.sparse_softmax_cross_entropy_with_logits(target, logits)
+                    losses.append(tf.boolean_mask(found, target > 0))
+                loss = tf.reduce_mean(tf.concat(losses, 0))
             optimizer.apply(tape.gradient(loss, self.trainable_variables), self.trainable_variables)
             return loss
 
-        return tf.function(step, [_IDS, _IDS], autograph=False)
+        @functools.cache
+        def traced(count: int) -> Callable[..., Tensor]:
+            return tf.function(step, [[(_IDS, _IDS)] * count], autograph=False)
+
+        return lambda groups: traced(len(groups))(groups)
 
     def beam_sampler(self, beam_size: int) -> Callable[[Tensor, Tensor], Tensor]:
         """Returns a traced, cached search that fills a prompt's whole length."""

@@ -5,7 +5,8 @@ import multiprocessing
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from tt_keras.config import load_config
+from tt_keras import presets
+from tt_keras.config import Config, load_config
 from tt_keras.data.folder import DataFolder
 from tt_keras.decoder import TreeDecoder
 
@@ -13,19 +14,19 @@ if TYPE_CHECKING:
     from tt_keras.benchmarks.measuring import Row
 
 NAMES = ("base", "preset", "gather", "search", "start_up", "growth")
-# One of the paper's batches would take a CPU minutes, and its FLOP/s are the same.
-_BASE_OVERRIDES = ["batch_tokens=2000"]
+# One of the paper's batches would take a CPU most of a minute.
+_BASE_OVERRIDES = ["batch_tokens=4000", "batch_groups=2"]
 _GROWTH_SIZES = [200, 500, 1000, 2000]
 
 
 class Job(NamedTuple):
-    """What to measure with. `set_up` imports TensorFlow."""
+    """What to measure with. `set_up` imports TensorFlow, for training a config if given one."""
 
     model: str
     data_dir: str
     inputs: int
     repeats: int
-    set_up: Callable[[], None]
+    set_up: Callable[[Config | None], None]
 
 
 def table(names: Sequence[str], job: Job) -> Iterator[str]:
@@ -40,13 +41,19 @@ def table(names: Sequence[str], job: Job) -> Iterator[str]:
 
 
 def _lines(name: str, job: Job) -> list[str]:
-    job.set_up()
+    trained = {
+        "base": load_config("paper_base", _BASE_OVERRIDES),
+        "preset": load_config(job.model)
+        if job.model in presets.folders()
+        else TreeDecoder.load(job.model).config,
+    }
+    job.set_up(trained.get(name))
     from tt_keras.benchmarks.measuring import peak_megabytes
 
     def figure(value: float) -> str:
         return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
-    rows = _measure(name, job)
+    rows = _measure(name, job, trained)
     cells = (
         [*row[:3], *map(figure, (row.ours, row.theirs, row.ours / row.theirs, peak_megabytes()))]
         for row in rows
@@ -54,18 +61,17 @@ def _lines(name: str, job: Job) -> list[str]:
     return [f"| {' | '.join(line)} |" for line in cells]
 
 
-def _measure(name: str, job: Job) -> list["Row"]:
+def _measure(name: str, job: Job, trained: dict[str, Config]) -> list["Row"]:
     from tt_keras.benchmarks import decoding, training
 
-    data, base = DataFolder(job.data_dir), load_config("paper_base", _BASE_OVERRIDES)
-    if name == "base":
-        return training.steps("base size", base, data, 1, job.repeats)
-    if name == "preset":
-        return training.steps(
-            "preset size", TreeDecoder.load(job.model).config, data, 12, job.repeats
-        )
+    data = DataFolder(job.data_dir)
+    if name in trained:
+        steps = 1 if name == "base" else 12
+        return training.steps(f"{name} size", trained[name], data, steps, job.repeats)
     if name == "gather":
-        return training.gather(base, data, job.repeats)
+        return training.gather(
+            load_config("paper_base", ["batch_tokens=2000", "batch_groups=1"]), data, job.repeats
+        )
     if name == "search":
         return decoding.search(job.model, data, job.inputs, job.repeats)
     if name == "start_up":

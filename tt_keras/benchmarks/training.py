@@ -2,6 +2,7 @@
 
 import importlib.util
 import itertools
+import statistics
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -10,45 +11,58 @@ import tensorflow as tf
 from tt_keras import layers
 from tt_keras.benchmarks.measuring import Row, best_matmul_rate, side_by_side, training_flops
 from tt_keras.config import Config
-from tt_keras.data.batches import Batch, BatchStream
+from tt_keras.data.batches import Batch, BatchStream, divide
 from tt_keras.data.folder import DataFolder
 from tt_keras.training import devices
 from tt_keras.training.trainer import Trainer
 
 
 def _batches(config: Config, data: DataFolder, count: int) -> list[Batch]:
-    stream = BatchStream(
-        data.shards("train"), config.model.copy_actions, config.training.batch_tokens, [0]
-    )
+    tokens, groups = config.training.batch_tokens, config.training.batch_groups
+    stream = BatchStream(data.shards("train"), config.model.copy_actions, tokens, [0], groups)
     return list(itertools.islice(stream, count))
 
 
+def _in_turns(
+    step: Callable[[Batch], object], batches: list[Batch], count: int
+) -> Callable[[], object]:
+    pending = iter(batches)
+    return lambda: [step(batch) for batch in itertools.islice(pending, count)]
+
+
 def steps(name: str, config: Config, data: DataFolder, count: int, repeats: int) -> list[Row]:
-    """Times whole training steps on real batches, beside NumPy's matmul and keras-hub."""
-    batches, size = _batches(config, data, count), len(data.vocabulary)
+    """Times whole training steps on real batches, beside NumPy's matmul and keras-hub.
+
+    No batch comes twice: as in a real run, kernels are not compiled for its shape yet.
+    """
+    batches, size = _batches(config, data, count * (repeats + 1)), len(data.vocabulary)
     trainer = Trainer(config, data.vocabulary, devices.mirrored())
-    works: list[Callable[[], object]] = [
-        lambda: [trainer.train_step(batch, 1e-4) for batch in batches]
-    ]
+    works = [_in_turns(lambda batch: trainer.train_step(batch, 1e-4), batches, count)]
     if importlib.util.find_spec("keras_hub"):
         from tt_keras.benchmarks.peers import HubTransformer
 
         step = HubTransformer(config.model, size).training_step()
-        # The peer has no copy actions, so their ids are folded into its vocabulary.
-        pairs = [(b["source_tokens"], np.minimum(b["target_actions"], size - 1)) for b in batches]
-        works.append(lambda: [float(step(*pair)) for pair in pairs])
-    ours, *theirs = side_by_side(repeats, *works)
-    flops = training_flops(config.model, size, batches)
+
+        def peer_step(batch: Batch) -> float:
+            parts = divide(batch, 1)
+            # The peer has no copy actions, so their ids are folded into its vocabulary.
+            pairs = [(p["source_tokens"], np.minimum(p["target_actions"], size - 1)) for p in parts]
+            return float(step(pairs))
+
+        works.append(_in_turns(peer_step, batches, count))
+    ours, *theirs = side_by_side(repeats, *works, summary=statistics.fmean)
+    batches = batches[count:]
+    flops = training_flops(config.model, size, batches) / repeats
     rate = best_matmul_rate(repeats)
     rows = [
         Row(f"Training, {name}", "NumPy's best matmul", "GFLOP/s", flops / ours / 1e9, rate / 1e9)
     ]
     for seconds in theirs:
-        extra = flops / training_flops(config.model, size, batches, tree=False)
+        extra = flops * repeats / training_flops(config.model, size, batches, tree=False)
         peer = f"keras-hub's Transformer, times our {extra:.2f}-fold FLOPs"
         rows.append(Row(f"A step, {name}", peer, "s", ours / count, seconds * extra / count))
     for key, side in [("source_tokens", "sources"), ("target_actions", "targets")]:
-        places = sum(batch[key].size for batch in batches)
+        places = sum(part[key].size for batch in batches for part in divide(batch, 1))
         real = sum(int(np.count_nonzero(batch[key])) for batch in batches)
         rows.append(
             Row(f"Padding in {side}, {name}", "all places", "places", places - real, places)

@@ -17,6 +17,10 @@ Batch = dict[str, Any]
 _WINDOW_SHARDS = 24
 # Lengths are blurred by up to this factor before sorting, so that each pass forms other batches.
 _JITTER = 1.1
+# The targets of one group differ in length by less than this factor.
+_TARGET_SPREAD = 1.15
+# `[rows]`, in a batch of several groups: the number of each row's group.
+GROUP_KEY = "group"
 
 
 def to_dense(ragged: Mapping[str, Any]) -> Batch:
@@ -42,9 +46,17 @@ class _Window:
             )
             lengths = np.concatenate([chunk[name].row_lengths() for chunk in parsed])
             self._columns[key] = values, np.cumsum(lengths) - lengths, lengths
-        self.lengths = np.maximum(
-            *(self._columns[keys[0]][2] for keys in (SOURCE_KEYS, TARGET_KEYS))
+        self._nodes, self._steps = (
+            self._columns[keys[0]][2] for keys in (SOURCE_KEYS, TARGET_KEYS)
         )
+        self.lengths = np.maximum(self._nodes, self._steps)
+
+    def by_shape(self, rows: np.ndarray, jitter: np.ndarray, shift: float) -> np.ndarray:
+        """Orders records by bands of target length, and within a band by source length."""
+        bands = (np.log(self._steps[rows]) / np.log(_TARGET_SPREAD) + shift).astype(int)
+        # Every other band runs backward, so that sources are alike where two bands meet.
+        directions = 1 - 2 * (np.unique(bands, return_inverse=True)[1] % 2)
+        return rows[np.lexsort([directions * self._nodes[rows] * jitter, bands])]
 
     def cut(self, rows: np.ndarray, batch_tokens: int) -> list[np.ndarray]:
         """Cuts a list of records into batches. A tree past the budget is a batch by itself."""
@@ -56,8 +68,10 @@ class _Window:
                 longest = length
         return np.split(rows, starts[1:]) if len(rows) else []
 
-    def batch(self, rows: np.ndarray) -> Batch:
-        batch = {}
+    def batch(self, *groups: np.ndarray) -> Batch:
+        rows, batch = np.concatenate(groups), {}
+        if len(groups) > 1:
+            batch[GROUP_KEY] = np.repeat(np.arange(len(groups)), list(map(len, groups)))
         for key, (values, starts, lengths) in self._columns.items():
             steps = np.arange(lengths[rows].max())
             found = values.take(starts[rows, None] + steps, mode="clip")
@@ -69,7 +83,7 @@ def each_once(shards: Sequence[str], copy_actions: bool, batch_tokens: int) -> I
     """Yields every record once, whatever its rate."""
     for start in range(0, len(shards), _WINDOW_SHARDS):
         window = _Window(shards[start : start + _WINDOW_SHARDS], copy_actions)
-        order = np.argsort(window.lengths, kind="stable")
+        order = window.by_shape(np.arange(len(window.rates)), np.ones(1), 0.0)
         yield from map(window.batch, window.cut(order, batch_tokens))
 
 
@@ -79,18 +93,27 @@ class BatchStream:
     A batch has at most `batch_tokens` source nodes and as many steps, padding included. The order
     depends on nothing but the arguments.
 
+    With several `groups`, each has its share of the tokens and holds pairs of one shape, so that it
+    needs little padding once `divide` has taken it out. A batch has a group from each range of
+    target lengths: none holds only the one-step targets of correct inputs.
+
     Attributes:
         position: The number of windows finished, and of batches taken from the next. Set it to go
             on from there.
     """
 
     def __init__(
-        self, shards: Sequence[str], copy_actions: bool, batch_tokens: int, seed: Sequence[int]
+        self,
+        shards: Sequence[str],
+        copy_actions: bool,
+        batch_tokens: int,
+        seed: Sequence[int],
+        groups: int = 1,
     ) -> None:
         self._shards, self._copy_actions = shards, copy_actions
-        self._batch_tokens, self._seed = batch_tokens, seed
+        self._batch_tokens, self._seed, self._groups = batch_tokens, seed, groups
         self._loaded: tuple[list[str], _Window] | None = None
-        self._planned: tuple[int, _Window, list[np.ndarray]] | None = None
+        self._planned: tuple[int, _Window, list[list[np.ndarray]]] | None = None
         self.position = (0, 0)
 
     def __iter__(self) -> Iterator[Batch]:
@@ -107,9 +130,9 @@ class BatchStream:
                 break
             taken = 0
         self.position = (number, taken + 1)
-        return window.batch(batches[taken])
+        return window.batch(*batches[taken])
 
-    def _plan(self, number: int) -> tuple[_Window, list[np.ndarray]]:
+    def _plan(self, number: int) -> tuple[_Window, list[list[np.ndarray]]]:
         count = math.ceil(len(self._shards) / _WINDOW_SHARDS)
         epoch, part = divmod(number, count)
         order = np.random.default_rng([*self._seed, 0, epoch]).permutation(len(self._shards))
@@ -120,9 +143,17 @@ class BatchStream:
         window, rng = self._loaded[1], np.random.default_rng([*self._seed, 1, number])
         draws = (window.rates + rng.random(len(window.rates))).astype(int)
         rows = np.repeat(np.arange(len(draws)), draws)
-        rows = rows[np.argsort(window.lengths[rows] * rng.uniform(1, _JITTER, len(rows)))]
-        batches = window.cut(rows, self._batch_tokens)
-        return window, [batches[i] for i in rng.permutation(len(batches))]
+        jitter = rng.uniform(1, _JITTER, len(rows))
+        if self._groups == 1:
+            rows = rows[np.argsort(window.lengths[rows] * jitter)]
+        else:
+            rows = window.by_shape(rows, jitter, rng.random())
+        groups = window.cut(rows, self._batch_tokens // self._groups)
+        ranges = map(rng.permutation, np.array_split(np.arange(len(groups)), self._groups))
+        return window, [
+            [groups[i] for i in numbers if i is not None]
+            for numbers in itertools.zip_longest(*ranges)
+        ]
 
 
 class Mixture:
@@ -149,16 +180,28 @@ class Mixture:
 
 
 def divide(batch: Batch, count: int) -> list[Batch]:
-    """Deals a batch's rows out into parts. One that gets no row has a row of padding."""
-    parts = []
-    for first in range(count):
-        part = {key: rows[first::count] for key, rows in batch.items()}
-        nodes, steps = (
-            int(np.count_nonzero(part[keys[0]], axis=1).max(initial=0))
-            for keys in (SOURCE_KEYS, TARGET_KEYS)
-        )
-        for key, rows in part.items():
-            trimmed = rows[:, : nodes if key in SOURCE_KEYS else steps]
-            part[key] = (trimmed if nodes else np.full((1, 1), padding_value(key))).astype(np.int32)
-        parts.append(part)
-    return parts
+    """Deals a batch's rows out into `count` parts or more, as far as the rows go.
+
+    A part lies within one group, and is trimmed to its own longest tree.
+    """
+    numbers = np.asarray(batch.get(GROUP_KEY, np.zeros(len(batch[SOURCE_KEYS[0]]))))
+    groups = [np.flatnonzero(numbers == number) for number in np.unique(numbers)]
+    shares = math.ceil(count / len(groups))
+    dealt = [group[first::shares] for group in groups for first in range(shares)]
+    return [_part(batch, rows) for rows in dealt if len(rows)]
+
+
+def empty_part(batch: Batch) -> Batch:
+    """Returns one row of padding, for a replica that has nothing to do."""
+    return {k: np.full((1, 1), padding_value(k), np.int32) for k in batch if k != GROUP_KEY}
+
+
+def _part(batch: Batch, rows: np.ndarray) -> Batch:
+    part = {key: np.asarray(column)[rows] for key, column in batch.items() if key != GROUP_KEY}
+    nodes, steps = (
+        np.count_nonzero(part[keys[0]], axis=1).max() for keys in (SOURCE_KEYS, TARGET_KEYS)
+    )
+    return {
+        key: column[:, : nodes if key in SOURCE_KEYS else steps].astype(np.int32)
+        for key, column in part.items()
+    }

@@ -36,6 +36,11 @@ class VocabularyTables(tf.Module):
             self._ids = tf.lookup.StaticHashTable(entries, _UNKNOWN)
             self._spellings = tf.constant(spellings)
 
+    @property
+    def handle(self) -> Tensor:
+        """The resource that a traced function captures."""
+        return self._ids.resource_handle
+
     def split(self, forest: Forest) -> Forest:
         """Replaces string labels by token ids. A spelled label's pieces all keep its origin."""
         leaf_ids = self._ids.lookup(" " + forest.labels)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+import numpy as np
 import tensorflow as tf
 
 from tt_keras.decoding import results
@@ -32,10 +33,10 @@ def as_search(function: SearchFunction) -> results.Search:
         texts: Sequence[str], min_confidence: float, min_listed: float
     ) -> list[results.Decoded]:
         found = function(
-            trees=tf.constant([text.encode(errors="surrogatepass") for text in texts], tf.string),
-            min_confidence=tf.fill([len(texts)], float(min_confidence)),
-            min_listed=tf.fill([len(texts)], float(min_listed)),
+            trees=np.array([text.encode(errors="surrogatepass") for text in texts], object),
+            min_confidence=np.full(len(texts), min_confidence, np.float32),
+            min_listed=np.full(len(texts), min_listed, np.float32),
         )
-        return results.from_columns({key: column.numpy() for key, column in found.items()})
+        return results.from_columns({key: np.asarray(column) for key, column in found.items()})
 
     return search

@@ -24,8 +24,21 @@ class Projection(keras.layers.Dense):
     """
 
     def call(self, inputs: Tensor, training: bool | None = None) -> Tensor:
-        outputs = super().call(ops.reshape(inputs, (-1, inputs.shape[-1])), training=training)
-        return ops.reshape(outputs, (*ops.shape(inputs)[:-1], self.units))
+        outputs = ops.matmul(ops.reshape(inputs, (-1, inputs.shape[-1])), self.kernel)
+        # With the bias next to the product, oneDNN would compile a fused kernel for each new shape.
+        outputs = ops.reshape(outputs, (*ops.shape(inputs)[:-1], self.units))
+        return self.activation(outputs if self.bias is None else ops.add(outputs, self.bias))
+
+
+@serializable
+class Normalization(keras.layers.LayerNormalization):
+    """`LayerNormalization` over the last axis, in fewer passes over the states."""
+
+    def call(self, inputs: Tensor) -> Tensor:
+        states = ops.cast(inputs, "float32")
+        states -= ops.mean(states, axis=-1, keepdims=True)
+        states *= ops.rsqrt(ops.mean(ops.square(states), axis=-1, keepdims=True) + self.epsilon)
+        return ops.cast(ops.add(states * self.gamma, self.beta), self.compute_dtype)
 
 
 def build_all(layers: Sequence[Any], width: int) -> None:
@@ -50,5 +63,5 @@ def with_mask(bias: Tensor | None, mask: Tensor | None) -> Tensor | None:
 def final_norm(norm_first: bool, policy: Any, name: str) -> keras.layers.Layer:
     """Returns what ends a stack of layers. Only one that normalises first needs a last norm."""
     if norm_first:
-        return keras.layers.LayerNormalization(epsilon=1e-5, dtype=policy, name=name)
+        return Normalization(epsilon=1e-5, dtype=policy, name=name)
     return keras.layers.Identity(dtype=policy, name=name)

@@ -42,4 +42,4 @@ class Dropout(keras.layers.Dropout):
             fixed or size
             for fixed, size in zip(self.noise_shape or [0] * len(shape), shape, strict=True)
         ]
-        return ops.where(source(shape, self.rate), inputs * (1 / (1 - self.rate)), 0.0)
+        return inputs * (ops.cast(source(shape, self.rate), inputs.dtype) * (1 / (1 - self.rate)))

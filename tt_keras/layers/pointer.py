@@ -45,14 +45,16 @@ class Pointer(keras.layers.Layer):
             `[batch, steps, nodes, 2]`, in float32.
         """
         batch, steps = ops.shape(states)[:2]
-        queries = ops.reshape(self.query(states), (batch, steps, 2, self.d_model))
+        queries = ops.reshape(self.query(states), (batch, 2 * steps, self.d_model))
         memory = ops.cast(memory, queries.dtype)
-        logits = ops.einsum("btkd,bnd->btnk", queries * self.d_model**-0.5, memory)
+        logits = ops.einsum("bqd,bnd->bqn", queries * self.d_model**-0.5, memory)
+        logits = ops.reshape(logits, (batch, steps, 2, -1))
         nodes = ops.arange(ops.shape(memory)[1], dtype="int32")
-        places = ops.cast(
-            ops.cast(favoured, "int32")[:, :, None, :] == nodes[:, None], logits.dtype
-        )
-        logits += ops.matmul(places, ops.reshape(self.bonus(states), (batch, steps, 2, 2)))
+        places = ops.unstack(ops.cast(favoured, "int32"), 2, axis=-1)
+        bonuses = ops.unstack(ops.reshape(self.bonus(states), (batch, steps, 2, 2, 1)), 2, axis=2)
+        for place, bonus in zip(places, bonuses, strict=True):
+            logits += ops.cast(place[:, :, None, None] == nodes, logits.dtype) * bonus
+        logits = ops.stack(ops.unstack(logits, 2, axis=2), axis=-1)
         logits = ops.cast(logits, "float32")
         return (
             logits if memory_mask is None else logits + mask_to_bias(memory_mask)[:, None, :, None]

@@ -7,7 +7,15 @@ import keras
 from keras import ops
 
 from tt_keras.layers.attention import Attention
-from tt_keras.layers.base import Shape, Tensor, build_all, mask_to_bias, serializable, with_mask
+from tt_keras.layers.base import (
+    Normalization,
+    Shape,
+    Tensor,
+    build_all,
+    mask_to_bias,
+    serializable,
+    with_mask,
+)
 from tt_keras.layers.dropout import Dropout
 from tt_keras.layers.tree_convolution import TreeConvolution
 
@@ -48,7 +56,7 @@ class _TreeLayer(keras.layers.Layer):
             d_model, d_ff, ff_dropout, dtype=policy, name="convolution"
         )
         self.norms = [
-            keras.layers.LayerNormalization(epsilon=1e-5, dtype=policy, name=f"{name}_norm")
+            Normalization(epsilon=1e-5, dtype=policy, name=f"{name}_norm")
             for name in self._SUBLAYERS
         ]
         self.residual_dropout = Dropout(dropout, dtype=policy)

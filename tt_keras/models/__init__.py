@@ -3,3 +3,5 @@
 from tt_keras.models.tree_transformer import TreeTransformer
 
 __all__ = ["TreeTransformer"]
+
+build = TreeTransformer.from_settings

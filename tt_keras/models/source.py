@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import keras
 from keras import ops
 
 from tt_keras.layers.base import MASKED, Tensor
@@ -72,8 +73,8 @@ def merge_leaf_copies(
         size: The vocabulary's size.
     """
     batch, steps = ops.shape(cursors)
-    generated = scores[..., :size]
-    copied, opened = ops.unstack(ops.reshape(scores[..., size:], (batch, steps, -1, 2)), 2, -1)
+    generated, pointed = _split(scores, size)
+    copied, opened = ops.unstack(ops.reshape(pointed, (batch, steps, -1, 2)), 2, -1)
     merged = ops.logical_and(is_leaf[:, None, :], ops.logical_not(ahead_of_cursor(source, cursors)))
     mass = ops.transpose(ops.where(merged, ops.exp(copied), 0.0), (0, 2, 1))
     rows = ops.arange(batch, dtype="int32")[:, None] * size + source.tokens
@@ -82,3 +83,13 @@ def merge_leaf_copies(
     generated = ops.where(mass > _TINY, ops.log(ops.exp(generated) + mass + _TINY), generated)
     pointed = ops.stack([ops.where(merged, MASKED, copied), opened], axis=-1)
     return ops.concatenate([generated, ops.reshape(pointed, (batch, steps, -1))], axis=-1)
+
+
+def _split(scores: Tensor, size: int) -> tuple[Tensor, Tensor]:
+    """Cuts the last axis in two. In TensorFlow, the gradient of two slices would be far slower."""
+    if keras.backend.backend() != "tensorflow":
+        return scores[..., :size], scores[..., size:]
+    import tensorflow as tf
+
+    head, tail = tf.split(scores, [size, -1], axis=-1)
+    return head, tail

@@ -37,10 +37,15 @@ def read_arrays(path: files.PathLike) -> dict[str, np.ndarray]:
             raise InputError("not a whole .npz file") from None
 
 
-def assign(arrays: Mapping[str, np.ndarray], variables: Mapping[str, keras.Variable]) -> None:
-    """Sets every variable. The arrays must have exactly these names and shapes."""
-    shapes = [{name: tuple(x.shape) for name, x in side.items()} for side in (arrays, variables)]
+def check_shapes(arrays: Mapping[str, np.ndarray], wanted: Mapping[str, Any]) -> None:
+    """Refuses arrays that have not exactly these names and shapes."""
+    shapes = [{name: tuple(x.shape) for name, x in side.items()} for side in (arrays, wanted)]
     if misfits := shapes[0].items() ^ shapes[1].items():
         raise InputError(f"'{min(misfits)[0]}' does not fit the model's config and vocabulary")
+
+
+def assign(arrays: Mapping[str, np.ndarray], variables: Mapping[str, keras.Variable]) -> None:
+    """Sets every variable, after `check_shapes`."""
+    check_shapes(arrays, variables)
     for name, variable in variables.items():
         variable.assign(arrays[name].astype(variable.dtype))

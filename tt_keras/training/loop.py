@@ -81,7 +81,11 @@ class _Run:
         settings, self._copying = self._settings, folder.config.model.copy_actions
         streams = [
             BatchStream(
-                data.shards("train"), self._copying, settings.batch_tokens, [settings.seed, number]
+                data.shards("train"),
+                self._copying,
+                settings.batch_tokens,
+                [settings.seed, number],
+                settings.batch_groups,
             )
             for number, (data, _) in enumerate(sources)
         ]
@@ -91,6 +95,7 @@ class _Run:
         keras.utils.set_random_seed(settings.seed)
         self._trainer = Trainer(folder.config, folder.vocabulary, strategy)
         order = [settings.seed, settings.batch_tokens, [(d.fingerprint, w) for d, w in sources]]
+        order += [settings.batch_groups] * (settings.batch_groups > 1)
         self._state = self._resume(
             hashlib.sha256(json.dumps(order).encode()).hexdigest()[:16], init_from
         )
@@ -207,7 +212,8 @@ class _Run:
         """Returns the score that `training.best_by` names, signed so that lower is better."""
         if not self._valid_shards:
             return None
-        batches = each_once(self._valid_shards, self._copying, self._settings.batch_tokens)
+        tokens = self._settings.batch_tokens // self._settings.batch_groups
+        batches = each_once(self._valid_shards, self._copying, tokens)
         scores, step = self._trainer.validate(batches), self._trainer.step
         note(
             f"{label or f'step {step}'}: valid loss {scores['loss']:.4f}, "

@@ -2,25 +2,28 @@
 
 Every worker sees the same batches. A batch is dealt out into one part for each replica and round
 of accumulation, and each part's loss is divided by the whole batch's weight. So the gradient does
-not depend on how the work is spread.
+not depend on how the work is spread. A single CPU replica works on several parts at once, which
+keeps its cores busier than splitting each small op between them.
 """
 
+import concurrent.futures
 import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
-import keras
 import numpy as np
 import tensorflow as tf
 
+from tt_keras import parallel
 from tt_keras.config import Config
-from tt_keras.data.batches import Batch, divide
+from tt_keras.data.batches import Batch, divide, empty_part
 from tt_keras.data.features import EDITS_KEY, SOURCE_KEYS, TARGET_KEYS
 from tt_keras.layers import dropout
 from tt_keras.layers.base import Tensor
 from tt_keras.models import TreeTransformer, weights
 from tt_keras.training import losses
+from tt_keras.training.adam import Adam
 from tt_keras.trees import Vocabulary
 from tt_keras.trees.vocabulary import PAD_ID
 
@@ -61,18 +64,18 @@ class Trainer:
         )
         self._weights = dict(sorted(weights.named_weights(self.model).items()))
         self._sizes = [math.prod(weight.shape) for weight in self._weights.values()]
-        # Adam works on one vector of all weights, outside the strategy. Inside it, Keras would clip
-        # each replica's gradient before the sum, and take a dozen small ops for each weight.
-        self._vector = keras.Variable(self._flatten(self.arrays(weights_only=True)), name="weights")
-        self._optimizer = keras.optimizers.Adam(0.0, beta_2=0.98, epsilon=1e-9)
-        self._optimizer.build([self._vector])
+        self._adam = Adam(self._flatten(self.arrays(weights_only=True)))
+        on_one_cpu = (
+            strategy.num_replicas_in_sync == 1 and "CPU" in strategy.extended.worker_devices[0]
+        )
+        self._threads = min(parallel.count_cores(), self._config.batch_groups) if on_one_cpu else 1
 
         parts, scalar = [_PART] * strategy.num_replicas_in_sync, tf.TensorSpec([])
         self.functions = {
             name: tf.function(function, signature, autograph=False)
             for name, function, signature in [
                 ("gradient", self._gradient, [parts, tf.TensorSpec([2], tf.int64), scalar]),
-                ("apply", self._apply, [tf.TensorSpec([sum(self._sizes)]), scalar]),
+                ("apply", self._apply, [tf.TensorSpec([sum(self._sizes)]), scalar, scalar]),
                 ("count", self._count, [parts]),
             ]
         }
@@ -82,14 +85,17 @@ class Trainer:
         config = self._config
         weight = float(np.sum(self._step_weights(batch)))
         factor = tf.constant(self._loss_scale / max(weight, 1e-30), tf.float32)
-        loss, vector = 0.0, tf.zeros(())
-        for first, parts in self._rounds(batch):
-            seed = tf.constant([config.seed << 32 | self.step, first], tf.int64)
-            part_loss, part_vector = self.functions["gradient"](parts, seed, factor)
-            loss, vector = loss + part_loss, vector + part_vector if first else part_vector
+        rounds = [
+            (parts, tf.constant([config.seed << 32 | self.step, first], tf.int64), factor)
+            for first, parts in self._rounds(batch)
+        ]
+        results = self._run("gradient", rounds)
+        vector, loss = next(results)
+        for part_vector, part_loss in results:
+            loss, vector = loss + part_loss, vector + part_vector
         if self._loss_scale != 1:
             vector /= self._loss_scale
-        return Update(float(loss) / max(weight, 1e-30), weight, float(tf.norm(vector))), vector
+        return Update(float(loss[0]) / max(weight, 1e-30), weight, _norm(vector)), vector
 
     def clip(self, vector: Tensor, norm: float) -> Tensor:
         """Shortens a gradient to `training.clip_norm`, if that is set."""
@@ -111,10 +117,9 @@ class Trainer:
             self._loss_scale /= 2
             update, vector = self.gradient(batch)
         if math.isfinite(update.loss + update.gradient_norm):
-            self.functions["apply"](
-                self.clip(vector, update.gradient_norm), tf.constant(learning_rate, tf.float32)
-            )
             self.step += 1
+            scalars = (tf.constant(x, tf.float32) for x in (learning_rate, self.step))
+            self.functions["apply"](self.clip(vector, update.gradient_norm), *scalars)
             if (
                 self._config.precision == "mixed_float16"
                 and self.step % _STEPS_TO_DOUBLE_LOSS_SCALE == 0
@@ -124,8 +129,8 @@ class Trainer:
 
     def validate(self, batches: Iterable[Batch]) -> dict[str, float]:
         """Returns the plain loss a step, and the shares of steps and of whole trees predicted."""
-        rounds = (parts for batch in batches for _, parts in self._rounds(batch))
-        totals = np.sum([self.functions["count"](parts) for parts in rounds], axis=0)
+        rounds = ((parts,) for batch in batches for _, parts in self._rounds(batch))
+        totals = np.sum(list(self._run("count", rounds)), axis=0)
         loss, right_steps, steps, right_trees, trees = totals.tolist()
         shares = {"steps_right": right_steps / steps, "trees_right": right_trees / trees}
         return {"loss": loss / steps, **shares, "examples": round(trees)}
@@ -135,7 +140,7 @@ class Trainer:
         arrays = {name: weight.numpy() for name, weight in self._weights.items()}
         if weights_only:
             return arrays
-        for kind, moment in self._moments().items():
+        for kind, moment in self._adam.moments.items():
             parts = np.split(moment.numpy(), np.cumsum(self._sizes)[:-1])
             for (name, weight), part in zip(self._weights.items(), parts, strict=True):
                 arrays[f"optimizer/{kind}/{name}"] = part.reshape(weight.shape)
@@ -149,18 +154,13 @@ class Trainer:
         weights.assign(
             {k: v for k, v in arrays.items() if not k.startswith("optimizer/")}, self._weights
         )
-        self._vector.assign(self._flatten(arrays))
+        self._adam.weights.assign(self._flatten(arrays))
         if "optimizer/step" in arrays:
-            for kind, moment in self._moments().items():
+            for kind, moment in self._adam.moments.items():
                 moment.assign(self._flatten(arrays, f"optimizer/{kind}/"))
             self.step = int(arrays["optimizer/step"])
-            self._optimizer.iterations.assign(self.step)
             if self._config.precision == "mixed_float16":
                 self._loss_scale = float(arrays["optimizer/loss_scale"])
-
-    def _moments(self) -> dict[str, keras.Variable]:
-        kinds = ("momentum", "velocity")
-        return {k: next(v for v in self._optimizer.variables if v.name.endswith(k)) for k in kinds}
 
     def _flatten(self, arrays: Mapping[str, np.ndarray], prefix: str = "") -> np.ndarray:
         return np.concatenate(
@@ -171,8 +171,27 @@ class Trainer:
         """Returns each round's parts, one for each replica, with the number of the first."""
         replicas = self._strategy.num_replicas_in_sync
         parts = divide(batch, replicas * self._config.accumulation_steps)
-        starts = range(0, min(len(parts), len(batch[EDITS_KEY])), replicas)
-        return [(start, parts[start : start + replicas]) for start in starts]
+        parts += [empty_part(batch)] * (-len(parts) % replicas)
+        return [
+            (start, parts[start : start + replicas]) for start in range(0, len(parts), replicas)
+        ]
+
+    def _run(self, name: str, rounds: Iterable[Sequence[Any]]) -> Iterator[Any]:
+        """Calls one of `functions` with each round's arguments, and yields the results in order."""
+        function = self.functions[name]
+        if self._threads == 1:
+            yield from itertools.starmap(function, rounds)
+            return
+        # Tracing belongs in the thread that made the strategy.
+        if not function.experimental_get_tracing_count():
+            function.get_concrete_function()
+        rounds = iter(rounds)
+        with concurrent.futures.ThreadPoolExecutor(self._threads) as pool:
+            while some := list(itertools.islice(rounds, 4 * self._threads)):
+                # The last rounds have the longest targets, so they start first.
+                started = [pool.submit(function, *arguments) for arguments in reversed(some)]
+                while started:
+                    yield started.pop().result()
 
     def _step_weights(self, batch: Batch) -> Tensor:
         factors = self._config.edit_weight, self._config.decision_weight
@@ -194,7 +213,7 @@ class Trainer:
         results = strategy.run(tf.autograph.experimental.do_not_convert(work), args=(own, numbers))
         return strategy.reduce("SUM", results, axis=None)
 
-    def _gradient(self, parts: list[Batch], seed: Tensor, factor: Tensor) -> tuple[Tensor, Tensor]:
+    def _gradient(self, parts: list[Batch], seed: Tensor, factor: Tensor) -> Sequence[Tensor]:
         def work(batch: Batch, replica: Tensor) -> Tensor:
             variables = [weight.value for weight in self._weights.values()]
             with tf.GradientTape() as tape, dropout.masks_from(_masks(seed[0], seed[1] + replica)):
@@ -205,15 +224,14 @@ class Trainer:
                 loss = tf.reduce_sum(step_losses * self._step_weights(batch))
             gradients = tape.gradient(loss, variables, factor, tf.UnconnectedGradients.ZERO)
             # One vector makes one exchange between the replicas.
-            return tf.concat([[loss], *(tf.reshape(g, [-1]) for g in gradients)], 0)
+            return tf.concat([*(tf.reshape(g, [-1]) for g in gradients), [loss]], 0)
 
-        total = self._summed(work, parts)
-        return total[0], total[1:]
+        # Unlike a slice, this copies nothing.
+        return tf.split(self._summed(work, parts), [sum(self._sizes), 1])
 
-    def _apply(self, gradient: Tensor, learning_rate: Tensor) -> None:
-        self._optimizer.learning_rate = learning_rate
-        self._optimizer.apply([gradient], [self._vector])
-        parts = tf.split(self._vector.value, self._sizes)
+    def _apply(self, gradient: Tensor, learning_rate: Tensor, step: Tensor) -> None:
+        self._adam.apply(gradient, learning_rate, step)
+        parts = tf.split(self._adam.weights, self._sizes)
         with self._strategy.scope():
             for weight, part in zip(self._weights.values(), parts, strict=True):
                 weight.value.assign(tf.reshape(part, weight.shape))
@@ -227,6 +245,10 @@ class Trainer:
             return tf.stack([tf.reduce_sum(tf.cast(x, tf.float64)) for x in counted])
 
         return self._summed(work, parts)
+
+
+def _norm(vector: Tensor) -> float:
+    return math.sqrt(2 * float(tf.nn.l2_loss(vector)))
 
 
 def _masks(step_seed: Tensor, part: Tensor) -> dropout.MaskSource:
