@@ -4,8 +4,19 @@ import pathlib
 
 import setuptools
 
-COMMANDS = ["prepare", "train", "decode", "evaluate", "correct", "export", "serve", "benchmark"]
+COMMANDS = [
+    "prepare",
+    "train",
+    "decode",
+    "evaluate",
+    "correct",
+    "export",
+    "serve",
+    "benchmark",
+    "experiment",
+]
 SERVE = ["flask>=3,<4", "waitress>=3,<4"]
+PLOTS = ["matplotlib>=3.9,<4"]
 
 setuptools.setup(
     name="tt-keras",
@@ -31,6 +42,7 @@ setuptools.setup(
         "apted>=1.0.3,<2",
         "google-crc32c>=1.5,<2",
         "keras>=3.15,<4",
+        "libclang>=18,<19",
         "numpy>=2,<3",
         "pyyaml>=6,<7",
         "requests>=2.32,<3",
@@ -48,9 +60,11 @@ setuptools.setup(
     extras_require={
         "gpu": ["tensorflow[and-cuda]>=2.22,<2.23; sys_platform == 'linux'"],
         "serve": SERVE,
+        "experiment": PLOTS,
         "benchmark": ["ctranslate2>=4,<5", "keras<3.16", "keras-hub>=0.32,<0.33", "tokenizers<1"],
         "dev": [
             *SERVE,
+            *PLOTS,
             *"build hypothesis import-linter jax mypy nltk pytest pytest-xdist ruff uv".split(),
             *"types-PyYAML types-requests types-tqdm types-waitress".split(),
         ],

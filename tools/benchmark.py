@@ -2,6 +2,8 @@
 
 Usage: tt-benchmark --data_dir=JULIET/preset [--suite=search,start_up]
        tt-benchmark --data_dir=JULIET/preset --suite=latency --model=EXPORT
+       tt-benchmark --data_dir=CONLL_FOLDER --suite=scorer
+       tt-benchmark --data_dir=JULIET_FOLDER --suite=round_trip
 
 The comparisons with keras-hub and CTranslate2 need the benchmark extra.
 """
@@ -14,7 +16,7 @@ from collections.abc import Sequence
 from absl import flags
 from tt_keras.tools import cli
 
-from tt_keras.benchmarks import suites
+from tt_keras.benchmarks import agreement, round_trip, suites
 from tt_keras.data.folder import DataFolder
 from tt_keras.errors import InputError
 from tt_keras.model_folder import ModelFolder
@@ -22,16 +24,31 @@ from tt_keras.serving import description
 
 _COMMAND = cli.Command("tt-benchmark", __doc__)
 FLAGS = _COMMAND.flags
-flags.DEFINE_list("suite", ",".join(suites.NAMES), "What to measure, or latency alone.", FLAGS)
+flags.DEFINE_list(
+    "suite",
+    ",".join(suites.NAMES),
+    "What to measure, or one of latency, scorer and round_trip.",
+    FLAGS,
+)
 flags.DEFINE_string("model", "c", "A preset or a model folder. For latency, an export.", FLAGS)
 flags.DEFINE_string("data_dir", None, "Prepared data, for batches and test inputs.", FLAGS)
-flags.DEFINE_integer("inputs", 64, "The number of inputs to decode.", 1, None, FLAGS)
+flags.DEFINE_integer(
+    "inputs", 64, "The number of inputs to decode, or files to read.", 1, None, FLAGS
+)
 flags.DEFINE_integer("repeats", 3, "The timed runs, after one to warm up.", 1, None, FLAGS)
 
 
 def main(_: list[str]) -> int:
     _COMMAND.require("data_dir")
-    data = DataFolder(FLAGS.data_dir)
+    folder = pathlib.Path(FLAGS.data_dir)
+    if FLAGS.suite in (["scorer"], ["round_trip"]):
+        is_scorer = FLAGS.suite == ["scorer"]
+        print(
+            *(agreement.table(folder) if is_scorer else round_trip.table(folder, FLAGS.inputs)),
+            sep="\n",
+        )
+        return cli.DONE
+    data = DataFolder(folder)
     if FLAGS.suite == ["latency"]:
         print(_latency(data))
         return cli.DONE

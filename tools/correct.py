@@ -23,6 +23,7 @@ from tt_keras import files, reports
 from tt_keras.corrector import MAX_TEXT_LENGTH, Corrector
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
+from tt_keras.frontends.clang.build import Build
 
 _COMMAND = cli.Command("tt-correct", __doc__, takes_paths=True)
 FLAGS = _COMMAND.flags
@@ -30,6 +31,9 @@ model_flags.define(FLAGS)
 flags.DEFINE_enum("format", "diff", ["diff", "text", "json"], "What to print.", FLAGS)
 flags.DEFINE_bool("in_place", False, "Also rewrite the files.", FLAGS)
 flags.DEFINE_bool("check", False, "Exit with status 1 if there are edits.", FLAGS)
+flags.DEFINE_multi_string("include", [], "For a Clang model: a folder of headers.", FLAGS)
+flags.DEFINE_multi_string("define", [], "For a Clang model: NAME or NAME=value.", FLAGS)
+flags.DEFINE_string("compile_commands", None, "For a Clang model: that file, or its folder.", FLAGS)
 
 _FILES_PER_BATCH = 32
 
@@ -42,7 +46,9 @@ def main(named: list[str]) -> int:
         raise InputError("--in_place needs files, not standard input")
     if FLAGS.format == "text" and (len(named) > 1 or os.path.isdir(named[0])):
         raise InputError("--format=text prints one file. For several, use diff or json.")
-    load = functools.cache(lambda model: Corrector(model_flags.load_decoder(FLAGS, model)))
+    given = FLAGS.include, FLAGS.define, FLAGS.compile_commands
+    build = Build(*given) if any(given) else None
+    load = functools.cache(lambda model: Corrector(model_flags.load_decoder(FLAGS, model), build))
     chosen = FLAGS.model or FLAGS.server
     front_ends = [load(FLAGS.model).front_end] if chosen else list(registry.SUFFIXES)
     errors: list[str] = []
@@ -80,7 +86,9 @@ def _expand(named: list[str], front_ends: list[str], fail: Callable[[object], No
         found = [name]
         if os.path.isdir(name):
             walked = files.walk(name, fail)
-            found = [path for path in walked if registry.front_end_for(path) in front_ends]
+            found = [
+                path for path in walked if any(registry.reads(kind, path) for kind in front_ends)
+            ]
             if not found:
                 _COMMAND.note(f"{name}: holds no code to correct")
         for path in found:

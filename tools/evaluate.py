@@ -1,78 +1,131 @@
-"""Scores a model on a prepared split, beside the nearest-neighbour baseline, or scores a file.
+"""Scores a system's outputs, or a model on a prepared split beside the nearest-neighbour baseline.
 
 Usage:
-  tt-evaluate --model=MODEL --data_dir=DATA [--split=test]
-  tt-evaluate --gold=pairs.tsv --hypothesis=outputs.txt
+  tt-evaluate --model=MODEL --data_dir=DATA [--split=test] [--metric=m2] [--by=cwe]
+  tt-evaluate --hypothesis=trees.txt --data_dir=DATA [--split=test]
+  tt-evaluate --hypothesis=trees.txt --gold=pairs.tsv [--k=3]
+  tt-evaluate --metric=m2 --hypothesis=sentences.txt --gold=test.m2 [--by=type]
+  tt-evaluate --metric=gleu --hypothesis=sentences.txt --source=test.src --gold=test.ref0,test.ref1
 
-A gold line is a source tree and then its accepted targets, separated by tabs, or just one target.
+A line of pairs.tsv is a source tree and its targets, separated by tabs, or just one target.
 """
 
 import json
 from collections.abc import Sequence
+from typing import Any
 
 from absl import flags
 from tt_keras.tools import cli, model_flags
 
 from tt_keras.corpora import pairs
-from tt_keras.corpora.example import SPLITS
+from tt_keras.corpora.example import SPLITS, Example
 from tt_keras.data.folder import DataFolder
 from tt_keras.errors import InputError
+from tt_keras.frontends import registry
+from tt_keras.scoring import maxmatch, sentences, tables
 from tt_keras.scoring.baseline import NearestNeighbour
-from tt_keras.scoring.exact_match import Scores, exact_match
+from tt_keras.scoring.exact_match import exact_match_report
+from tt_keras.scoring.trees import TokenScores
 
 _COMMAND = cli.Command("tt-evaluate", __doc__)
 FLAGS = _COMMAND.flags
 model_flags.define(FLAGS)
 flags.DEFINE_string("data_dir", None, "A folder that tt-prepare wrote.", FLAGS)
-flags.DEFINE_enum("split", "test", SPLITS, "The split to decode.", FLAGS)
-flags.DEFINE_string("gold", None, "The right answers, one input a line.", FLAGS)
-flags.DEFINE_string("hypothesis", None, "A system's trees, as tt-decode prints them.", FLAGS)
-flags.DEFINE_enum("metric", "exact_match", ["exact_match"], "What to measure.", FLAGS)
+flags.DEFINE_enum("split", "test", SPLITS, "The split to score.", FLAGS)
+flags.DEFINE_string("gold", None, "The right answers.", FLAGS)
+flags.DEFINE_string("hypothesis", None, "A system's outputs, one a line.", FLAGS)
+flags.DEFINE_string("source", None, "For gleu, the uncorrected sentences.", FLAGS)
+flags.DEFINE_enum("metric", "exact_match", ["exact_match", "m2", "gleu"], "What to measure.", FLAGS)
+flags.DEFINE_integer("k", 1, "For exact_match, also score the k best outputs.", 1, 1024, FLAGS)
+flags.DEFINE_bool("intervals", False, "Add 95% intervals, resampled by family if any.", FLAGS)
+flags.DEFINE_enum("by", None, ["cwe", "kind", "type"], "Break the scores down.", FLAGS)
+flags.DEFINE_float("beta", maxmatch.OFFICIAL.beta, "For m2, the weight of recall.", 0, 1000, FLAGS)
+flags.DEFINE_integer(
+    "max_unchanged_words", maxmatch.OFFICIAL.max_unchanged, "For m2, in one edit.", 0, 100, FLAGS
+)
+flags.DEFINE_bool("ignore_whitespace_casing", False, "For m2, count no such edits.", FLAGS)
 flags.DEFINE_enum("format", "text", ["text", "json"], "In json, shares are from 0 to 1.", FLAGS)
+
+Figures = dict[str, Any]
 
 
 def main(_: list[str]) -> int:
-    if FLAGS.gold or FLAGS.hypothesis:
+    has_model = FLAGS.model or FLAGS.server
+    if (FLAGS.gold and (has_model or FLAGS.data_dir)) or (FLAGS.hypothesis and has_model):
+        raise InputError("give --hypothesis with --gold or --data_dir, or --model with --data_dir")
+    if FLAGS.gold or (FLAGS.hypothesis and not FLAGS.data_dir):
         _COMMAND.require("gold", "hypothesis")
-        if FLAGS.model or FLAGS.data_dir:
-            raise InputError("give either --gold and --hypothesis, or --model and --data_dir")
-        scores = exact_match(*pairs.read_answers(FLAGS.gold, FLAGS.hypothesis))
-        columns, summary = {"hypothesis": scores}, dict(scores)
     else:
         _COMMAND.require("data_dir")
-        scores, baseline = _score_model()
-        columns = {"model": scores, "nearest neighbour": baseline}
-        summary = {**scores, "nearest_neighbour": baseline}  # type: ignore[dict-item]
-    print(json.dumps(summary) if FLAGS.format == "json" else _table(columns))
+    _check_choices()
+    columns = {"hypothesis": _score_files()} if FLAGS.gold else _score_split()
+    if FLAGS.format == "json":
+        first, *baseline = columns.values()
+        print(json.dumps(first | ({"nearest_neighbour": baseline[0]} if baseline else {})))
+    else:
+        print(tables.as_text(columns))
     return cli.DONE
 
 
-def _score_model() -> tuple[Scores, Scores]:
-    decoder, data = model_flags.load_decoder(FLAGS, FLAGS.model), DataFolder(FLAGS.data_dir)
+def _check_choices() -> None:
+    if FLAGS.k > 1 and FLAGS.metric != "exact_match":
+        raise InputError("--k goes with --metric=exact_match")
+    if FLAGS.metric == "gleu":
+        _COMMAND.require("gold", "source")
+    needs = {
+        "type": (FLAGS.metric == "m2" and FLAGS.gold, "--metric=m2 and --gold"),
+        "kind": (FLAGS.metric == "m2" and FLAGS.data_dir, "--metric=m2 and --data_dir"),
+        "cwe": (FLAGS.data_dir, "--data_dir"),
+    }
+    if FLAGS.by and not needs[FLAGS.by][0]:
+        raise InputError(f"--by={FLAGS.by} goes with {needs[FLAGS.by][1]}")
+
+
+def _options() -> maxmatch.Options:
+    return maxmatch.Options(FLAGS.beta, FLAGS.max_unchanged_words, FLAGS.ignore_whitespace_casing)
+
+
+def _score_files() -> Figures:
+    gold, hypothesis, intervals = FLAGS.gold, FLAGS.hypothesis, FLAGS.intervals
+    if FLAGS.metric == "m2":
+        return sentences.score_m2(gold, hypothesis, _options(), intervals, bool(FLAGS.by))
+    if FLAGS.metric == "gleu":
+        return sentences.score_gleu(FLAGS.source, gold.split(","), hypothesis, intervals)
+    return _score_trees(*pairs.read_answers(gold, hypothesis, FLAGS.k), "none")
+
+
+def _score_split() -> dict[str, Figures]:
+    decoder = None if FLAGS.hypothesis else model_flags.load_decoder(FLAGS, FLAGS.model, FLAGS.k)
+    data = DataFolder(FLAGS.data_dir)
     examples = data.examples(FLAGS.split)
     if not examples:
         raise InputError(f"{data.path}: the {FLAGS.split} split is empty")
-    results = decoder.decode([e.source for e in examples], progress=True)
+    if FLAGS.by and not any(e.kinds if FLAGS.by == "kind" else e.cwe for e in examples):
+        raise InputError(f"{data.path}: --by={FLAGS.by} needs data made from Juliet")
+    if decoder:
+        found = decoder.decode([e.source for e in examples], None, FLAGS.k > 1, progress=True)
+        outputs = [[hypothesis.text for hypothesis in result.hypotheses] for result in found]
+    else:
+        split = f"the {FLAGS.split} split of {data.path}"
+        outputs = pairs.read_outputs(FLAGS.hypothesis, FLAGS.k, split, len(examples))
     known = [(e.source, e.targets[0]) for e in data.examples("train") if not e.is_correct]
     baseline = NearestNeighbour(known)
-    return (
-        exact_match(examples, [result.text for result in results]),
-        exact_match(examples, [baseline.predict(example.source) for example in examples]),
-    )
+    guesses = [[baseline.predict(example.source)] for example in examples]
+    return {
+        "model" if decoder else "hypothesis": _score_trees(examples, outputs, data.front_end),
+        "nearest neighbour": _score_trees(examples, guesses, data.front_end),
+    }
 
 
-def _table(columns: dict[str, Scores]) -> str:
-    def cell(value: float | None) -> str:
-        return "-" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.1%}"
-
-    rows = [["", *columns]]
-    for key in next(iter(columns.values())):
-        rows.append([key.replace("_", " "), *(cell(scores[key]) for scores in columns.values())])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
-        for name, *cells in rows
-    )
+def _score_trees(examples: list[Example], outputs: list[list[str]], front_end: str) -> Figures:
+    if FLAGS.metric == "exact_match":
+        return exact_match_report(examples, outputs, FLAGS.k, FLAGS.intervals, bool(FLAGS.by))
+    best = [candidates[0] if candidates else "" for candidates in outputs]
+    scores = TokenScores(examples, best, registry.tokenizer(front_end), _options())
+    figures = scores.overall(FLAGS.intervals)
+    if FLAGS.by:
+        figures[f"by_{FLAGS.by}"] = scores.by_cwe() if FLAGS.by == "cwe" else scores.by_kind()
+    return figures
 
 
 def run(argv: Sequence[str] | None = None) -> None:

@@ -30,10 +30,10 @@ def main(_: list[str]) -> int:
     folder = ModelFolder.open(FLAGS.model)
     folder.config.for_use(overrides)
     cli.import_tensorflow()
-    from tt_keras.models import TreeTransformer
+    from tt_keras import models
     from tt_keras.serving import saved_model
 
-    print(saved_model.export(TreeTransformer.from_preset(folder), FLAGS.export_dir, overrides))
+    print(saved_model.export(models.load(folder), FLAGS.export_dir, overrides))
     return cli.DONE
 
 

@@ -26,7 +26,7 @@ def _choice(*choices: str) -> Any:
 
 @dataclasses.dataclass(frozen=True)
 class ModelConfig:
-    """The arguments of `TreeTransformer`. The defaults are the paper's Table 5."""
+    """A model and its arguments. The defaults are the paper's Table 5."""
 
     num_layers: int = _setting(6, 1)
     num_decoder_layers: int = _setting(0, 0)
@@ -41,13 +41,14 @@ class ModelConfig:
     norm_first: bool = False
     copy_actions: bool = False
     tree_heads: bool = False
+    architecture: str = _choice("tree_transformer", "transformer", "lstm")
 
 
 @dataclasses.dataclass(frozen=True)
 class DataConfig:
     """How `tt-prepare` encodes a corpus, and the limits on a model's inputs."""
 
-    front_end: str = _choice("none", "c")
+    front_end: str = _choice("none", "c", "clang")
     max_leaves: int = _setting(50_000, 0)
     min_count: int = _setting(2, 1)
     max_nodes: int = _setting(1000, 1)
@@ -60,6 +61,7 @@ class TrainingConfig:
 
     steps: int = _setting(100_000, 1)
     max_minutes: float = _setting(0.0, 0)
+    clock: str = _choice("wall", "cpu")
     batch_tokens: int = _setting(20_000, 1)
     batch_groups: int = _setting(1, 1, 257)
     accumulation_steps: int = _setting(1, 1)
@@ -88,6 +90,7 @@ class DecodingConfig:
     correction: bool = True
     absolute_confidence: bool = False
     min_confidence: float = _setting(0.5, 0, _UP_TO_ONE)
+    step_bonus: float = _setting(0.0, 0, 10)
     max_steps_per_node: float = _setting(2.0, 0)
     max_extra_steps: int = _setting(100, 3)
     max_bytes: int = _setting(100_000, 1, 2**31)
@@ -249,3 +252,9 @@ def _check_combinations(config: Config) -> None:
         raise InputError("model.d_model must be a multiple of model.num_heads")
     if config.model.tree_heads and config.model.num_heads < 3:
         raise InputError("model.tree_heads needs model.num_heads of 3 or more")
+    extended = config.model.copy_actions or config.model.tree_heads
+    if extended and config.model.architecture != "tree_transformer":
+        raise InputError(
+            f"model.architecture={config.model.architecture} needs model.copy_actions=false and "
+            "model.tree_heads=false"
+        )

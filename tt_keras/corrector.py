@@ -10,6 +10,7 @@ from tt_keras.decoding.results import Decoded
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
 from tt_keras.frontends.base import Edit, Note, Patch, Rejected, Unit, apply_edits
+from tt_keras.frontends.clang.build import Build
 from tt_keras.trees.status import Status
 
 MAX_TEXT_LENGTH = 5_000_000
@@ -36,17 +37,22 @@ class Corrector:
     ```python
     result = Corrector.load("c").correct(source)
     ```
+
+    Args:
+        decoder: The model.
+        build: Include paths and defines, for a model with the Clang front end.
     """
 
-    def __init__(self, decoder: TreeDecoder) -> None:
+    def __init__(self, decoder: TreeDecoder, build: Build | None = None) -> None:
         self.decoder, self.front_end = decoder, decoder.config.data.front_end
-        if self.front_end not in registry.READERS:
-            raise InputError("this model reads trees, not text. Use tt-decode or TreeDecoder.")
+        self._read = registry.reader(self.front_end, build)
 
     @classmethod
-    def load(cls, model: files.PathLike, overrides: Iterable[str] = ()) -> "Corrector":
+    def load(
+        cls, model: files.PathLike, overrides: Iterable[str] = (), build: Build | None = None
+    ) -> "Corrector":
         """Opens a preset, a model folder or an export, with settings such as `beam_size=12`."""
-        return cls(TreeDecoder.load(model, overrides))
+        return cls(TreeDecoder.load(model, overrides), build)
 
     @classmethod
     def connect(cls, url: str, **options: Any) -> "Corrector":
@@ -81,7 +87,7 @@ class Corrector:
             raise InputError(f"the text is longer than the limit of {MAX_TEXT_LENGTH:,} characters")
         if min_confidence is None:
             min_confidence = self.decoder.config.decoding.min_confidence
-        read, vocabulary = registry.READERS[self.front_end], self.decoder.vocabulary
+        read, vocabulary = self._read, self.decoder.vocabulary
         names = filenames or [None] * len(texts)
         documents = [read(text, vocabulary, name) for text, name in zip(texts, names, strict=True)]
         trees = [unit.tree for document in documents for unit in document.units]

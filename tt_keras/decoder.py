@@ -17,7 +17,7 @@ from tt_keras.trees import Tree, Vocabulary
 from tt_keras.trees.status import Status
 
 if TYPE_CHECKING:
-    from tt_keras.models import TreeTransformer
+    from tt_keras.models import Transducer
 
 _TREES_PER_CALL = 128
 
@@ -76,7 +76,7 @@ class TreeDecoder:
         return cls(config, folder.vocabulary, load_folder)
 
     @classmethod
-    def from_model(cls, model: "TreeTransformer", overrides: Iterable[str] = ()) -> "TreeDecoder":
+    def from_model(cls, model: "Transducer", overrides: Iterable[str] = ()) -> "TreeDecoder":
         """Decodes with a Keras model's current weights."""
         config = model.settings.for_use(overrides)
         if not model.built:
@@ -173,7 +173,7 @@ class TreeDecoder:
             return self._search
 
 
-def _local_search(model: "TreeTransformer", config: Config) -> Search:
+def _local_search(model: "Transducer", config: Config) -> Search:
     from tt_keras.decoding import local, pipeline
 
     return local.as_search(local.search_function(pipeline.Pipeline(model, config)))

@@ -68,6 +68,25 @@ def test_a_pass_holds_each_pair_once_and_keeps_the_budget(tmp_path, copy_actions
         assert sorted(row for batch in found for row in rows_of(batch)) == sorted(rows_of(whole))
 
 
+def test_groups_hold_each_pair_once_with_little_padding_and_a_mix_of_targets(tmp_path, monkeypatch):
+    def example(number):
+        words = " ".join(str(number).zfill(20 + number % 7))
+        return Example(f"(S {words})", (f"(S {words}{' x' * (number % 2 * number % 40)})",))
+
+    examples = list(map(example, range(600)))
+    monkeypatch.setattr(batches, "_WINDOW_SHARDS", 1000)
+    data = prepared(tmp_path, examples)
+    stream = batches.BatchStream(data.shards("train"), True, 600, [0], groups=4)
+    found = list(itertools.takewhile(lambda _: stream.position[0] < 1, stream))
+    parts = [part for batch in found for part in batches.divide(batch, 1)]
+    rows = [row for part in parts for row in rows_of(part)]
+    assert len(rows) == len(set(rows)) == len(examples)
+    assert all(x.size <= 150 for part in parts for x in part.values())
+    for key in ("source_tokens", "target_actions"):
+        assert sum((p[key] == 0).sum() for p in parts) < 0.1 * sum(p[key].size for p in parts)
+    assert all(batch["target_actions"].shape[1] > 1 for batch in found[:-1])
+
+
 def test_a_mixture_keeps_its_weights_and_resumes_anywhere(tmp_path):
     folders = [prepared(tmp_path / "a", FORMULAS), prepared(tmp_path / "b", [Example("z", ("z",))])]
 

@@ -142,3 +142,13 @@ def test_tree_state_follows_the_training_steps(source, target):
         taken = VOCABULARY.action_id(action), action.kind in (Kind.PARENT, Kind.OPEN), action.node
         state = state.advance(number, *(tf.constant([[x]]) for x in taken), encoded)
     assert state.depths == 0
+
+
+def test_a_step_bonus_is_added_to_each_action_up_to_a_score_of_0():
+    model, source = narrow_model(0, False), "(S dog)"
+    encoded = model.encode(pad([source_features(tree(source), VOCABULARY)]))
+    found = beam_search(model, encoded, tf.constant([4]), 6, step_bonus=1.0)
+    for actions, score in zip(found.actions.numpy()[0], found.scores.numpy()[0], strict=True):
+        batch = pad([features(tree(source), actions[actions > 0].tolist())[0]])
+        steps = np.take_along_axis(model(batch).numpy(), batch["target_actions"][..., None], -1)
+        assert score == pytest.approx(np.minimum(steps + 1, 0).sum(), abs=1e-4)

@@ -11,6 +11,8 @@ import tensorflow as tf
 from helpers import VOCABULARY, batch_of, tiny_config
 
 from tt_keras.config import Config, TrainingConfig
+from tt_keras.data.batches import GROUP_KEY
+from tt_keras.training.adam import Adam
 from tt_keras.training.devices import mirrored
 from tt_keras.training.trainer import Trainer
 
@@ -85,6 +87,25 @@ def test_replicas_and_accumulation_give_one_gradient(replicas, rounds, pairs):
     assert expected.gradient_norm > 0.5
     assert_close(clipped, tf.clip_by_norm(vector, 0.5))
     assert other.functions["gradient"].experimental_get_tracing_count() == 1
+
+
+@pytest.mark.parametrize("replicas", [1, 4])
+def test_groups_side_by_side_give_the_gradient_of_the_whole_batch(replicas):
+    _, expected = shared_trainer(1, accumulation_steps=1).gradient(uneven_batch())
+    settings = {"batch_groups": 3} if replicas == 1 else {"accumulation_steps": 1}
+    grouped = uneven_batch() | {GROUP_KEY: np.array([0, 0, 0, 1, 2, 2])}
+    assert_close(shared_trainer(replicas, **settings).gradient(grouped)[1], expected)
+
+
+def test_adam_equals_keras_own():
+    rng = np.random.default_rng(0)
+    start, *gradients = rng.normal(size=(6, 20)).astype(np.float32)
+    ours, theirs = Adam(start), keras.Variable(start)
+    optimizer = keras.optimizers.Adam(0.01, beta_2=0.98, epsilon=1e-9)
+    for step, gradient in enumerate(gradients, 1):
+        ours.apply(gradient, 0.01, float(step))
+        optimizer.apply([tf.constant(gradient)], [theirs])
+    assert_close(ours.weights - start, theirs.numpy() - start, 1e-4)
 
 
 @spread

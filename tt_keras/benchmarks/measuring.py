@@ -4,13 +4,12 @@ import resource
 import statistics
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from tt_keras.config import ModelConfig
-from tt_keras.data.batches import Batch
 
 
 class Row(NamedTuple):
@@ -44,7 +43,12 @@ def peak_megabytes() -> float:
         resource.getrusage(who).ru_maxrss
         for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
     )
-    return peak / (1e6 if sys.platform == "darwin" else 1e3)
+    return megabytes(peak)
+
+
+def megabytes(max_rss: int) -> float:
+    """Converts the system's figure for a peak."""
+    return max_rss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def best_matmul_rate(repeats: int) -> float:
@@ -60,7 +64,10 @@ def best_matmul_rate(repeats: int) -> float:
 
 
 def training_flops(
-    config: ModelConfig, vocabulary_size: int, batches: Iterable[Batch], tree: bool = True
+    config: ModelConfig,
+    vocabulary_size: int,
+    batches: Iterable[Mapping[str, np.ndarray]],
+    tree: bool = True,
 ) -> float:
     """Counts the matrix products of a forward and a backward pass, over real nodes only.
 

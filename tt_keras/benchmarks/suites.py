@@ -3,17 +3,16 @@
 import concurrent.futures
 import multiprocessing
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tt_keras import presets
+from tt_keras.benchmarks import preparing
+from tt_keras.benchmarks.measuring import Row, peak_megabytes
 from tt_keras.config import Config, load_config
 from tt_keras.data.folder import DataFolder
 from tt_keras.decoder import TreeDecoder
 
-if TYPE_CHECKING:
-    from tt_keras.benchmarks.measuring import Row
-
-NAMES = ("base", "preset", "gather", "search", "start_up", "growth")
+NAMES = ("base", "preset", "gather", "search", "start_up", "growth", "prepare")
 # One of the paper's batches would take a CPU most of a minute.
 _BASE_OVERRIDES = ["batch_tokens=4000", "batch_groups=2"]
 _GROWTH_SIZES = [200, 500, 1000, 2000]
@@ -47,8 +46,9 @@ def _lines(name: str, job: Job) -> list[str]:
         if job.model in presets.folders()
         else TreeDecoder.load(job.model).config,
     }
-    job.set_up(trained.get(name))
-    from tt_keras.benchmarks.measuring import peak_megabytes
+    # A child's peak memory counts what its parent held, so preparing goes without TensorFlow.
+    if name != "prepare":
+        job.set_up(trained.get(name))
 
     def figure(value: float) -> str:
         return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
@@ -61,7 +61,9 @@ def _lines(name: str, job: Job) -> list[str]:
     return [f"| {' | '.join(line)} |" for line in cells]
 
 
-def _measure(name: str, job: Job, trained: dict[str, Config]) -> list["Row"]:
+def _measure(name: str, job: Job, trained: dict[str, Config]) -> list[Row]:
+    if name == "prepare":
+        return preparing.growth()
     from tt_keras.benchmarks import decoding, training
 
     data = DataFolder(job.data_dir)

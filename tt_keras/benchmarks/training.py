@@ -50,10 +50,12 @@ def steps(name: str, config: Config, data: DataFolder, count: int, repeats: int)
             return float(step(pairs))
 
         works.append(_in_turns(peer_step, batches, count))
+    rate = best_matmul_rate(repeats)
     ours, *theirs = side_by_side(repeats, *works, summary=statistics.fmean)
     batches = batches[count:]
     flops = training_flops(config.model, size, batches) / repeats
-    rate = best_matmul_rate(repeats)
+    # A busy moment must not lower the bar.
+    rate = max(rate, best_matmul_rate(repeats))
     rows = [
         Row(f"Training, {name}", "NumPy's best matmul", "GFLOP/s", flops / ours / 1e9, rate / 1e9)
     ]

@@ -3,7 +3,7 @@
 import dataclasses
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tt_keras import files
@@ -39,6 +39,11 @@ class Example:
         """Whether leaving the source alone is right."""
         return self.source in self.targets
 
+    @property
+    def cwe(self) -> str:
+        """The CWE among its tags, such as `CWE415`, or the empty string."""
+        return next((tag for tag in self.tags if tag.startswith("CWE")), "")
+
     def to_json(self) -> str:
         """Writes the example as one line of ASCII."""
         return json.dumps(vars(self))
@@ -52,6 +57,14 @@ class Example:
 
 
 Splits = dict[str, list[Example]]
+
+
+def rows_by_cwe(examples: Sequence[Example]) -> dict[str, list[int]]:
+    """Maps each CWE, in the order of their numbers, to the positions of its examples."""
+    rows: dict[str, list[int]] = {}
+    for row, example in enumerate(examples):
+        rows.setdefault(example.cwe, []).append(row)
+    return {cwe: rows[cwe] for cwe in sorted(rows, key=lambda cwe: (len(cwe), cwe)) if cwe}
 
 
 def split_of(key: str) -> str:

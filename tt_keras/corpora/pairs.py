@@ -69,12 +69,12 @@ def read_parallel(
 
 
 def read_answers(
-    gold_path: files.PathLike, output_path: files.PathLike
-) -> tuple[list[Example], list[str]]:
+    gold_path: files.PathLike, output_path: files.PathLike, k: int = 1
+) -> tuple[list[Example], list[list[str]]]:
     """Reads right answers and a system's outputs, leaving out blank lines.
 
-    A gold line is a source and its targets, separated by tabs, or just one target. Of an output
-    line with tabs, such as an n-best list, the first column counts.
+    A gold line is a source and its targets, separated by tabs, or just one target. Of an n-best
+    list, as `tt-decode` prints it, the first `k` trees are read.
 
     Raises:
         InputError: The files do not line up, or a tree is malformed.
@@ -86,8 +86,29 @@ def read_answers(
                 raise InputError(f"{gold_place}: blank, but {place} is not")
             source, *targets = (_tree(column, gold_place) for column in gold.strip().split("\t"))
             examples.append(Example(source, tuple(targets)) if targets else Example("", (source,)))
-            outputs.append(_tree(output.strip().split("\t")[0], place) if output.strip() else "")
+            outputs.append(_candidates(output, place, k))
     return examples, outputs
+
+
+def read_outputs(path: files.PathLike, k: int, inputs: str, count: int) -> list[list[str]]:
+    """Reads the outputs for `count` inputs like `read_answers`. `inputs` names those."""
+    with files.TextFile(path) as file:
+        lines = list(_numbered(file))
+    while len(lines) > count and not lines[-1][1].strip():
+        lines.pop()
+    filled = [(place, line) for place, line in lines if line.strip()]
+    lines = filled if len(filled) == count else lines
+    if len(lines) != count:
+        first = lines[count][0] if len(lines) > count else f"input {len(lines) + 1}"
+        raise InputError(
+            f"{file.name} has {len(lines)} lines, but {inputs} has {count}: {first} has no partner"
+        )
+    return [_candidates(line, place, k) for place, line in lines]
+
+
+def _candidates(line: str, place: str, k: int) -> list[str]:
+    """Reads an n-best list, in which a score follows each tree."""
+    return [_tree(text, place) for text in line.strip().split("\t")[::2][:k] if text]
 
 
 def _unquoted(cell: str, all_quoted: bool) -> str:

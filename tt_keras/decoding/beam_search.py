@@ -6,8 +6,8 @@ import tensorflow as tf
 
 from tt_keras.decoding.tree_state import TreeState
 from tt_keras.layers.base import MASKED, Tensor
+from tt_keras.models import Transducer
 from tt_keras.models.source import Source
-from tt_keras.models.tree_transformer import DecoderCache, TreeTransformer
 from tt_keras.trees import NO_NODE
 from tt_keras.trees.vocabulary import END_ID
 
@@ -42,16 +42,17 @@ class _Live(NamedTuple):
     scores: Tensor  # [inputs, beams]
     greedy: Tensor  # [inputs]
     state: TreeState
-    cache: DecoderCache
+    cache: Any  # What `model.empty_cache` returns.
 
 
 def beam_search(
-    model: TreeTransformer,
+    model: Transducer,
     source: Source,
     limits: Tensor,
     beam_size: int,
     min_edit_probabilities: Tensor | None = None,
     min_scores: Tensor | None = None,
+    step_bonus: float = 0.0,
 ) -> Finished:
     """Finds the likeliest well-formed trees. The best is never less likely than greedy's.
 
@@ -66,6 +67,7 @@ def beam_search(
         min_edit_probabilities: `[batch]`. If given, `copy(root)` is no answer, and an input is not
             searched if all other first actions together are less likely than this.
         min_scores: `[batch]`. Trees that score less are not wanted.
+        step_bonus: Added to each action's log-probability, as far as that stays at or below 0.
     """
     batch, max_steps = tf.size(limits), tf.reduce_max(limits)
     no_actions = tf.zeros([batch, beam_size, max_steps], tf.int32)
@@ -75,7 +77,7 @@ def beam_search(
     live = _Live(no_actions[:, :1], tf.zeros([batch, 1]), tf.fill([batch], True), state, cache)
     floors = no_scores[:, 0] / 2
     floors = floors if min_scores is None else tf.maximum(floors, min_scores)
-    search = _Search(model, beam_size, min_edit_probabilities, floors)
+    search = _Search(model, beam_size, min_edit_probabilities, floors, step_bonus)
     start = (tf.constant(0), inputs, live, Finished(no_actions, no_scores, no_scores[:, 0]))
     *_, finished = tf.while_loop(
         lambda step, inputs, *_: tf.size(inputs.rows) > 0,
@@ -94,10 +96,11 @@ def _loose_shape(tensor: Tensor) -> Any:
 
 
 class _Search(NamedTuple):
-    model: TreeTransformer
+    model: Transducer
     beams: int
     min_edit_probabilities: Tensor | None
     min_scores: Tensor
+    step_bonus: float
 
     def step(
         self, step: Tensor, inputs: _Inputs, live: _Live, finished: Finished
@@ -110,6 +113,8 @@ class _Search(NamedTuple):
         if model.copy_actions:
             keep = tf.cond(step == 0, lambda: scores[:, 0, size], lambda: finished.keep_scores)
             finished = finished._replace(keep_scores=keep)
+        if self.step_bonus:
+            scores = tf.minimum(scores + self.step_bonus, 0.0)
         scores += self._bases(step, inputs, live, finished.keep_scores, ids, opens)
         # The first step can complete a tree of one action. A later one can only end the root.
         completes = tf.where(step == 0, ~opens, ids == END_ID)  # [actions]

@@ -13,7 +13,7 @@ from tt_keras.decoding import outputs
 from tt_keras.decoding.beam_search import beam_search
 from tt_keras.decoding.outputs import Ranked
 from tt_keras.layers.base import MASKED, Tensor
-from tt_keras.models import TreeTransformer
+from tt_keras.models import Transducer
 from tt_keras.trees.status import Status
 from tt_keras.trees.vocabulary import PAD_ID
 
@@ -34,7 +34,7 @@ class Pipeline:
         places: The length of each input's list of outputs.
     """
 
-    def __init__(self, model: TreeTransformer, config: Config | None = None) -> None:
+    def __init__(self, model: Transducer, config: Config | None = None) -> None:
         config = config or model.settings
         self.model, self.config, self.max_nodes = model, config.decoding, config.data.max_nodes
         self.tables = VocabularyTables(model.vocabulary)
@@ -97,6 +97,7 @@ class Pipeline:
             config.beam_size,
             floors if config.correction else None,
             tf.math.log(floors) if config.correction and config.absolute_confidence else None,
+            config.step_bonus,
         )
 
         actions = tf.where(finished.scores[..., None] > MASKED / 2, finished.actions, PAD_ID)

@@ -57,7 +57,7 @@ class Decoded(NamedTuple):
 Search = Callable[[Sequence[str], float, float], list[Decoded]]
 
 
-def from_columns(columns: Mapping[str, Sequence[Any]]) -> list[Decoded]:
+def from_columns(columns: Mapping[str, Any]) -> list[Decoded]:
     """Reads the pipeline's outputs, as arrays or as lists from JSON."""
     results = []
     lists = (columns[key] for key in ("trees", "scores", "confidences", "origins"))

@@ -135,6 +135,10 @@ class Grammar:
             else:
                 stack.append((child, iter(self._children(child)), []))
 
+    def match(self, node_type: str, items: Sequence[Tree]) -> Tree | None:
+        """Drops the tokens that the first fitting form implies, or returns None if none fits."""
+        return next(filter(None, (f.match(items) for f in self._by_type.get(node_type, ()))), None)
+
     def parts(self, node: Tree) -> list[Part] | None:
         """Lays out a parent, or returns None if it has the wrong number of children."""
         count = len(node.children)
@@ -151,10 +155,8 @@ class Grammar:
         return [child for child in children if child.type != "comment"]
 
     def _build(self, node_type: str, items: list[Tree]) -> Tree:
-        for form in self._by_type.get(node_type, ()):
-            if (tree := form.match(items)) is not None:
-                return tree
-        return items[0] if len(items) == 1 else Tree(node_type, items)
+        formed = self.match(node_type, items)
+        return formed or (items[0] if len(items) == 1 else Tree(node_type, items))
 
 
 def text_of(node: tree_sitter.Node) -> str:

@@ -24,6 +24,7 @@ class _TreeLayer(keras.layers.Layer):
     """The sublayers and the residual connections that both kinds of layer have."""
 
     _SUBLAYERS: tuple[str, ...]
+    _BLOCK: type[keras.layers.Layer] = TreeConvolution
 
     def __init__(
         self,
@@ -52,9 +53,7 @@ class _TreeLayer(keras.layers.Layer):
             Attention(d_model, num_heads, attention_dropout, dtype=policy, name=name)
             for name in self._SUBLAYERS[:-1]
         ]
-        self.convolution = TreeConvolution(
-            d_model, d_ff, ff_dropout, dtype=policy, name="convolution"
-        )
+        self.convolution = self._BLOCK(d_model, d_ff, ff_dropout, dtype=policy, name="convolution")
         self.norms = [
             Normalization(epsilon=1e-5, dtype=policy, name=f"{name}_norm")
             for name in self._SUBLAYERS

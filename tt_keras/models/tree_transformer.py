@@ -1,17 +1,12 @@
 """The Tree-Transformer (section 3), with copy actions and tree-aware heads as options."""
 
-import dataclasses
-import pathlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-import keras
 from keras import ops
 
-from tt_keras import files, layers
-from tt_keras.config import Config, ModelConfig
-from tt_keras.data.features import SOURCE_KEYS
-from tt_keras.errors import InputError
+from tt_keras import layers
+from tt_keras.config import ModelConfig
 from tt_keras.layers.base import (
     Projection,
     Tensor,
@@ -23,10 +18,9 @@ from tt_keras.layers.base import (
 from tt_keras.layers.dropout import Dropout
 from tt_keras.layers.transformer import LayerCache
 from tt_keras.layers.tree_convolution import gather_nodes, gather_relatives
-from tt_keras.model_folder import ModelFolder
-from tt_keras.models import weights
-from tt_keras.models.source import Source, favoured, look_up, merge_leaf_copies, right_siblings
-from tt_keras.trees import Tree, Vocabulary
+from tt_keras.models.base import Transducer
+from tt_keras.models.source import Source, favoured, look_up, merge_leaf_copies
+from tt_keras.trees import Vocabulary
 from tt_keras.trees.vocabulary import PAD_ID
 
 
@@ -48,7 +42,7 @@ class DecoderCache(NamedTuple):
 
 
 @serializable
-class TreeTransformer(keras.Model):
+class TreeTransformer(Transducer):
     """Maps a source tree, and the steps so far, to log-probabilities of each next action.
 
     Without `norm_first`, `copy_actions` and `tree_heads`, this is the paper's model. The input is
@@ -77,6 +71,8 @@ class TreeTransformer(keras.Model):
         encoder: The `TreeEncoder`, which can be used by itself.
     """
 
+    ARCHITECTURE = "tree_transformer"
+
     def __init__(
         self,
         vocabulary: Vocabulary,
@@ -96,19 +92,12 @@ class TreeTransformer(keras.Model):
         settings: Mapping[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
-        self.vocabulary = vocabulary
-        self.vocabulary_size, self.first_parent_id = len(vocabulary), vocabulary.first_parent_id
-        self.d_model, self.copy_actions = d_model, copy_actions
         rates = (dropout, attention_dropout, ff_dropout)
         options = ModelConfig(
             num_layers, num_decoder_layers, d_model, d_ff, num_heads, *rates,
             source_word_dropout, target_word_dropout, norm_first, copy_actions, tree_heads,
         )  # fmt: skip
-        self.settings = dataclasses.replace(Config().updated(settings or {}), model=options)
-        self._decoder: Any = None
-        # Under mixed precision, ids that come as floats would be rounded.
-        self.autocast = False
+        super().__init__(vocabulary, options, settings, **kwargs)
 
         policy, sizes = self.dtype_policy, (d_model, d_ff, num_heads, *rates)
         self.encoder = layers.TreeEncoder(
@@ -129,47 +118,6 @@ class TreeTransformer(keras.Model):
             self.pointer = layers.Pointer(d_model, dtype=policy, name="pointer")
             self.copied_input = Projection(d_model, dtype=policy, name="copied_input")
             self.cursor_input = Projection(d_model, dtype=policy, name="cursor_input")
-
-    @classmethod
-    def from_settings(
-        cls, config: Config, vocabulary: Vocabulary, **kwargs: Any
-    ) -> "TreeTransformer":
-        """Builds a model with fresh weights from what `tt_keras.load_config` returns."""
-        sections = config.to_dict()
-        model = cls(vocabulary, **sections.pop("model"), settings=sections, **kwargs)
-        model.build()
-        return model
-
-    @classmethod
-    def from_preset(cls, name: files.PathLike | ModelFolder, **kwargs: Any) -> "TreeTransformer":
-        """Loads a preset, such as `c`, or a model folder. `kwargs` are Keras's, such as `dtype`."""
-        folder = name if isinstance(name, ModelFolder) else ModelFolder.open(name)
-        model = cls.from_settings(folder.config, folder.vocabulary, **kwargs)
-        arrays = weights.read_arrays(folder.weights)
-        with files.located(folder.weights):
-            weights.assign(arrays, weights.named_weights(model))
-        return model
-
-    def save_to_preset(self, path: files.PathLike) -> None:
-        """Writes a model folder, which `from_preset` and every command's `--model` can open."""
-        if not self.weights:
-            raise InputError("the model has no weights yet. Train it or load it first.")
-        folder = ModelFolder(pathlib.Path(path), self.settings, self.vocabulary)
-        folder.write()
-        weights.write_arrays(folder.weights, weights.named_weights(self))
-
-    def generate(self, trees: Iterable[Tree | str]) -> list[Tree]:
-        """Returns the best output for each tree, by beam search. It needs the TensorFlow backend.
-
-        `tt_keras.TreeDecoder.from_model` also gives statuses, scores and n-best lists.
-
-        Raises:
-            InputError: A tree is malformed. So is one past the limits, unless the model corrects.
-        """
-        from tt_keras.decoder import TreeDecoder
-
-        self._decoder = self._decoder or TreeDecoder.from_model(self)
-        return self._decoder.best_trees(trees)
 
     def build(self, input_shape: Any = None) -> None:
         if self.encoder.built:
@@ -198,17 +146,6 @@ class TreeTransformer(keras.Model):
         for layer in self.decoder_layers:
             states = layer(states, parents, siblings, source.memory, source.bias, training=training)
         return self._log_probabilities(source, states, cursors)
-
-    def encode(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Source:
-        """Encodes `source_tokens`, `source_parents` and `source_siblings`."""
-        inputs = {key: ops.cast(inputs[key], "int32") for key in SOURCE_KEYS}
-        tokens, parents, siblings = inputs.values()
-        # The copy drops the Keras mask, which would only repeat the bias in every layer.
-        memory = ops.reshape(
-            self.encoder(inputs, training=training), (*ops.shape(tokens), self.d_model)
-        )
-        bias = mask_to_bias(tokens != PAD_ID)[:, None, None, :]
-        return Source(memory, bias, tokens, parents, right_siblings(siblings))
 
     def project_memory(self, source: Source) -> list[tuple[Tensor, Tensor]]:
         """Does the part of `step` that depends on the source alone."""
@@ -272,10 +209,7 @@ class TreeTransformer(keras.Model):
     def _log_probabilities(self, source: Source, states: Tensor, cursors: Tensor) -> Tensor:
         states = self.decoder_norm(states)
         batch, steps = ops.shape(states)[:2]
-        table = ops.transpose(ops.cast(self.encoder.embedding.embeddings, states.dtype))
-        logits = ops.matmul(ops.reshape(states, (-1, self.d_model)), table)
-        logits = ops.cast(ops.reshape(logits, (batch, steps, self.vocabulary_size)), "float32")
-        logits += mask_to_bias(ops.arange(self.vocabulary_size) != PAD_ID)
+        logits = self.token_logits(states)
         if not self.copy_actions:
             return ops.log_softmax(logits)
         pointed = self.pointer(states, source.memory, favoured(source, cursors))
@@ -284,25 +218,3 @@ class TreeTransformer(keras.Model):
         scores = ops.log_softmax(ops.concatenate([logits, pointed], axis=-1))
         is_leaf = self.encoder.is_leaf(source.tokens)
         return merge_leaf_copies(source, is_leaf, scores, cursors, self.vocabulary_size)
-
-    def compute_mask(self, inputs: Mapping[str, Tensor], previous_mask: Any = None) -> Tensor:
-        return ops.not_equal(inputs["target_actions"], PAD_ID)
-
-    def compute_output_spec(
-        self, inputs: Mapping[str, Tensor], training: bool | None = None
-    ) -> Tensor:
-        actions = None if self.copy_actions else self.vocabulary_size
-        return keras.KerasTensor((*inputs["target_actions"].shape, actions), "float32")
-
-    def get_config(self) -> dict[str, Any]:
-        sections = self.settings.to_dict()
-        return {
-            **keras.layers.Layer.get_config(self),
-            **sections.pop("model"),
-            "vocabulary": self.vocabulary.get_config(),
-            "settings": sections,
-        }
-
-    @classmethod
-    def from_config(cls, config: Mapping[str, Any]) -> "TreeTransformer":
-        return cls(**{**config, "vocabulary": Vocabulary.from_config(config["vocabulary"])})

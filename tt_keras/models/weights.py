@@ -1,5 +1,6 @@
 """Keeps variables in `.npz` files, by name and without pickle."""
 
+import hashlib
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -35,6 +36,14 @@ def read_arrays(path: files.PathLike) -> dict[str, np.ndarray]:
                 return dict(stored)
         except (ValueError, EOFError, TypeError, zipfile.BadZipFile, zlib.error):
             raise InputError("not a whole .npz file") from None
+
+
+def digest(path: files.PathLike) -> str:
+    """Returns a digest of a file's arrays, which unlike the file does not depend on the time."""
+    found = hashlib.sha256()
+    for name, array in sorted(read_arrays(path).items()):
+        found.update(name.encode() + array.tobytes())
+    return found.hexdigest()[:16]
 
 
 def check_shapes(arrays: Mapping[str, np.ndarray], wanted: Mapping[str, Any]) -> None:

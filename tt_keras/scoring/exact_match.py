@@ -3,8 +3,12 @@
 import collections
 import statistics
 from collections.abc import Sequence
+from typing import Any
 
-from tt_keras.corpora.example import Example
+import numpy as np
+
+from tt_keras.corpora.example import Example, rows_by_cwe
+from tt_keras.scoring import bootstrap
 
 Scores = dict[str, float | int | None]
 
@@ -34,3 +38,46 @@ def exact_match(examples: Sequence[Example], outputs: Sequence[str]) -> Scores:
             shares = [statistics.fmean(family) for family in families.values()]
             scores[f"{share}_by_family"] = statistics.fmean(shares) if shares else None
     return scores
+
+
+def exact_match_report(
+    examples: Sequence[Example],
+    candidates: Sequence[Sequence[str]],
+    k: int = 1,
+    intervals: bool = False,
+    by_cwe: bool = False,
+) -> dict[str, Any]:
+    """Returns `exact_match` for the first of each example's outputs, and more if asked.
+
+    Args:
+        examples: The examples.
+        candidates: Each one's outputs, best first.
+        k: If above 1, add `exact_match_at_K`, for which any of the first so many may be right.
+        intervals: Add 95% intervals of the shares by function, from resampling by family.
+        by_cwe: Add the counts and those shares for each CWE.
+    """
+    figures: dict[str, Any] = exact_match(examples, [[*found, ""][0] for found in candidates])
+    rows = []
+    for example, found in zip(examples, candidates, strict=True):
+        first, any_of_k = (any(x in example.targets for x in found[:n]) for n in (1, k))
+        rows.append([0, 0, 0, not first, 1] if example.is_correct else [first, any_of_k, 1, 0, 0])
+    counts = np.array(rows, int).reshape(-1, 5)
+
+    def shares(totals: np.ndarray, of_nothing: Any = 0.0) -> dict[str, Any]:
+        first, any_of_k, to_change, alarms, to_keep = totals.tolist()
+        found = {"exact_match": (first, to_change), "false_alarms": (alarms, to_keep)}
+        found |= {f"exact_match_at_{k}": (any_of_k, to_change)} if k > 1 else {}
+        return {
+            name: part / whole if whole else of_nothing for name, (part, whole) in found.items()
+        }
+
+    figures |= shares(counts.sum(axis=0), None)
+    if intervals and examples:
+        found_intervals = bootstrap.intervals(counts, shares, [e.family for e in examples])
+        figures["intervals"] = {n: x for n, x in found_intervals.items() if figures[n] is not None}
+    if by_cwe:
+        figures["by_cwe"] = {
+            cwe: {"inputs": len(chosen), **shares(counts[chosen].sum(axis=0), None)}
+            for cwe, chosen in rows_by_cwe(examples).items()
+        }
+    return figures

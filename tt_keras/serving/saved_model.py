@@ -11,14 +11,14 @@ from typing import Any
 import tensorflow as tf
 from tensorflow_serving.apis import prediction_log_pb2
 
-from tt_keras import files
+from tt_keras import files, models
 from tt_keras.config import Config
 from tt_keras.decoding import local
 from tt_keras.decoding.pipeline import Pipeline
 from tt_keras.decoding.results import Search
 from tt_keras.errors import InputError
 from tt_keras.layers.base import Tensor
-from tt_keras.models import TreeTransformer
+from tt_keras.models import Transducer
 from tt_keras.serving import description
 from tt_keras.trees import Tree, Vocabulary
 
@@ -26,7 +26,7 @@ WARM_UP_FILE = pathlib.Path("assets.extra", "tf_serving_warmup_requests")
 
 
 def export(
-    model: TreeTransformer, export_dir: files.PathLike, overrides: Iterable[str] = ()
+    model: Transducer, export_dir: files.PathLike, overrides: Iterable[str] = ()
 ) -> pathlib.Path:
     """Writes the next numbered version below a folder, all at once, and returns its path.
 
@@ -36,12 +36,11 @@ def export(
         overrides: Settings such as `beam_size=4` or `max_nodes=500`.
     """
     base, config = pathlib.Path(export_dir), model.settings.for_use(overrides)
-    if not model.weights:
-        raise InputError("the model has no weights yet. Train it or load it first.")
+    model.require_weights()
     if description.find_export(base) == base:
         raise InputError(f"{base}: this is one version of an export. Name the folder above it.")
     # A copy also leaves behind any distribution strategy, and the optimiser.
-    plain = TreeTransformer.from_settings(model.settings, model.vocabulary, dtype="float32")
+    plain = models.build(model.settings, model.vocabulary, dtype="float32")
     plain.set_weights(model.get_weights())
     # The server ignores a folder whose name is not a number.
     scratch = base / f".{uuid.uuid4().hex[:12]}.tmp"
@@ -66,7 +65,7 @@ def load_search(path: pathlib.Path) -> Search:
     return local.as_search(lambda **inputs: loaded.signatures["search"](**inputs))
 
 
-def _save(model: TreeTransformer, config: Config, path: pathlib.Path) -> None:
+def _save(model: Transducer, config: Config, path: pathlib.Path) -> None:
     pipeline, text = (
         Pipeline(model, config),
         description.Description(config, model.vocabulary).to_json(),

@@ -12,11 +12,11 @@ import numpy as np
 import tensorflow as tf
 import tqdm
 
-from tt_keras import files
+from tt_keras import files, models
 from tt_keras.data.folder import DataFolder
 from tt_keras.decoding import local, pipeline
 from tt_keras.model_folder import ModelFolder
-from tt_keras.models import TreeTransformer, weights
+from tt_keras.models import weights
 
 METRICS = "metrics.jsonl"
 TENSORBOARD = "tensorboard"
@@ -44,9 +44,7 @@ class Logs:
         self._samples = list(itertools.islice(data.stream("valid"), folder.config.training.samples))
         if self._samples:
             # The search runs on a copy, outside the distribution strategy.
-            self._model = TreeTransformer.from_settings(
-                folder.config, folder.vocabulary, dtype="float32"
-            )
+            self._model = models.build(folder.config, folder.vocabulary, dtype="float32")
             self._search = local.as_search(local.search_function(pipeline.Pipeline(self._model)))
 
     def write(self, step: int, split: str, figures: Mapping[str, float]) -> None:

@@ -139,14 +139,15 @@ class _Run:
 
     def run(self) -> None:
         trainer, settings, state = self._trainer, self._settings, self._state
-        started, first, saved = time.monotonic() - state.seconds, trainer.step, trainer.step
+        clock = time.process_time if settings.clock == "cpu" else time.monotonic
+        started, first, saved = clock() - state.seconds, trainer.step, trainer.step
         bar = tqdm.tqdm(None, "training", settings.steps, initial=saved, unit="step", disable=None)
         with _noted_signals() as signals, bar, contextlib.ExitStack() as stack:
             if self._logs:
                 stack.callback(self._logs.close)
             while True:
                 state.seconds, stop = self._team.greatest(
-                    time.monotonic() - started, max(signals, default=0)
+                    clock() - started, max(signals, default=0)
                 )
                 if stop or (reason := self._reason_to_end()):
                     break
@@ -220,7 +221,7 @@ class _Run:
             f"{scores['steps_right']:.1%} of steps and {scores['trees_right']:.1%} of trees right"
         )
         if self._logs and not label:
-            self._logs.write(step, "valid", scores)
+            self._logs.write(step, "valid", scores | {"minutes": self._state.seconds / 60})
             self._logs.show_samples(step, self._trainer.arrays(weights_only=True))
         return scores["loss"] if self._settings.best_by == "loss" else -scores["trees_right"]
 

@@ -15,13 +15,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from tt_keras import parallel
+from tt_keras import models, parallel
 from tt_keras.config import Config
 from tt_keras.data.batches import Batch, divide, empty_part
 from tt_keras.data.features import EDITS_KEY, SOURCE_KEYS, TARGET_KEYS
 from tt_keras.layers import dropout
 from tt_keras.layers.base import Tensor
-from tt_keras.models import TreeTransformer, weights
+from tt_keras.models import weights
 from tt_keras.training import losses
 from tt_keras.training.adam import Adam
 from tt_keras.trees import Vocabulary
@@ -55,9 +55,7 @@ class Trainer:
     ) -> None:
         self._config, self._strategy = config.training, strategy
         with strategy.scope():
-            self.model = TreeTransformer.from_settings(
-                config, vocabulary, dtype=config.training.precision
-            )
+            self.model = models.build(config, vocabulary, dtype=config.training.precision)
         self.step = 0
         self._loss_scale = (
             _FIRST_LOSS_SCALE if config.training.precision == "mixed_float16" else 1.0
@@ -128,12 +126,12 @@ class Trainer:
         return update
 
     def validate(self, batches: Iterable[Batch]) -> dict[str, float]:
-        """Returns the plain loss a step, and the shares of steps and of whole trees predicted."""
+        """Returns the plain loss a step and a tree, and the shares of steps and trees predicted."""
         rounds = ((parts,) for batch in batches for _, parts in self._rounds(batch))
         totals = np.sum(list(self._run("count", rounds)), axis=0)
         loss, right_steps, steps, right_trees, trees = totals.tolist()
         shares = {"steps_right": right_steps / steps, "trees_right": right_trees / trees}
-        return {"loss": loss / steps, **shares, "examples": round(trees)}
+        return {"loss": loss / steps, "tree_loss": loss / trees, **shares, "examples": round(trees)}
 
     def arrays(self, weights_only: bool = False) -> dict[str, np.ndarray]:
         """Returns the weights by name, and with a prefix, the optimiser's state."""

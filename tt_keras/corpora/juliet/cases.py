@@ -74,13 +74,31 @@ class Function:
             self.spellings[tree] = list(dict.fromkeys(self.spellings.get(tree, []) + targets))
 
 
-class _Definition(NamedTuple):
+class Definition(NamedTuple):
+    """A bad or a good function in one file.
+
+    Attributes:
+        origin: Its file and name.
+        role: What its name has in common with its twins' names.
+        marker: `bad`, or which good version it is, such as `goodG2B1`.
+        original: Its tree, with real names.
+        clean: The same without dead code.
+        conditions: The conditions that were removed.
+        body_span: Where its body is, in the bytes of `without_labels(text)`.
+    """
+
     origin: str
     role: str
     marker: str
     original: Tree
     clean: Tree
     conditions: list[str]
+    body_span: tuple[int, int]
+
+    @property
+    def kind(self) -> str:
+        """The marker without its number."""
+        return self.marker.rstrip("0123456789")
 
 
 def family_of(case: str) -> str:
@@ -95,8 +113,8 @@ def read_case(
     """Yields the functions in one test case's files, and adds to `problems` those it skips."""
     name = FILE_NAME.fullmatch(paths[0].name)
     assert name is not None
-    case, flow = name[1], int(name[3])
-    definitions = [d for path in paths for d in _definitions(path, case, flow, cache, problems)]
+    flow = int(name[3])
+    definitions = [d for path in paths for d in definitions_in(path, cache, problems)]
     # In these flows a global flag picks the branch. Where the suite inverts it, that is no fix.
     inverted = {d.marker for d in definitions if flow in _FLAG_FLOWS and _has_dead_branch(d)}
     versions = collections.defaultdict(list)
@@ -106,25 +124,32 @@ def read_case(
     for definition in definitions:
         is_bad = definition.marker == "bad"
         goods = versions[definition.role] if is_bad else []
-        tree, targets = _pair(definition.clean, [(good.clean, good.marker) for good in goods])
+        tree, targets = _pair(definition.clean, [(good.clean, good.kind) for good in goods])
         spellings = {}
         if definition.original != definition.clean:
-            alike = [(g.original, g.marker) for g in goods if g.conditions == definition.conditions]
+            alike = [(g.original, g.kind) for g in goods if g.conditions == definition.conditions]
             spellings = dict([_pair(definition.original, alike)])
         yield Function(tree, is_bad, definition.origin, {flow}, targets, spellings)
 
 
-def _has_dead_branch(definition: _Definition) -> bool:
+def _has_dead_branch(definition: Definition) -> bool:
     return _DEAD_BRANCH in definition.original.leaves()
 
 
-def _definitions(
-    path: pathlib.Path, case: str, flow: int, cache: dict[object, Tree], problems: list[str]
-) -> Iterator[_Definition]:
-    # `main` only calls the two halves, and parsing is most of the cost.
-    text = re.sub(r"(?s)#ifdef INCLUDEMAIN.*?#endif /\* OMITBAD \*/\s+return 0;\s+}\s+#endif", "",
-                  files.read_text(path))  # fmt: skip
-    text = re.sub(r'"[^"\n]*(?i:bad|good)[^"\n]*"', lambda m: _MARKER.sub("it", m[0]), text)
+def without_labels(text: str) -> str:
+    """Drops `good` and `bad` from a file's strings, and `main`, which only calls both halves."""
+    main = r"(?s)#ifdef INCLUDEMAIN.*?#endif /\* OMITBAD \*/\s+return 0;\s+}\s+#endif"
+    telling = r'"[^"\n]*(?i:bad|good)[^"\n]*"'
+    return re.sub(telling, lambda match: _MARKER.sub("it", match[0]), re.sub(main, "", text))
+
+
+def definitions_in(
+    path: pathlib.Path, cache: dict[object, Tree] | None = None, problems: list[str] | None = None
+) -> Iterator[Definition]:
+    """Yields one file's bad and good functions, and adds to `problems` those it skips."""
+    parts, problems = FILE_NAME.fullmatch(path.name), [] if problems is None else problems
+    assert parts is not None
+    case, flow, text = parts[1], int(parts[3]), without_labels(files.read_text(path))
     for node in syntax.definitions(syntax.parse(text.encode(), cpp=path.suffix == ".cpp")):
         if node.type != "function_definition" or node.has_error:
             problems.append(f"{path.name}:{node.start_point.row + 1}: cannot parse this function")
@@ -138,8 +163,14 @@ def _definitions(
             tree = syntax.function_tree(node, cache)
             clean, conditions = remove_dead_code(tree, flow)
             marker_name = marker[0][0].lower() + marker[0][1:]
-            yield _Definition(
-                f"{path.name}:{full_name}", role, marker_name, tree, clean, conditions
+            yield Definition(
+                f"{path.name}:{full_name}",
+                role,
+                marker_name,
+                tree,
+                clean,
+                conditions,
+                node.children[-1].byte_range,
             )
 
 
@@ -149,14 +180,15 @@ def _role(name: str) -> str:
     return re.sub(r"vasink[bg]$", "vasink", role)
 
 
-def _keeps(name: str) -> bool:
-    return not _TELLING_NAME.search(name)
+def is_telling(name: str) -> bool:
+    """Says whether a name gives away which half of a test case it belongs to."""
+    return syntax.is_name(name) and bool(_TELLING_NAME.search(name))
 
 
 def _pair(function: Tree, versions: Sequence[tuple[Tree, str]]) -> tuple[str, list[Target]]:
-    slots = Slots(function, _keeps)
+    slots = Slots(function, lambda name: not is_telling(name))
     targets = []
-    for version, marker in dict.fromkeys((tree, m.rstrip("0123456789")) for tree, m in versions):
+    for version, marker in dict.fromkeys(versions):
         tree = slots.abstract_target(version)
         if tree != slots.tree:
             lost = _UNTRUSTED_INPUT.intersection(function.leaves()).difference(version.leaves())

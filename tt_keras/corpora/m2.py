@@ -1,0 +1,118 @@
+"""Reads M2 files, and the files of sentences that are scored against them."""
+
+import collections
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tt_keras import files
+from tt_keras.errors import InputError
+
+_EDIT_LINE = re.compile(r"A\s+(-?\d{1,9})\s+(-?\d{1,9})\s*\|\|\|(.*?)\|\|\|(.*)")
+_NOTHING = "-NONE-"
+
+
+class GoldEdit(NamedTuple):
+    """Any one of `choices` is right for `tokens[start:end]`. `kind` is the type of error."""
+
+    start: int
+    end: int
+    choices: tuple[tuple[str, ...], ...]
+    kind: str = ""
+
+
+class Annotated(NamedTuple):
+    """A sentence or a function, each annotator's edits to it, and where it came from."""
+
+    tokens: tuple[str, ...]
+    annotators: list[list[GoldEdit]]
+    origin: str = ""
+
+
+def read_m2(path: files.PathLike) -> Iterator[Annotated]:
+    """Yields each sentence. One without annotations has one annotator, who changes nothing.
+
+    Raises:
+        InputError: A line is neither a sentence nor an edit that fits the sentence before it.
+    """
+    tokens: tuple[str, ...] | None = None
+    edits: dict[int, list[GoldEdit]] = collections.defaultdict(list)
+    origin = ""
+
+    def finished() -> Iterator[Annotated]:
+        if tokens is not None:
+            yield Annotated(tokens, [edits[key] for key in sorted(edits)] or [[]], origin)
+
+    with files.TextFile(path) as file:
+        for number, line in enumerate(file, 1):
+            # Files get joined, byte order marks and all.
+            line, place = line.lstrip("\ufeff").strip(), f"{file.name}:{number}"
+            if line.split(maxsplit=1)[:1] == ["S"]:
+                yield from finished()
+                tokens, edits, origin = (
+                    tuple(line.split()[1:]),
+                    collections.defaultdict(list),
+                    place,
+                )
+            elif line:
+                with files.located(place):
+                    annotator, found = _edit(line, tokens)
+                edits[annotator] += found
+        if tokens is None:
+            raise InputError(f"{file.name}: holds no sentences")
+    yield from finished()
+
+
+def _edit(line: str, tokens: tuple[str, ...] | None) -> tuple[int, list[GoldEdit]]:
+    match = _EDIT_LINE.fullmatch(line)
+    if not match:
+        raise InputError("expected 'S tokens' or 'A start end|||type|||...'. Is this an M2 file?")
+    if tokens is None:
+        raise InputError("an edit before the first sentence")
+    start, end, kind = int(match[1]), int(match[2]), match[3]
+    # From the right, because a correction may itself be a bar.
+    fields = match[4].rsplit("|||", 3)
+    if len(fields) != 4 or not re.fullmatch(r"\s*\d{1,9}", fields[3]):
+        raise InputError("expected 6 fields between '|||', and the annotator's number last")
+    if kind == "noop" or start == end == -1:
+        return int(fields[3]), []
+    if not 0 <= start <= end <= len(tokens):
+        raise InputError(f"the span {start} {end} lies outside the sentence's {len(tokens)} tokens")
+    choices = (() if x.strip() == _NOTHING else tuple(x.split()) for x in fields[0].split("||"))
+    return int(fields[3]), [GoldEdit(start, end, tuple(choices), kind)]
+
+
+def read_sentences(
+    path: files.PathLike, expected: tuple[str, list[str]] | None = None
+) -> list[list[str]]:
+    """Reads one tokenised sentence a line.
+
+    A blank line is an empty sentence, unless the file fits only without its blank lines.
+
+    Args:
+        path: The file.
+        expected: The name of the file that this one must line up with, and the place of each of
+            its sentences.
+
+    Raises:
+        InputError: This is an M2 file, or it has another number of sentences than expected.
+    """
+    lines, name = files.read_lines(path), files.display_name(path)
+    for number, line in enumerate(lines, 1):
+        if _EDIT_LINE.fullmatch(line.strip()):
+            raise InputError(f"{name}:{number}: an M2 edit, but expected one sentence a line")
+    sentences = [line.lstrip("\ufeff").split() for line in lines]
+    filled = [tokens for tokens in sentences if tokens]
+    if expected is None:
+        return filled
+    other, places = expected
+    last = max((n for n, tokens in enumerate(sentences, 1) if tokens), default=0)
+    if last <= len(places) <= len(sentences):
+        return sentences[: len(places)]
+    if len(filled) == len(places):
+        return filled
+    first = f"{name}:{len(places) + 1}" if last > len(places) else places[len(sentences)]
+    raise InputError(
+        f"{name} has {last if last > len(places) else len(sentences):,} lines, but {other} has "
+        f"{len(places):,} sentences: {first} has no partner"
+    )

@@ -1,0 +1,89 @@
+"""How a file is compiled: include paths, defines and `compile_commands.json`."""
+
+import dataclasses
+import functools
+import json
+import os
+import pathlib
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterator, Sequence
+
+from tt_keras import files
+from tt_keras.errors import InputError
+
+# Only these are taken from a compile command. Others can load plug-ins or write files.
+_WITH_PATH = ("-isystem", "-iquote", "-idirafter", "-include", "-I")
+_WITH_VALUE = ("-std=", "-D", "-U", "-x")
+
+
+@dataclasses.dataclass(frozen=True)
+class Build:
+    """What Clang needs to know to read a project's files.
+
+    Attributes:
+        include_paths: Folders to search for headers.
+        defines: Macros, as `NAME` or `NAME=value`.
+        compile_commands: A `compile_commands.json`, or its folder. A file that it lists gets its
+            include paths, defines and language standard, before those above.
+    """
+
+    include_paths: Sequence[files.PathLike] = ()
+    defines: Sequence[str] = ()
+    compile_commands: files.PathLike | None = None
+
+    def arguments(self, filename: str) -> list[str]:
+        """Returns Clang's arguments for one file."""
+        return [
+            *self._listed.get(os.path.realpath(filename), []),
+            *(f"-I{os.fspath(path)}" for path in self.include_paths),
+            *(f"-D{define}" for define in self.defines),
+            *_built_in_headers(),
+        ]
+
+    @functools.cached_property
+    def _listed(self) -> dict[str, list[str]]:
+        if self.compile_commands is None:
+            return {}
+        path = pathlib.Path(self.compile_commands)
+        path = path / "compile_commands.json" if path.is_dir() else path
+        try:
+            entries = json.loads(files.read_text(path))
+        except json.JSONDecodeError as error:
+            raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from None
+        if not isinstance(entries, list):
+            raise InputError(f"{path}: expected a list of compile commands")
+        listed: dict[str, list[str]] = {}
+        for number, entry in enumerate(entries, 1):
+            try:
+                folder = path.parent / entry["directory"]
+                words = (
+                    entry["arguments"] if "arguments" in entry else shlex.split(entry["command"])
+                )
+                listed.setdefault(os.path.realpath(folder / entry["file"]), [*_kept(words, folder)])
+            except (KeyError, TypeError, ValueError, AttributeError):
+                raise InputError(
+                    f"{path}: entry {number} needs a directory, a file, and a command or arguments"
+                ) from None
+        return listed
+
+
+def _kept(words: Sequence[str], folder: pathlib.Path) -> Iterator[str]:
+    rest = iter(words[1:])
+    for word in rest:
+        option = next((o for o in (*_WITH_PATH, *_WITH_VALUE) if word.startswith(o)), None)
+        if word in ("-Xclang", "-include-pch"):
+            next(rest, None)
+        elif option and (value := word.removeprefix(option) or next(rest, "")):
+            yield from [option, str(folder / value)] if option in _WITH_PATH else [option + value]
+
+
+@functools.cache
+def _built_in_headers() -> list[str]:
+    """libclang's wheel lacks `stddef.h` and the like, so they come from an installed compiler."""
+    for compiler in filter(None, map(shutil.which, ("clang", "cc", "gcc"))):
+        asked = subprocess.run([compiler, "-print-file-name=include"], capture_output=True)
+        if os.path.isfile(os.path.join(folder := os.fsdecode(asked.stdout.strip()), "stddef.h")):
+            return ["-idirafter", folder]
+    return []

@@ -1,0 +1,74 @@
+"""Scores files of tokenised sentences, by MaxMatch or by GLEU."""
+
+import collections
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tt_keras import files
+from tt_keras.corpora import m2
+from tt_keras.errors import InputError
+from tt_keras.scoring import bootstrap, gleu, maxmatch
+
+
+def score_m2(
+    gold: files.PathLike,
+    hypothesis: files.PathLike,
+    options: maxmatch.Options = maxmatch.OFFICIAL,
+    intervals: bool = False,
+    by_type: bool = False,
+) -> dict[str, Any]:
+    """Returns `precision`, `recall`, `f_score` and the counts behind them.
+
+    Args:
+        gold: An M2 file.
+        hypothesis: A system's sentences, one a line.
+        options: MaxMatch's options.
+        intervals: Add 95% intervals, from resampling the sentences.
+        by_type: Add the recall for each type of error. A wrong edit has no type, so no precision.
+    """
+    items = list(m2.read_m2(gold))
+    outputs = m2.read_sentences(hypothesis, (files.display_name(gold), [x.origin for x in items]))
+    judged = maxmatch.judge(items, outputs, options)
+    total = maxmatch.Counts.total(one.counts for one in judged)
+    figures: dict[str, Any] = {**total.scores(options.beta), **total._asdict()}
+    if intervals:
+        figures["intervals"] = bootstrap.intervals(
+            np.array([one.counts for one in judged]),
+            lambda sums: maxmatch.Counts(*sums.tolist()).scores(options.beta),
+        )
+    if by_type:
+        marks = collections.defaultdict(list)
+        for edit, made in (pair for one in judged for pair in one.edits):
+            marks[edit.kind].append(made)
+        figures["by_type"] = {
+            kind: {"gold": len(made), "correct": sum(made), "recall": sum(made) / len(made)}
+            for kind, made in sorted(marks.items(), key=lambda entry: (-len(entry[1]), entry[0]))
+        }
+    return figures
+
+
+def score_gleu(
+    source: files.PathLike,
+    references: Sequence[files.PathLike],
+    hypothesis: files.PathLike,
+    intervals: bool = False,
+) -> dict[str, Any]:
+    """Returns `gleu`, and as a baseline `unchanged`: that of the source. Lines must correspond."""
+    sources, name = m2.read_sentences(source), files.display_name(source)
+    if not sources:
+        raise InputError(f"{name}: holds no sentences")
+    expected = name, [f"sentence {n + 1} of {name}" for n in range(len(sources))]
+    outputs, *wanted = (m2.read_sentences(path, expected) for path in (hypothesis, *references))
+    counts, unchanged = (
+        gleu.gleu_counts(sources, lines, list(zip(*wanted, strict=True)))
+        for lines in (outputs, sources)
+    )
+    figures: dict[str, Any] = {
+        "gleu": gleu.gleu(counts.sum(axis=0)),
+        "unchanged": gleu.gleu(unchanged.sum(axis=0)),
+    }
+    if intervals:
+        figures["intervals"] = bootstrap.intervals(counts, lambda sums: {"gleu": gleu.gleu(sums)})
+    return figures
