@@ -110,10 +110,10 @@ def import_tensorflow() -> None:
     tf.get_logger().setLevel("ERROR")
 
 
-def set_up_training(config: Config | None = None) -> None:
+def set_up_training(config: Config | None = None, one_replica: bool = True) -> None:
     """Imports TensorFlow with the settings under which a CPU trains this config fastest."""
     if config and "tensorflow" not in sys.modules:
-        if config.training.batch_groups >= parallel.count_cores():
+        if one_replica and config.training.batch_groups >= parallel.count_cores():
             # Each core gets whole groups, so no op is split between threads.
             os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
         if config.training.batch_groups > 1 and config.model.d_model <= _MAX_NARROW_WIDTH:

@@ -32,7 +32,9 @@ FLAGS = _COMMAND.flags
 model_flags.define(FLAGS)
 flags.DEFINE_string("data_dir", None, "A folder that tt-prepare wrote.", FLAGS)
 flags.DEFINE_enum("split", "test", SPLITS, "The split to score.", FLAGS)
-flags.DEFINE_string("gold", None, "The right answers.", FLAGS)
+flags.DEFINE_multi_string(
+    "gold", [], "The right answers. For gleu, repeat it or use commas.", FLAGS
+)
 flags.DEFINE_string("hypothesis", None, "A system's outputs, one a line.", FLAGS)
 flags.DEFINE_string("source", None, "For gleu, the uncorrected sentences.", FLAGS)
 flags.DEFINE_enum("metric", "exact_match", ["exact_match", "m2", "gleu"], "What to measure.", FLAGS)
@@ -72,6 +74,8 @@ def _check_choices() -> None:
         raise InputError("--k goes with --metric=exact_match")
     if FLAGS.metric == "gleu":
         _COMMAND.require("gold", "source")
+    elif len(FLAGS.gold) > 1:
+        raise InputError(f"--metric={FLAGS.metric} takes one --gold")
     needs = {
         "type": (FLAGS.metric == "m2" and FLAGS.gold, "--metric=m2 and --gold"),
         "kind": (FLAGS.metric == "m2" and FLAGS.data_dir, "--metric=m2 and --data_dir"),
@@ -86,7 +90,7 @@ def _options() -> maxmatch.Options:
 
 
 def _score_files() -> Figures:
-    gold, hypothesis, intervals = FLAGS.gold, FLAGS.hypothesis, FLAGS.intervals
+    gold, hypothesis, intervals = ",".join(FLAGS.gold), FLAGS.hypothesis, FLAGS.intervals
     if FLAGS.metric == "m2":
         return sentences.score_m2(gold, hypothesis, _options(), intervals, bool(FLAGS.by))
     if FLAGS.metric == "gleu":

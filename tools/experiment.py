@@ -39,7 +39,9 @@ def main(_: list[str]) -> int:
     _COMMAND.require("output_dir")
     output = pathlib.Path(FLAGS.output_dir)
     folder = pathlib.Path(FLAGS.results_dir or output / "results")
-    runs = results.pending(folder, plan.runs(FLAGS.runs, FLAGS.set, FLAGS.full_size, FLAGS.split))
+    runs = results.pending(
+        folder, output, plan.runs(FLAGS.runs, FLAGS.set, FLAGS.full_size, FLAGS.split)
+    )
     corpus = Corpus(pathlib.Path(FLAGS.input) if FLAGS.input else None, output / "data")
     for run in runs:
         corpus.counts(plan.DATASETS[run.dataset].front_end)

@@ -7,6 +7,7 @@ It uses all visible GPUs, and with TF_CONFIG set, several machines. SIGTERM and 
 checkpoint first.
 """
 
+import os
 from collections.abc import Sequence
 
 from absl import flags
@@ -49,7 +50,7 @@ def main(_: list[str]) -> int:
     else:
         config = load_config(FLAGS.config, overrides)
     data = list(zip(map(DataFolder, FLAGS.data_dir), _data_weights(), strict=True))
-    cli.set_up_training(config)
+    cli.set_up_training(config, not (FLAGS.num_cpu_replicas or os.environ.get("TF_CONFIG")))
     from tt_keras.training import devices, loop
 
     strategy = devices.make_strategy(FLAGS.num_gpus, FLAGS.num_cpu_replicas)

@@ -68,6 +68,9 @@ def test_the_command_trains_scores_reports_and_resumes(juliet, tmp_path, command
     again = command(experiment, *flags, runs)
     assert (again.text, again.err) == (first.text, "")
     assert "made with other settings" in command(experiment, *flags, runs, "--set=seed=1").err
+    (tmp_path / "results/family-lstm.json").unlink()
+    assert "begun with other settings" in command(experiment, *flags, runs, "--set=seed=1").err
+    assert "data.* cannot be set" in command(experiment, *flags, "--set=min_count=9").err
     assert "'famly' is no data set" in command(experiment, *flags, "--runs=famly").err
 
 

@@ -134,6 +134,21 @@ def test_a_function_with_an_error_or_too_many_names_is_named_and_its_neighbour_r
     ]
 
 
+def test_a_directive_keeps_its_spacing():
+    lines = ["#define SQ(x) (x) * \\\n x", "#define TWO (2)", "#if /* one\n */ 1", "#endif"]
+    (unit,) = read("int f() {\n" + "\n".join(lines) + "\nreturn SQ(TWO); }").units
+    printed = unit.source(unit.tree)
+    assert all(line.replace("\\\n", "") in printed for line in lines)
+    assert read(printed).units[0].tree == unit.tree
+
+
+def test_a_cpp_header_and_nesting_that_would_crash_clang():
+    text = "class A { friend int g(A) { return 1; } int f() { return 2; } };"
+    assert [unit.name for unit in read(text, "a.h").units] == ["g", "f"]
+    (note,) = read(f"int f(int a) {{ return {'!' * 5000}a; }}").notes
+    assert note.message == "nested past the limit of 1,000 levels"
+
+
 @pytest.fixture
 def project(tmp_path):
     (tmp_path / "my headers").mkdir()
@@ -145,7 +160,9 @@ def project(tmp_path):
 @pytest.mark.parametrize(
     "entry",
     [
-        {"command": "cc -I 'my headers' -DWIDTH=long -fplugin=x.so -MD -MF a.d -o a.o -c a.c"},
+        {
+            "command": "cc -I 'my headers' -DWIDTH=long -xHost -fplugin=x.so -MD -MF a.d -o a.o -c a.c"
+        },
         {"arguments": ["cc", "-isystem", "my headers", "-D", "WIDTH=long", "-std=c99", "a.c"]},
     ],
 )

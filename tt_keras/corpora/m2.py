@@ -82,34 +82,27 @@ def _edit(line: str, tokens: tuple[str, ...] | None) -> tuple[int, list[GoldEdit
     return int(fields[3]), [GoldEdit(start, end, tuple(choices), kind)]
 
 
-def read_sentences(
-    path: files.PathLike, expected: tuple[str, list[str]] | None = None
-) -> list[list[str]]:
-    """Reads one tokenised sentence a line.
-
-    A blank line is an empty sentence, unless the file fits only without its blank lines.
-
-    Args:
-        path: The file.
-        expected: The name of the file that this one must line up with, and the place of each of
-            its sentences.
-
-    Raises:
-        InputError: This is an M2 file, or it has another number of sentences than expected.
-    """
-    lines, name = files.read_lines(path), files.display_name(path)
+def read_sentences(path: files.PathLike) -> list[list[str]]:
+    """Reads one tokenised sentence a line, and refuses an M2 file."""
+    lines = files.read_lines(path)
     for number, line in enumerate(lines, 1):
         if _EDIT_LINE.fullmatch(line.strip()):
-            raise InputError(f"{name}:{number}: an M2 edit, but expected one sentence a line")
-    sentences = [line.lstrip("\ufeff").split() for line in lines]
-    filled = [tokens for tokens in sentences if tokens]
-    if expected is None:
-        return filled
-    other, places = expected
+            place = f"{files.display_name(path)}:{number}"
+            raise InputError(f"{place}: an M2 edit, but expected one sentence a line")
+    return [line.lstrip("\ufeff").split() for line in lines]
+
+
+def lined_up(
+    sentences: list[list[str]], name: str, other: str, places: list[str]
+) -> list[list[str]]:
+    """Returns one of a file's sentences for each of `places`, which are in the `other` file.
+
+    A blank line is an empty sentence, unless the file fits only without its blank lines.
+    """
     last = max((n for n, tokens in enumerate(sentences, 1) if tokens), default=0)
     if last <= len(places) <= len(sentences):
         return sentences[: len(places)]
-    if len(filled) == len(places):
+    if len(filled := [tokens for tokens in sentences if tokens]) == len(places):
         return filled
     first = f"{name}:{len(places) + 1}" if last > len(places) else places[len(sentences)]
     raise InputError(

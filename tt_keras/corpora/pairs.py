@@ -1,6 +1,7 @@
 """Reads a user's own pairs, a line at a time: a TSV file of trees, or two parallel files."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterator
 
 from tt_keras import files
@@ -108,7 +109,10 @@ def read_outputs(path: files.PathLike, k: int, inputs: str, count: int) -> list[
 
 def _candidates(line: str, place: str, k: int) -> list[str]:
     """Reads an n-best list, in which a score follows each tree."""
-    return [_tree(text, place) for text in line.strip().split("\t")[::2][:k] if text]
+    columns = line.strip().split("\t")
+    if not all(re.fullmatch(r"[-+\d.e]+", score) for score in columns[1::2]):
+        raise InputError(f"{place}: expected one tree, or trees that each have a tab and a score")
+    return [_tree(text, place) for text in columns[::2][:k] if text]
 
 
 def _unquoted(cell: str, all_quoted: bool) -> str:

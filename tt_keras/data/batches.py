@@ -179,14 +179,14 @@ class Mixture:
             self._counts[number], stream.position = row[0], (row[1], row[2])
 
 
-def divide(batch: Batch, count: int) -> list[Batch]:
-    """Deals a batch's rows out into `count` parts or more, as far as the rows go.
+def divide(batch: Batch, count: int, rounds: int = 1) -> list[Batch]:
+    """Deals a batch's rows out into `count` parts or more, and each of those into `rounds`.
 
-    A part lies within one group, and is trimmed to its own longest tree.
+    A part lies within one group, and is trimmed to its own longest tree. None is empty.
     """
     numbers = np.asarray(batch.get(GROUP_KEY, np.zeros(len(batch[SOURCE_KEYS[0]]))))
     groups = [np.flatnonzero(numbers == number) for number in np.unique(numbers)]
-    shares = math.ceil(count / len(groups))
+    shares = math.ceil(count / len(groups)) * rounds
     dealt = [group[first::shares] for group in groups for first in range(shares)]
     return [_part(batch, rows) for rows in dealt if len(rows)]
 

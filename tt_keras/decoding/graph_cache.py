@@ -29,6 +29,12 @@ from tt_keras.trees import Vocabulary
 _MAX_GRAPHS = 32
 _DIGEST_BYTES = 32
 _WEIGHT, _OUTPUT, _TABLES = "weight/", "output/", "fill_tables"
+# Taken beside the imports above, so that an upgrade during a long run cannot misname a graph.
+_SOURCE_DIGEST = hashlib.sha256(
+    b"".join(
+        map(pathlib.Path.read_bytes, sorted(pathlib.Path(files.__file__).parent.rglob("*.py")))
+    )
+).hexdigest()
 
 
 def load_search(folder: ModelFolder, config: Config) -> Search:
@@ -98,11 +104,8 @@ def _path(config: Config, vocabulary: Vocabulary) -> pathlib.Path | None:
     if not folder:
         return None
     settings = config.updated({"decoding": {"min_confidence": 0}}).to_dict() | {"training": None}
-    digest = hashlib.sha256(
-        json.dumps([settings, vocabulary.fingerprint, tf.__version__, keras.__version__]).encode()
-    )
-    for source in sorted(pathlib.Path(files.__file__).parent.rglob("*.py")):
-        digest.update(source.read_bytes())
+    versions = [_SOURCE_DIGEST, tf.__version__, keras.__version__]
+    digest = hashlib.sha256(json.dumps([settings, vocabulary.fingerprint, versions]).encode())
     return pathlib.Path(folder, f"{digest.hexdigest()[:32]}.graph")
 
 

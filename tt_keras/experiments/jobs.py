@@ -5,6 +5,7 @@ import multiprocessing.connection
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Sequence
 
 from tt_keras import files
@@ -63,6 +64,7 @@ def run_all(
 def _work(run: Run, place: Workplace, slot: int | None) -> None:
     # Ctrl-C reaches only the parent, which passes it on. A second signal would skip the checkpoint.
     os.setpgid(0, 0)
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
     if slot is not None and hasattr(os, "sched_setaffinity"):
         cores = sorted(os.sched_getaffinity(0))
         os.sched_setaffinity(0, [cores[slot % len(cores)]])
@@ -73,3 +75,10 @@ def _work(run: Run, place: Workplace, slot: int | None) -> None:
             carry_out(run, place)
     except (InputError, Stopped) as error:
         sys.exit(str(error))
+
+
+def _stop_with_parent() -> None:
+    """A closed terminal or a kill leaves the parent no time to stop its runs."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)

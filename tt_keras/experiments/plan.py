@@ -99,6 +99,9 @@ def runs(
         system, config = SYSTEMS[key], None
         if system.config:
             own = [*system.overrides, f"front_end={DATASETS[dataset].front_end}", *overrides]
-            config = load_config(system.config + ("" if full_size else "_cpu"), own)
+            name = system.config + ("" if full_size else "_cpu")
+            config = load_config(name, own)
+            if config.data != load_config(name, own[: len(own) - len(overrides)]).data:
+                raise InputError("the systems share their prepared data, so data.* cannot be set")
         planned.append(Run(dataset, key, config, split))
     return planned

@@ -23,6 +23,10 @@ def tables(results: Mapping[str, Result]) -> str:
             f"**{dataset.title}.** {sizes['train']:,} functions to train on, "
             f"and {sizes[split]:,} in {first['families']:,} families in the `{split}` split."
         )
+        if name == "random":
+            bad, good = (first["corpus"][f"kept {kind} functions"] for kind in ("bad", "good"))
+            parts[-1] += f" The corpus has {bad:,} bad and {good:,} good functions"
+            parts[-1] += "; the paper counts 32,316 and 47,346."
         header = ["System", "Precision", "Recall", "F0.5", "Exact match", "Weights", "Steps"]
         header += ["Converged", *["Paper's P / R / F0.5"] * (name == "random")]
         parts.append(_table(header, [_row(key, result) for key, result in found.items()]))

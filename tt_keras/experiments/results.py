@@ -7,6 +7,7 @@ from tt_keras import files
 from tt_keras.config import Config
 from tt_keras.errors import InputError
 from tt_keras.experiments.plan import NAMES, Run
+from tt_keras.model_folder import MANIFEST, ModelFolder
 
 FORMAT_VERSION = 1
 
@@ -30,8 +31,8 @@ def read_all(folder: pathlib.Path) -> dict[str, Result]:
     }
 
 
-def pending(folder: pathlib.Path, runs: list[Run]) -> list[Run]:
-    """Returns the runs without a result, and refuses a result that other settings gave."""
+def pending(folder: pathlib.Path, models: pathlib.Path, runs: list[Run]) -> list[Run]:
+    """Returns the runs without a result, and refuses a result or a model of other settings."""
     done = read_all(folder)
     for run in (run for run in runs if run.name in done):
         settings = run.config.differences(Config()) if run.config else None
@@ -39,7 +40,13 @@ def pending(folder: pathlib.Path, runs: list[Run]) -> list[Run]:
             raise InputError(
                 f"{folder / run.name}.json: made with other settings. Name another folder."
             )
-    return [run for run in runs if run.name not in done]
+    left = [run for run in runs if run.name not in done]
+    for run in (run for run in left if (models / run.name / MANIFEST).exists()):
+        if ModelFolder.read(models / run.name).config != run.config:
+            raise InputError(
+                f"{models / run.name}: begun with other settings. Name another folder."
+            )
+    return left
 
 
 def _rounded(value: Any) -> Any:

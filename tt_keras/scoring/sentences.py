@@ -28,8 +28,11 @@ def score_m2(
         intervals: Add 95% intervals, from resampling the sentences.
         by_type: Add the recall for each type of error. A wrong edit has no type, so no precision.
     """
-    items = list(m2.read_m2(gold))
-    outputs = m2.read_sentences(hypothesis, (files.display_name(gold), [x.origin for x in items]))
+    items, names = (
+        list(m2.read_m2(gold)),
+        (files.display_name(hypothesis), files.display_name(gold)),
+    )
+    outputs = m2.lined_up(m2.read_sentences(hypothesis), *names, [item.origin for item in items])
     judged = maxmatch.judge(items, outputs, options)
     total = maxmatch.Counts.total(one.counts for one in judged)
     figures: dict[str, Any] = {**total.scores(options.beta), **total._asdict()}
@@ -56,14 +59,21 @@ def score_gleu(
     intervals: bool = False,
 ) -> dict[str, Any]:
     """Returns `gleu`, and as a baseline `unchanged`: that of the source. Lines must correspond."""
-    sources, name = m2.read_sentences(source), files.display_name(source)
-    if not sources:
+    lines, name = m2.read_sentences(source), files.display_name(source)
+    others = [(m2.read_sentences(p), files.display_name(p)) for p in (hypothesis, *references)]
+    # A source line is blank either in an aligned file, or by the way in which the file was saved.
+    aligned = all(len(other) == len(lines) for other, _ in others)
+    kept = [n for n, tokens in enumerate(lines) if tokens or aligned]
+    sources, places = [lines[n] for n in kept], [f"{name}:{n + 1}" for n in kept]
+    if not any(sources):
         raise InputError(f"{name}: holds no sentences")
-    expected = name, [f"sentence {n + 1} of {name}" for n in range(len(sources))]
-    outputs, *wanted = (m2.read_sentences(path, expected) for path in (hypothesis, *references))
+    outputs, *wanted = (m2.lined_up(*other, name, places) for other in others)
+    # A line that is blank everywhere must not shift the draws of references.
+    rows = [row for row in zip(sources, outputs, *wanted, strict=True) if any(row)]
+    sources, outputs, *wanted = map(list, zip(*rows, strict=True))
     counts, unchanged = (
-        gleu.gleu_counts(sources, lines, list(zip(*wanted, strict=True)))
-        for lines in (outputs, sources)
+        gleu.gleu_counts(sources, found, list(zip(*wanted, strict=True)))
+        for found in (outputs, sources)
     )
     figures: dict[str, Any] = {
         "gleu": gleu.gleu(counts.sum(axis=0)),

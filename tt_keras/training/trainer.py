@@ -168,7 +168,7 @@ class Trainer:
     def _rounds(self, batch: Batch) -> list[tuple[int, list[Batch]]]:
         """Returns each round's parts, one for each replica, with the number of the first."""
         replicas = self._strategy.num_replicas_in_sync
-        parts = divide(batch, replicas * self._config.accumulation_steps)
+        parts = divide(batch, replicas, self._config.accumulation_steps)
         parts += [empty_part(batch)] * (-len(parts) % replicas)
         return [
             (start, parts[start : start + replicas]) for start in range(0, len(parts), replicas)

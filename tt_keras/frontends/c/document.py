@@ -95,6 +95,14 @@ def _first_error(node: tree_sitter.Node) -> tree_sitter.Node:
     return node
 
 
+def says_cpp(filename: str | None, source: bytes) -> bool:
+    """Says whether a file's extension, or else its text, is plainly that of C++."""
+    suffix = pathlib.PurePath(filename or "").suffix
+    return suffix != ".c" and (
+        suffix.lower() in {*CPP_SUFFIXES, ".c"} or bool(_ONLY_CPP.search(source))
+    )
+
+
 def _as_parsed(text: str) -> bytes:
     """The grammar knows no lone carriage return, so a line feed takes its place."""
     return re.sub(r"\r(?!\n)", "\n", text).encode(errors="surrogatepass")
@@ -104,11 +112,8 @@ class _File:
     def __init__(self, text: str, filename: str | None) -> None:
         self.text, self.lines, self._data = text, Lines(text), _as_parsed(text)
         self.functions: list[Function] = []
-        suffix = pathlib.PurePath(filename or "").suffix
-        certainly_c = suffix == ".c"
-        self.cpp = suffix in CPP_SUFFIXES or (
-            not certainly_c and bool(_ONLY_CPP.search(self._data))
-        )
+        certainly_c = pathlib.PurePath(filename or "").suffix == ".c"
+        self.cpp = says_cpp(filename, self._data)
         self.root = syntax.parse(self._data, self.cpp)
         if self.root.has_error and not self.cpp and not certainly_c:
             other = syntax.parse(self._data, cpp=True)

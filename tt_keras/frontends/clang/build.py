@@ -5,6 +5,7 @@ import functools
 import json
 import os
 import pathlib
+import re
 import shlex
 import shutil
 import subprocess
@@ -16,6 +17,7 @@ from tt_keras.errors import InputError
 # Only these are taken from a compile command. Others can load plug-ins or write files.
 _WITH_PATH = ("-isystem", "-iquote", "-idirafter", "-include", "-I")
 _WITH_VALUE = ("-std=", "-D", "-U", "-x")
+_LANGUAGES = ("c", "c++", "c-header", "c++-header")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Build:
                     entry["arguments"] if "arguments" in entry else shlex.split(entry["command"])
                 )
                 listed.setdefault(os.path.realpath(folder / entry["file"]), [*_kept(words, folder)])
-            except (KeyError, TypeError, ValueError, AttributeError):
+            except (LookupError, TypeError, ValueError, AttributeError):
                 raise InputError(
                     f"{path}: entry {number} needs a directory, a file, and a command or arguments"
                 ) from None
@@ -70,12 +72,16 @@ class Build:
 
 
 def _kept(words: Sequence[str], folder: pathlib.Path) -> Iterator[str]:
+    if "++" in os.path.basename(words[0]) or any(re.match(r"-std=\w+\+\+", word) for word in words):
+        yield "-xc++"
     rest = iter(words[1:])
     for word in rest:
         option = next((o for o in (*_WITH_PATH, *_WITH_VALUE) if word.startswith(o)), None)
         if word in ("-Xclang", "-include-pch"):
             next(rest, None)
         elif option and (value := word.removeprefix(option) or next(rest, "")):
+            if option == "-x" and value not in _LANGUAGES:
+                continue
             yield from [option, str(folder / value)] if option in _WITH_PATH else [option + value]
 
 

@@ -7,7 +7,7 @@ import re
 
 from tt_keras.errors import InputError
 from tt_keras.frontends.base import Document, Note, Patch, Rejected, apply_edits
-from tt_keras.frontends.c.document import CPP_SUFFIXES
+from tt_keras.frontends.c.document import says_cpp
 from tt_keras.frontends.clang import printing, syntax
 from tt_keras.frontends.clang.build import Build
 from tt_keras.frontends.clang.slots import Slots
@@ -19,13 +19,15 @@ from tt_keras.trees import NO_NODE, Tree, Vocabulary
 def read(
     text: str, vocabulary: Vocabulary, filename: str | None = None, build: Build | None = None
 ) -> Document:
-    """Finds a file's functions. It is C, unless its extension or its compile command says C++."""
-    file = _File(text, filename or "input.c", build or Build())
+    """Finds a file's functions. Its compile command, its extension or its text tells C from C++."""
+    file = _File(text, filename or "-", build or Build())
     try:
         parsed = file.parse(text)
     except syntax.MissingHeader as error:
         advice = "Give its folder with --include, or give --compile_commands."
         return Document([], [Note(error.line, "unparsable", f"{error}. {advice}")])
+    except InputError as error:
+        return Document([], [Note(1, "unparsable", str(error))])
     file.errors = len(parsed.errors)
     functions, notes = [], []
     for definition in parsed.definitions():
@@ -44,7 +46,7 @@ class _File:
     def __init__(self, text: str, filename: str, build: Build) -> None:
         self.text, self.lines, self._name, self.errors = text, Lines(text), filename, 0
         self._data = text.encode(errors="surrogatepass")
-        language = "-xc++" if pathlib.PurePath(filename).suffix in CPP_SUFFIXES else "-xc"
+        language = "-xc++" if says_cpp(filename, self._data) else "-xc"
         self._arguments = [language, *build.arguments(filename)]
 
     def parse(self, text: str) -> syntax.Parsed:
@@ -127,7 +129,10 @@ class Function:
         return Patch(edits, [])
 
     def _check(self, text: str, tokens: list[str]) -> None:
-        parsed = self._file.parse(text)
+        try:
+            parsed = self._file.parse(text)
+        except InputError as error:
+            raise Rejected(str(error)) from None
         if len(parsed.errors) > self._file.errors:
             raise Rejected(f"Clang finds an error in it: {parsed.errors[-1][1]}")
         if not any([x.text for x in found.lexemes] == tokens for found in parsed.definitions()):
@@ -135,4 +140,4 @@ class Function:
 
 
 def _directives(tree: Tree) -> list[Tree]:
-    return [node for node in tree.walk() if node.label in ("DIRECTIVE", "#")]
+    return [node for node in tree.walk() if node.is_leaf and node.label[:1] == "#"]

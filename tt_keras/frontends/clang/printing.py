@@ -10,7 +10,7 @@ from tt_keras.trees import Tree
 
 _INDENT = "    "
 _NO_SPACE_BEFORE = frozenset(", ; ) ] [ . -> ::".split())
-_NO_SPACE_AFTER = frozenset("( [ . -> :: #".split())
+_NO_SPACE_AFTER = frozenset("( [ . -> ::".split())
 _OPERATOR_CHARACTERS = re.compile(r"[-+*/%&|^<>=!:.#]{2}|\w{2}")
 
 

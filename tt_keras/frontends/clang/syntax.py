@@ -13,6 +13,7 @@ from typing import NamedTuple
 from clang import cindex
 
 from tt_keras.errors import InputError
+from tt_keras.frontends.c import syntax as tree_sitter_syntax
 from tt_keras.frontends.clang.vocabulary import GRAMMAR, KINDS
 from tt_keras.trees import Tree
 
@@ -22,7 +23,7 @@ _FUNCTIONS = {
 }  # fmt: skip
 _SCOPES = {
     "NAMESPACE", "LINKAGE_SPEC", "UNEXPOSED_DECL", "CLASS_DECL", "STRUCT_DECL", "UNION_DECL",
-    "CLASS_TEMPLATE",
+    "CLASS_TEMPLATE", "CLASS_TEMPLATE_PARTIAL_SPECIALIZATION", "FRIEND_DECL",
 }  # fmt: skip
 # These have statements as children, and Clang leaves the semicolon out of a statement's extent.
 _LAST_IS_STATEMENT = {
@@ -31,6 +32,8 @@ _LAST_IS_STATEMENT = {
 }  # fmt: skip
 _MISSING = re.compile(r"'(.+?)' file not found")
 _LINE_END = re.compile(rb"(?<![\\\r])(\r|\n)")
+# Clang recurses, and a few thousand levels crash the process.
+MAX_DEPTH = 1000
 
 
 class Lexeme(NamedTuple):
@@ -75,6 +78,8 @@ class Parsed:
     """
 
     def __init__(self, source: bytes, filename: str, arguments: Sequence[str]) -> None:
+        if _is_too_deep(source):
+            raise InputError(f"nested past the limit of {MAX_DEPTH:,} levels")
         # libclang takes only names that are UTF-8.
         self._source, self._name = source, os.fsencode(filename).decode(errors="replace")
         options = [*arguments, "-w", "-ferror-limit=0", "-fno-spell-checking"]
@@ -108,21 +113,41 @@ class Parsed:
                 # A macro can define a function too.
                 if len(lexemes) > 1 and lexemes[-1].text == "}":
                     errors = (text for at, text in self.errors if start.offset <= at <= end.offset)
-                    tree = _Builder(lexemes, self._source).tree(cursor)
+                    tree = _Builder(lexemes).tree(cursor)
                     yield Definition(cursor.spelling, start.line, lexemes, tree, next(errors, ""))
 
     def _holds(self, location: cindex.SourceLocation) -> bool:
         return location.file is not None and location.file.name == self._name
 
     def _lexemes(self, start: int, end: int) -> list[Lexeme]:
-        found = []
+        """A directive is one lexeme, because its spacing matters."""
+        spans: list[tuple[int, int]] = []
+        in_directive, done = False, start
         for token in self._unit.get_tokens(extent=self._unit.get_extent(self._name, (start, end))):
-            if token.kind != cindex.TokenKind.COMMENT:
-                extent = token.extent
-                first, last = extent.start.offset, extent.end.offset
-                text = re.sub(rb"\\\r?\n", b"", self._source[first:last])
-                found += [Lexeme(text.decode(errors="surrogatepass"), first, last)] * (first < end)
-        return found
+            extent = token.extent
+            first, last = extent.start.offset, extent.end.offset
+            in_directive = in_directive and not _LINE_END.search(self._source, done, first)
+            done = last
+            if token.kind != cindex.TokenKind.COMMENT and first < end:
+                first = spans.pop()[0] if in_directive else first
+                spans.append((first, last))
+                in_directive = self._source.startswith(b"#", first)
+        texts = (re.sub(rb"\\\r?\n", b"", self._source[first:last]) for first, last in spans)
+        return [
+            Lexeme(t.decode(errors="surrogatepass"), *s) for t, s in zip(texts, spans, strict=True)
+        ]
+
+
+def _is_too_deep(source: bytes) -> bool:
+    """Asks tree-sitter, which does not recurse."""
+    level, depth = [tree_sitter_syntax.parse(source, cpp=True)], 0
+    while level and depth <= MAX_DEPTH:
+        depth += 1
+        # A subtree with fewer nodes than the levels that are left cannot reach the limit.
+        level = [
+            c for node in level for c in node.children if c.descendant_count + depth > MAX_DEPTH
+        ]
+    return bool(level)
 
 
 def _kind(cursor: cindex.Cursor) -> str:
@@ -142,8 +167,8 @@ class _Node(NamedTuple):
 
 
 class _Builder:
-    def __init__(self, lexemes: Sequence[Lexeme], source: bytes) -> None:
-        self._lexemes, self._source = lexemes, source
+    def __init__(self, lexemes: Sequence[Lexeme]) -> None:
+        self._lexemes = lexemes
         self._starts = [lexeme.start for lexeme in lexemes]
 
     def tree(self, function: cindex.Cursor) -> Tree:
@@ -201,20 +226,9 @@ class _Builder:
         return self._lexemes[number].text
 
     def _loose(self, first: int, end: int) -> list[Tree]:
-        """Returns tokens that no child holds. A directive's are kept together, for their line."""
-        items: list[Tree] = []
-        while first < end:
-            last = first + 1
-            if self._text(first) == "#":
-                line_end = _LINE_END.search(self._source, self._starts[first])
-                last = (
-                    bisect.bisect_left(self._starts, line_end.start(), hi=end) if line_end else end
-                )
-                items.append(Tree("DIRECTIVE", map(self._text, range(first, last))))
-            else:
-                items.append(Tree(self._text(first)))
-            first = last
-        return items
+        """Returns tokens that no child holds."""
+        texts = map(self._text, range(first, end))
+        return [Tree("DIRECTIVE", [text]) if text[0] == "#" else Tree(text) for text in texts]
 
 
 def _without_implied_tokens(node: Tree) -> Tree:
