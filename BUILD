@@ -15,9 +15,12 @@ COMMANDS = [
     "benchmark",
     "correct",
     "decode",
+    "english-experiment",
     "evaluate",
     "experiment",
     "export",
+    "fuse",
+    "parse",
     "prepare",
     "serve",
     "train",
@@ -40,7 +43,11 @@ MOVED_DATA = glob(["configs/*.yaml"])
 py_library(
     name = "library",
     srcs = glob(["tt_keras/**/*.py"]) + ["tt_keras/" + path for path in MOVED_SOURCES],
-    data = glob(["tt_keras/presets/*/*"]) + ["tt_keras/py.typed"] + ["tt_keras/" + path for path in MOVED_DATA],
+    data = glob([
+        "tt_keras/frontends/english/*.md",
+        "tt_keras/frontends/english/*.npz",
+        "tt_keras/presets/*/*",
+    ]) + ["tt_keras/py.typed"] + ["tt_keras/" + path for path in MOVED_DATA],
     imports = ["."],
     deps = [
         "@tt_keras_pypi//absl_py",
@@ -48,10 +55,13 @@ py_library(
         "@tt_keras_pypi//flask",
         "@tt_keras_pypi//google_crc32c",
         "@tt_keras_pypi//keras",
+        "@tt_keras_pypi//lemminflect",
         "@tt_keras_pypi//libclang",
+        "@tt_keras_pypi//markdown_it_py",
         "@tt_keras_pypi//numpy",
         "@tt_keras_pypi//pyyaml",
         "@tt_keras_pypi//requests",
+        "@tt_keras_pypi//sentencepiece",
         "@tt_keras_pypi//tensorboard",
         "@tt_keras_pypi//tensorflow",
         "@tt_keras_pypi//tensorflow_serving_api",
@@ -67,8 +77,8 @@ py_library(
 
 [py_binary(
     name = "tt-" + command,
-    srcs = ["tt_keras/tools/%s.py" % command],
-    main = "tt_keras/tools/%s.py" % command,
+    srcs = ["tt_keras/tools/%s.py" % command.replace("-", "_")],
+    main = "tt_keras/tools/%s.py" % command.replace("-", "_"),
     deps = [":library"],
 ) for command in COMMANDS]
 

@@ -14,6 +14,9 @@ COMMANDS = [
     "serve",
     "benchmark",
     "experiment",
+    "english-experiment",
+    "fuse",
+    "parse",
 ]
 SERVE = ["flask>=3,<4", "waitress>=3,<4"]
 PLOTS = ["matplotlib>=3.9,<4"]
@@ -34,6 +37,7 @@ setuptools.setup(
     package_dir={"tt_keras.configs": "configs", "tt_keras.tools": "tools"},
     package_data={
         "tt_keras": ["py.typed"],
+        "tt_keras.frontends.english": ["parser.npz", "README.md"],
         "tt_keras.configs": ["*.yaml"],
         "tt_keras.presets": ["*/*"],
     },
@@ -42,10 +46,13 @@ setuptools.setup(
         "apted>=1.0.3,<2",
         "google-crc32c>=1.5,<2",
         "keras>=3.15,<4",
+        "lemminflect>=0.2.3,<0.3",
         "libclang>=18,<19",
+        "markdown-it-py>=3,<5",
         "numpy>=2,<3",
         "pyyaml>=6,<7",
         "requests>=2.32,<3",
+        "sentencepiece>=0.2,<0.3",
         "tensorboard>=2.20,<3",
         "tensorflow>=2.22,<2.23",
         "tensorflow-serving-api>=2.20,<3",
@@ -69,5 +76,7 @@ setuptools.setup(
             *"types-PyYAML types-requests types-tqdm types-waitress".split(),
         ],
     },
-    entry_points={"console_scripts": [f"tt-{c} = tt_keras.tools.{c}:run" for c in COMMANDS]},
+    entry_points={
+        "console_scripts": [f"tt-{c} = tt_keras.tools.{c.replace('-', '_')}:run" for c in COMMANDS]
+    },
 )

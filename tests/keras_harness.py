@@ -8,7 +8,8 @@ import keras
 import numpy as np
 from helpers import VOCABULARY, batch_of
 
-from tt_keras import TreeTransformer, layers
+from tt_keras import TreeTransformer, layers, models
+from tt_keras.config import Config, ModelConfig
 
 WIDTH = 12
 SIZES = {"d_model": WIDTH, "d_ff": 16, "num_heads": 3}
@@ -48,6 +49,10 @@ def _transformer(**options):
     return lambda: TreeTransformer(VOCABULARY, 1, **SIZES, **options)
 
 
+def _built(**options):
+    return lambda: models.build(Config(ModelConfig(1, **SIZES, **options)), VOCABULARY)
+
+
 CASES = {
     "TreeConvolution": Case(
         lambda: layers.TreeConvolution(WIDTH, 16, 0.1), _on_source, "source_tokens"
@@ -76,6 +81,15 @@ CASES = {
         "target_actions",
         True,
     ),
+} | {
+    name: Case(_built(**options), lambda model, x: model(x), "target_actions")
+    for name, options in {
+        "SequenceTransformer": {"architecture": "transformer"},
+        "SequenceLSTM": {"architecture": "lstm"},
+        "TreeLanguageModel": {"architecture": "tree_language_model"},
+        "SequenceLanguageModel": {"architecture": "language_model"},
+        "Ensemble": {"fused": True},
+    }.items()
 }
 
 

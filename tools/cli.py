@@ -1,5 +1,6 @@
 """What the commands share: flags, messages, exit statuses, and a quiet TensorFlow."""
 
+import collections
 import contextlib
 import ctypes
 import importlib
@@ -18,6 +19,7 @@ from tt_keras.errors import InputError, Stopped
 DONE, FOUND_EDITS, BAD_INPUT = 0, 1, 2
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
 _MAX_NARROW_WIDTH = 128
+_MAX_LISTED = 20
 _HELP = {"-h", "-help", "--help", "--helpfull", "--helpshort"}
 
 
@@ -92,6 +94,26 @@ class Command:
         if paths and not self._takes_paths:
             raise InputError(f"unexpected argument '{paths[0]}'. See {self.name} --help.")
         return list(paths)
+
+
+class Notes:
+    """Lists the first few places with each outcome, and counts the others."""
+
+    def __init__(self, command: Command) -> None:
+        self._command = command
+        self._counts: collections.Counter[str] = collections.Counter()
+
+    def __call__(self, place: object, outcome: str = "skipped") -> None:
+        self._counts[outcome] += 1
+        if self._counts[outcome] <= _MAX_LISTED:
+            self._command.note(f"{place} ({outcome})")
+
+    def finish(self) -> None:
+        """Says how many were not listed, and starts afresh."""
+        for outcome, count in self._counts.items():
+            if count > _MAX_LISTED:
+                self._command.note(f"{count - _MAX_LISTED:,} more ({outcome})")
+        self._counts.clear()
 
 
 def import_tensorflow() -> None:

@@ -31,6 +31,7 @@ model_flags.define(FLAGS)
 flags.DEFINE_enum("format", "diff", ["diff", "text", "json"], "What to print.", FLAGS)
 flags.DEFINE_bool("in_place", False, "Also rewrite the files.", FLAGS)
 flags.DEFINE_bool("check", False, "Exit with status 1 if there are edits.", FLAGS)
+flags.DEFINE_bool("tokenized", False, "For English: a sentence a line, with spaced tokens.", FLAGS)
 flags.DEFINE_multi_string("include", [], "For a Clang model: a folder of headers.", FLAGS)
 flags.DEFINE_multi_string("define", [], "For a Clang model: NAME or NAME=value.", FLAGS)
 flags.DEFINE_string("compile_commands", None, "For a Clang model: that file, or its folder.", FLAGS)
@@ -48,9 +49,11 @@ def main(named: list[str]) -> int:
         raise InputError("--format=text prints one file. For several, use diff or json.")
     given = FLAGS.include, FLAGS.define, FLAGS.compile_commands
     build = Build(*given) if any(given) else None
-    load = functools.cache(lambda model: Corrector(model_flags.load_decoder(FLAGS, model), build))
+    load = functools.cache(
+        lambda model: Corrector(model_flags.load_decoder(FLAGS, model), build, FLAGS.tokenized)
+    )
     chosen = FLAGS.model or FLAGS.server
-    front_ends = [load(FLAGS.model).front_end] if chosen else list(registry.SUFFIXES)
+    front_ends = [load(FLAGS.model).front_end] if chosen else ["c"]
     errors: list[str] = []
 
     def fail(error: object) -> None:

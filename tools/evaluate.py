@@ -7,9 +7,11 @@ Usage:
   tt-evaluate --metric=m2 --hypothesis=sentences.txt --gold=test.m2 [--by=type]
   tt-evaluate --metric=gleu --hypothesis=sentences.txt --source=test.src --gold=test.ref0,test.ref1
 
+For m2 and gleu, a --model of English can take the place of --hypothesis.
 A line of pairs.tsv is a source tree and its targets, separated by tabs, or just one target.
 """
 
+import functools
 import json
 from collections.abc import Sequence
 from typing import Any
@@ -17,6 +19,7 @@ from typing import Any
 from absl import flags
 from tt_keras.tools import cli, model_flags
 
+from tt_keras import tuning
 from tt_keras.corpora import pairs
 from tt_keras.corpora.example import SPLITS, Example
 from tt_keras.data.folder import DataFolder
@@ -53,12 +56,13 @@ Figures = dict[str, Any]
 
 def main(_: list[str]) -> int:
     has_model = FLAGS.model or FLAGS.server
-    if (FLAGS.gold and (has_model or FLAGS.data_dir)) or (FLAGS.hypothesis and has_model):
-        raise InputError("give --hypothesis with --gold or --data_dir, or --model with --data_dir")
-    if FLAGS.gold or (FLAGS.hypothesis and not FLAGS.data_dir):
-        _COMMAND.require("gold", "hypothesis")
-    else:
-        _COMMAND.require("data_dir")
+    if (FLAGS.gold and FLAGS.data_dir) or (FLAGS.hypothesis and has_model):
+        raise InputError("give one of --hypothesis and --model, and one of --gold and --data_dir")
+    if FLAGS.gold and has_model and FLAGS.metric == "exact_match":
+        raise InputError("--model with --gold needs --metric=m2 or --metric=gleu")
+    if not FLAGS.data_dir:
+        _COMMAND.require("gold" if FLAGS.gold or FLAGS.hypothesis else "data_dir")
+        _COMMAND.require(*[] if has_model else ["hypothesis"])
     _check_choices()
     columns = {"hypothesis": _score_files()} if FLAGS.gold else _score_split()
     if FLAGS.format == "json":
@@ -91,10 +95,13 @@ def _options() -> maxmatch.Options:
 
 def _score_files() -> Figures:
     gold, hypothesis, intervals = ",".join(FLAGS.gold), FLAGS.hypothesis, FLAGS.intervals
+    system = hypothesis or functools.partial(
+        tuning.correct_tokens, model_flags.load_decoder(FLAGS, FLAGS.model)
+    )
     if FLAGS.metric == "m2":
-        return sentences.score_m2(gold, hypothesis, _options(), intervals, bool(FLAGS.by))
+        return sentences.score_m2(gold, system, _options(), intervals, bool(FLAGS.by))
     if FLAGS.metric == "gleu":
-        return sentences.score_gleu(FLAGS.source, gold.split(","), hypothesis, intervals)
+        return sentences.score_gleu(FLAGS.source, gold.split(","), system, intervals)
     return _score_trees(*pairs.read_answers(gold, hypothesis, FLAGS.k), "none")
 
 

@@ -3,10 +3,11 @@
 Usage:
   tt-prepare --corpus=trees --input=pairs.tsv --output_dir=DATA
   tt-prepare --corpus=parallel --input=sources.txt,targets.txt --output_dir=DATA
+  tt-prepare --corpus=m2|bea|aesw|monolingual --input=FILE,FILE --output_dir=DATA
+  tt-prepare --corpus=penn --input=sources.mrg,targets.mrg --output_dir=DATA
   tt-prepare --corpus=juliet --input=JULIET_FOLDER --output_dir=DATA
 """
 
-import collections
 import pathlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,18 +18,22 @@ from tt_keras.tools import cli
 from tt_keras import files, presets
 from tt_keras.config import Config, load_config
 from tt_keras.corpora import pairs
+from tt_keras.corpora.english import examples as english
 from tt_keras.corpora.example import SPLITS, Example, read_examples, split_of
 from tt_keras.corpora.juliet import datasets, suite
 from tt_keras.data import folder
 from tt_keras.data.prepare import prepare
 from tt_keras.errors import InputError
+from tt_keras.frontends import registry
 from tt_keras.scoring import overlap
 from tt_keras.trees import Vocabulary
 
 _COMMAND = cli.Command("tt-prepare", __doc__)
 FLAGS = _COMMAND.flags
-flags.DEFINE_enum("corpus", None, ["trees", "parallel", "juliet"], "The kind of input.", FLAGS)
-flags.DEFINE_string("input", None, "A TSV file, SOURCES,TARGETS or Juliet's folder.", FLAGS)
+flags.DEFINE_enum(
+    "corpus", None, ["trees", "parallel", "juliet", *english.KINDS], "The kind of input.", FLAGS
+)
+flags.DEFINE_string("input", None, "A file, several with commas, or Juliet's folder.", FLAGS)
 flags.DEFINE_string(
     "valid",
     None,
@@ -38,7 +43,10 @@ flags.DEFINE_string(
 flags.DEFINE_string("test", None, "Test pairs.", FLAGS)
 flags.DEFINE_string("output_dir", None, "Where the prepared data goes.", FLAGS)
 flags.DEFINE_string(
-    "config", None, "A YAML file or a shipped config: c for Juliet, else small.", FLAGS
+    "config",
+    None,
+    "A YAML file or a shipped config: c for Juliet, english_small for English, else small.",
+    FLAGS,
 )
 flags.DEFINE_multi_string("set", [], "key=value, to override the config. Repeatable.", FLAGS)
 flags.DEFINE_string(
@@ -49,33 +57,15 @@ flags.DEFINE_list(
 )
 flags.DEFINE_bool("grow_vocabulary", False, "Add this corpus's labels to --vocabulary.", FLAGS)
 flags.DEFINE_string("shard", "0/1", "i/n: do only part i of n, counted from 0.", FLAGS)
-
-_MAX_LISTED = 20
-
-
-class _Notes:
-    """Lists the first few places with each outcome, and counts the others."""
-
-    def __init__(self) -> None:
-        self._counts: collections.Counter[str] = collections.Counter()
-
-    def __call__(self, place: object, outcome: str = "skipped") -> None:
-        self._counts[outcome] += 1
-        if self._counts[outcome] <= _MAX_LISTED:
-            _COMMAND.note(f"{place} ({outcome})")
-
-    def finish(self) -> None:
-        for outcome, count in self._counts.items():
-            if count > _MAX_LISTED:
-                _COMMAND.note(f"{count - _MAX_LISTED:,} more ({outcome})")
-        self._counts.clear()
+flags.DEFINE_bool("tokenized", False, "English text has spaces between its tokens.", FLAGS)
+flags.DEFINE_integer("noisy_copies", 0, "For monolingual, the versions with errors.", 0, 100, FLAGS)
 
 
 def main(_: list[str]) -> int:
     _COMMAND.require("corpus", "input", "output_dir", *["vocabulary"] * FLAGS.grow_vocabulary)
-    config = load_config(FLAGS.config or ("c" if FLAGS.corpus == "juliet" else "small"), FLAGS.set)
+    config = _config()
     vocabulary = _load_vocabulary(FLAGS.vocabulary) if FLAGS.vocabulary else None
-    output, part, notes = pathlib.Path(FLAGS.output_dir), _part(FLAGS.shard), _Notes()
+    output, part, notes = pathlib.Path(FLAGS.output_dir), _part(FLAGS.shard), cli.Notes(_COMMAND)
     if FLAGS.corpus == "juliet":
         config = config.updated({"data": {"front_end": "c"}})
         for name, examples in _juliet(output, notes):
@@ -83,8 +73,19 @@ def main(_: list[str]) -> int:
     elif FLAGS.datasets:
         raise InputError("--datasets goes with --corpus=juliet")
     else:
-        _write(_pairs(notes), output, config, vocabulary, part, notes)
+        _write(_pairs(config, notes), output, config, vocabulary, part, notes)
     return cli.DONE
+
+
+def _config() -> Config:
+    is_english = FLAGS.corpus in english.KINDS
+    default = "c" if FLAGS.corpus == "juliet" else "english_small" if is_english else "small"
+    config = load_config(FLAGS.config or default, FLAGS.set)
+    if is_english and not config.data.front_end.startswith("english"):
+        config = config.updated({"data": {"front_end": "english"}})
+    if FLAGS.noisy_copies and FLAGS.corpus != "monolingual":
+        raise InputError("--noisy_copies goes with --corpus=monolingual")
+    return config
 
 
 def _part(text: str) -> folder.Part:
@@ -99,14 +100,18 @@ def _load_vocabulary(name: str) -> Vocabulary:
     return Vocabulary.load(path / folder.VOCABULARY if path.is_dir() else path)
 
 
-def _pairs(notes: _Notes) -> Iterator[tuple[str, Example]]:
+def _pairs(config: Config, notes: cli.Notes) -> Iterator[tuple[str, Example]]:
     # The small files come first, so that a mistake in naming one shows at once.
     named = {"valid": FLAGS.valid, "test": FLAGS.test, "train": FLAGS.input}
+    tokenize = registry.tokenizer(config.data.front_end)
     for split, name in named.items():
         if not name:
             continue
         if FLAGS.corpus == "trees":
             examples = pairs.read_tsv(name, notes)
+        elif config.data.front_end.startswith("english"):
+            options = english.Options(config.data, FLAGS.tokenized, FLAGS.noisy_copies)
+            examples = english.read(FLAGS.corpus, name.split(","), options, notes)
         elif name.count(",") == 1:
             sources, targets = name.split(",")
             examples = pairs.read_parallel(sources, targets, notes)
@@ -114,14 +119,16 @@ def _pairs(notes: _Notes) -> Iterator[tuple[str, Example]]:
             raise InputError(f"{name}: --corpus=parallel takes two files, as SOURCES,TARGETS")
         example = None
         for example in examples:
-            yield (split if FLAGS.valid or FLAGS.test else split_of(example.source)), example
+            # All versions of one sentence belong together.
+            key = " ".join(tokenize(example.targets[0])) if FLAGS.noisy_copies else example.source
+            yield (split if FLAGS.valid or FLAGS.test else split_of(key)), example
         if example is None:
             notes.finish()
             raise InputError(f"{files.display_name(name)}: holds no pairs")
 
 
 def _juliet(
-    output: pathlib.Path, notes: _Notes
+    output: pathlib.Path, notes: cli.Notes
 ) -> Iterator[tuple[str, Iterable[tuple[str, Example]]]]:
     if FLAGS.valid or FLAGS.test:
         raise InputError("Juliet's splits are fixed, so it takes neither --valid nor --test")
@@ -152,7 +159,7 @@ def _write(
     config: Config,
     vocabulary: Vocabulary | None,
     part: folder.Part,
-    notes: _Notes,
+    notes: cli.Notes,
 ) -> None:
     vocabulary, splits = prepare(
         examples, path, config.data, notes, vocabulary, FLAGS.grow_vocabulary, part

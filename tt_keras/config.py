@@ -13,6 +13,8 @@ import yaml
 from tt_keras import files
 from tt_keras.errors import InputError
 
+# The language model that goes with each architecture.
+LANGUAGE_MODELS = {"tree_transformer": "tree_language_model", "transformer": "language_model"}
 _UP_TO_ONE = math.nextafter(1, 2)
 
 
@@ -41,18 +43,24 @@ class ModelConfig:
     norm_first: bool = False
     copy_actions: bool = False
     tree_heads: bool = False
-    architecture: str = _choice("tree_transformer", "transformer", "lstm")
+    architecture: str = _choice(
+        "tree_transformer", "transformer", "lstm", *LANGUAGE_MODELS.values()
+    )
+    fused: bool = False
 
 
 @dataclasses.dataclass(frozen=True)
 class DataConfig:
     """How `tt-prepare` encodes a corpus, and the limits on a model's inputs."""
 
-    front_end: str = _choice("none", "c", "clang")
+    front_end: str = _choice("none", "c", "clang", "english", "english_words")
     max_leaves: int = _setting(50_000, 0)
     min_count: int = _setting(2, 1)
     max_nodes: int = _setting(1000, 1)
     align: bool = True
+    num_pieces: int = _setting(0, 0, 10**6)
+    project_edits: bool = False
+    inflections: bool = False
 
 
 @dataclasses.dataclass(frozen=True)
@@ -74,11 +82,12 @@ class TrainingConfig:
     edit_weight: float = _setting(1.0, 0)
     decision_weight: float = _setting(1.0, 0)
     checkpoint_every: int = _setting(1000, 1)
-    best_by: str = _choice("loss", "trees_right")
+    best_by: str = _choice("loss", "trees_right", "f_score")
     patience: int = _setting(0, 0)
     average_last: int = _setting(1, 1)
     log_every: int = _setting(50, 1)
     samples: int = _setting(4, 0)
+    needs_init: bool = False
     seed: int = _setting(0, 0, 2**31)
 
 
@@ -90,6 +99,8 @@ class DecodingConfig:
     correction: bool = True
     absolute_confidence: bool = False
     min_confidence: float = _setting(0.5, 0, _UP_TO_ONE)
+    passes: int = _setting(1, 1, 11)
+    lm_weight: float = _setting(0.0, 0, 10)
     step_bonus: float = _setting(0.0, 0, 10)
     max_steps_per_node: float = _setting(2.0, 0)
     max_extra_steps: int = _setting(100, 3)
@@ -142,6 +153,20 @@ class Config:
             for key, value in values.items()
             if value != theirs[section][key]
         }
+
+    def shape_differences(self, other: "Config") -> dict[str, Any]:
+        """Returns the `differences` that keep this model's weights from fitting the other.
+
+        Those of a language model fit its corrector's decoder.
+        """
+        found = self.differences(other)
+        if LANGUAGE_MODELS.get(other.model.architecture) == self.model.architecture:
+            found = {
+                k: v
+                for k, v in found.items()
+                if k not in ("model.architecture", "model.tree_heads")
+            }
+        return {k: v for k, v in found.items() if k.startswith("model.") and "dropout" not in k}
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
         """Returns every value, in the form that `updated` takes."""
@@ -258,3 +283,5 @@ def _check_combinations(config: Config) -> None:
             f"model.architecture={config.model.architecture} needs model.copy_actions=false and "
             "model.tree_heads=false"
         )
+    if config.data.inflections and not config.data.project_edits:
+        raise InputError("data.inflections needs data.project_edits=true")

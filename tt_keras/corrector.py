@@ -11,6 +11,7 @@ from tt_keras.errors import InputError
 from tt_keras.frontends import registry
 from tt_keras.frontends.base import Edit, Note, Patch, Rejected, Unit, apply_edits
 from tt_keras.frontends.clang.build import Build
+from tt_keras.trees import Tree
 from tt_keras.trees.status import Status
 
 MAX_TEXT_LENGTH = 5_000_000
@@ -41,18 +42,25 @@ class Corrector:
     Args:
         decoder: The model.
         build: Include paths and defines, for a model with the Clang front end.
+        tokenized: For English: each line is one sentence, with spaces between its tokens.
     """
 
-    def __init__(self, decoder: TreeDecoder, build: Build | None = None) -> None:
+    def __init__(
+        self, decoder: TreeDecoder, build: Build | None = None, tokenized: bool = False
+    ) -> None:
         self.decoder, self.front_end = decoder, decoder.config.data.front_end
-        self._read = registry.reader(self.front_end, build)
+        self._read = registry.reader(self.front_end, build, tokenized)
 
     @classmethod
     def load(
-        cls, model: files.PathLike, overrides: Iterable[str] = (), build: Build | None = None
+        cls,
+        model: files.PathLike,
+        overrides: Iterable[str] = (),
+        build: Build | None = None,
+        tokenized: bool = False,
     ) -> "Corrector":
         """Opens a preset, a model folder or an export, with settings such as `beam_size=12`."""
-        return cls(TreeDecoder.load(model, overrides), build)
+        return cls(TreeDecoder.load(model, overrides), build, tokenized)
 
     @classmethod
     def connect(cls, url: str, **options: Any) -> "Corrector":
@@ -91,7 +99,7 @@ class Corrector:
         names = filenames or [None] * len(texts)
         documents = [read(text, vocabulary, name) for text, name in zip(texts, names, strict=True)]
         trees = [unit.tree for document in documents for unit in document.units]
-        results = iter(self.decoder.decode(trees, min_confidence, progress=True))
+        results = iter(self._decode(trees, min_confidence))
         corrections = []
         for text, document in zip(texts, documents, strict=True):
             patches = [self._patch(unit, next(results), min_confidence) for unit in document.units]
@@ -99,6 +107,31 @@ class Corrector:
             notes = [*document.notes, *(note for patch in patches for note in patch.notes)]
             corrections.append(Correction(apply_edits(text, edits), edits, sorted(notes)))
         return corrections
+
+    def _decode(self, trees: list[Tree], min_confidence: float) -> list[Decoded]:
+        """Takes `decoding.passes` over the trees. Each later pass's edit goes first in its list."""
+        results = self.decoder.decode(trees, min_confidence, progress=True)
+        reread, inputs, latest = registry.FRONT_ENDS[self.front_end].reread, trees, results
+        rows: Sequence[int] = range(len(trees))
+        if reread is None:
+            return results
+        for _ in range(self.decoder.config.decoding.passes - 1):
+            rows = [
+                row
+                for row, x, found in zip(rows, inputs, latest, strict=True)
+                if found.text != str(x)
+            ]
+            inputs = reread([results[row].hypotheses[0].tree for row in rows])
+            latest = self.decoder.decode(inputs, min_confidence, progress=True)
+            for row, tree, found in zip(rows, inputs, latest, strict=True):
+                if found.text != str(tree):
+                    status, earlier = results[row]
+                    confidence = min(earlier[0].confidence, found.hypotheses[0].confidence)
+                    best = dataclasses.replace(
+                        found.hypotheses[0], confidence=confidence, origins=()
+                    )
+                    results[row] = Decoded(status, [best, *earlier])
+        return results
 
     def _patch(self, unit: Unit, result: Decoded, min_confidence: float) -> Patch:
         """Takes the best candidate that is confident enough, and that the front end accepts."""

@@ -180,9 +180,9 @@ def _local_search(model: "Transducer", config: Config) -> Search:
 
 
 def _exported(config: Config, overrides: Iterable[str]) -> Config:
-    """Applies overrides to an export's config. Only the threshold is not fixed in its graph."""
+    """Applies overrides to an export's config. Only the threshold and the passes are not fixed."""
     changed = config.for_use(overrides)
     for key, fixed in config.differences(changed).items():
-        if key != "decoding.min_confidence":
+        if key not in ("decoding.min_confidence", "decoding.passes"):
             raise InputError(f"this export has {key}={fixed}. Export again to change it.")
     return changed

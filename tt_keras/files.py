@@ -3,6 +3,7 @@
 import codecs
 import collections
 import contextlib
+import hashlib
 import io
 import json
 import os
@@ -113,6 +114,12 @@ def read_bytes(path: PathLike) -> bytes:
     """Reads a file, or standard input for `-`."""
     with located(path), opened(path) as file:
         return file.read()
+
+
+def digest(path: PathLike) -> str:
+    """Returns a digest of a file of any size."""
+    with located(path), open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 def read_text(path: PathLike) -> str:

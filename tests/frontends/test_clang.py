@@ -160,9 +160,7 @@ def project(tmp_path):
 @pytest.mark.parametrize(
     "entry",
     [
-        {
-            "command": "cc -I 'my headers' -DWIDTH=long -xHost -fplugin=x.so -MD -MF a.d -o a.o -c a.c"
-        },
+        {"command": "cc -I 'my headers' -DWIDTH=long -xHost -fplugin=x.so -MD -MF a.d a.c"},
         {"arguments": ["cc", "-isystem", "my headers", "-D", "WIDTH=long", "-std=c99", "a.c"]},
     ],
 )

@@ -7,10 +7,7 @@ from collections.abc import Callable, Iterator
 from tt_keras import files
 from tt_keras.corpora.example import Example
 from tt_keras.errors import InputError
-from tt_keras.trees import Tree
-
-# The root over the words of a line that is not a tree.
-SEQUENCE = "sequence"
+from tt_keras.trees import SEQUENCE, Tree
 
 OnError = Callable[[InputError], None]
 _Line = tuple[str, str]  # A place, such as `pairs.tsv:17`, and the text there.
@@ -57,7 +54,7 @@ def read_parallel(
     with files.TextFile(source_path) as sources, files.TextFile(target_path) as targets:
         votes = (1 if line.lstrip().startswith("(") else -1 for _, line in _filled(sources))
         read = _tree if sum(votes) > 0 else _sequence
-        for row in _side_by_side(sources, targets):
+        for row in side_by_side(sources, targets):
             try:
                 for place, line in row:
                     if not line.strip():
@@ -82,7 +79,7 @@ def read_answers(
     """
     examples, outputs = [], []
     with files.TextFile(gold_path) as golds, files.TextFile(output_path) as hypotheses:
-        for (gold_place, gold), (place, output) in _side_by_side(golds, hypotheses):
+        for (gold_place, gold), (place, output) in side_by_side(golds, hypotheses):
             if not gold.strip():
                 raise InputError(f"{gold_place}: blank, but {place} is not")
             source, *targets = (_tree(column, gold_place) for column in gold.strip().split("\t"))
@@ -137,7 +134,7 @@ def _filled(file: files.TextFile) -> Iterator[_Line]:
     return ((place, line) for place, line in _numbered(file) if line.strip())
 
 
-def _side_by_side(*sides: files.TextFile) -> Iterator[tuple[_Line, ...]]:
+def side_by_side(*sides: files.TextFile) -> Iterator[tuple[_Line, ...]]:
     """Pairs two files' lines, and leaves out those blank in both.
 
     If one file has no blank line and the other is longer only by its blank ones, they are dropped.

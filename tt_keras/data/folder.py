@@ -97,15 +97,10 @@ class DataFolder:
         """Returns the paths of a split's shards, after checking that each is whole."""
         paths = []
         for name, digest in sorted(self._shards[split].items()):
-            if shard_digest(self.path / name) != digest:
+            if files.digest(self.path / name) != digest:
                 raise InputError(f"{self.path / name}: truncated or changed. Run tt-prepare again.")
             paths.append(str(self.path / name))
         return paths
-
-
-def shard_digest(path: pathlib.Path) -> str:
-    """Returns the digest that the manifest holds for a shard."""
-    return hashlib.sha256(files.read_bytes(path)).hexdigest()[:16]
 
 
 def check_writable(path: pathlib.Path) -> None:

@@ -127,7 +127,7 @@ def _publish(
                     shutil.copyfileobj(piece, whole)
     shards = {
         split: {
-            shard.name: folder.shard_digest(shard.replace(path / shard.name))
+            shard.name: files.digest(shard.replace(path / shard.name))
             for shard in sorted(scratch.glob(f"{split}-*"))
         }
         for split in ("train", "valid")
@@ -147,8 +147,12 @@ def _build_vocabulary(
         parents |= labels
         if len(leaves) > limit:
             leaves = collections.Counter(dict(leaves.most_common(limit // 2)))
+    if base is None:
+        limits = config.max_leaves, config.min_count, config.num_pieces
+        return Vocabulary.from_counts(leaves, parents, *limits)
     own = Vocabulary.from_counts(leaves, parents, config.max_leaves, config.min_count)
-    return Vocabulary(base.leaves + own.leaves, base.parents + own.parents) if base else own
+    pieces = base.pieces.model if base.pieces else None
+    return Vocabulary(base.leaves + own.leaves, base.parents + own.parents, pieces)
 
 
 def _count_labels(bucket: pathlib.Path) -> tuple[collections.Counter[str], set[str]]:

@@ -7,7 +7,8 @@ from tt_keras.data.features import SOURCE_KEYS, padding_value
 from tt_keras.data.forest import Forest, Tensor, expand, following, relatives, subtree_ends
 from tt_keras.data.notation import as_utf8
 from tt_keras.trees import NO_NODE, Tree, Vocabulary
-from tt_keras.trees.vocabulary import FIRST_BYTE_ID, PIECES, UNKNOWN_PARENT
+from tt_keras.trees.pieces import SPLITTABLE
+from tt_keras.trees.vocabulary import FIRST_BYTE_ID, PIECES, UNKNOWN_PARENT, piece_label
 
 _UNKNOWN = -1
 
@@ -35,11 +36,17 @@ class VocabularyTables(tf.Module):
             entries = tf.lookup.KeyValueTensorInitializer(list(ids), list(ids.values()))
             self._ids = tf.lookup.StaticHashTable(entries, _UNKNOWN)
             self._spellings = tf.constant(spellings)
+            self._tokenizer = None
+            if pieces := vocabulary.pieces:
+                self._tokenizer = tensorflow_text.SentencepieceTokenizer(pieces.model)
+                leaves = (Tree(piece_label(meaning)) for meaning in pieces.meanings)
+                self._piece_ids = tf.constant(list(map(vocabulary.token_id, leaves)))
 
     @property
-    def handle(self) -> Tensor:
-        """The resource that a traced function captures."""
-        return self._ids.resource_handle
+    def handles(self) -> list[Tensor]:
+        """The resources that a traced function captures."""
+        owners = [self._ids, *([self._tokenizer._model_resource] if self._tokenizer else [])]
+        return [owner.resource_handle for owner in owners]
 
     def split(self, forest: Forest) -> Forest:
         """Replaces string labels by token ids. A spelled label's pieces all keep its origin."""
@@ -48,11 +55,11 @@ class VocabularyTables(tf.Module):
         # A node becomes up to three parts: `<parent>`, then its label or `<pieces>`, then pieces.
         wrapped = tf.cast(~forest.is_leaf & (ids == _UNKNOWN), tf.int32)
         ids = tf.where(ids == _UNKNOWN, leaf_ids, ids)
-        pieces = tensorflow_text.ByteSplitter().split(tf.where(ids == _UNKNOWN, forest.labels, ""))
+        pieces = self._pieces(tf.where(ids == _UNKNOWN, forest.labels, ""))
         counts = tf.cast(pieces.row_lengths(), tf.int32)
         # Part -1 is `<parent>`, 0 is the label, and the pieces count from 1.
         nodes, parts = expand(-wrapped, wrapped + 1 + counts)
-        piece_ids = tf.concat([[0], tf.cast(pieces.values, tf.int32) + FIRST_BYTE_ID], 0)
+        piece_ids = tf.concat([[0], pieces.values], 0)
         places = tf.gather(tf.cumsum(counts, exclusive=True), nodes) + tf.maximum(parts, 0)
         tokens = tf.gather(tf.where(ids == _UNKNOWN, self._pieces_id, ids), nodes)
         tokens = tf.where(parts > 0, tf.gather(piece_ids, places), tokens)
@@ -60,6 +67,19 @@ class VocabularyTables(tf.Module):
         forest = forest.take(nodes)
         depths = forest.depths + tf.gather(wrapped, nodes) + tf.minimum(parts, 1)
         return forest._replace(depths=depths, labels=tokens, is_leaf=tokens < self._first_parent_id)
+
+    def _pieces(self, labels: Tensor) -> tf.RaggedTensor:
+        """Returns the token ids that spell each label."""
+
+        def by_bytes(texts: Tensor) -> tf.RaggedTensor:
+            return tf.cast(tensorflow_text.ByteSplitter().split(texts), tf.int32) + FIRST_BYTE_ID
+
+        if self._tokenizer is None:
+            return by_bytes(labels)
+        splittable = tf.strings.regex_full_match(labels, SPLITTABLE)
+        found = self._tokenizer.tokenize(tf.where(splittable, labels, ""))
+        found = found.with_values(tf.gather(self._piece_ids, found.values))
+        return tf.concat([found, by_bytes(tf.where(splittable, "", labels))], axis=1)
 
     def join(self, forest: Forest) -> Forest:
         """Undoes `split`. It accepts any trees that a model can write."""

@@ -81,7 +81,8 @@ def _trace(config: Config, vocabulary: Vocabulary) -> tf.Graph:
             tf.compat.v1.placeholder(spec.dtype, spec.shape, spec.name)
             for spec in (*local.SEARCH_INPUTS, *specs)
         ]
-        table = {search.tables.handle.ref(): VocabularyTables(vocabulary).handle}
+        twins = zip(search.tables.handles, VocabularyTables(vocabulary).handles, strict=True)
+        table = {borrowed.ref(): own for borrowed, own in twins}
         given += [
             table[tensor.ref()] if tensor.dtype == tf.resource else tf.constant(tensor.numpy())
             for tensor in traced.captured_inputs
@@ -103,7 +104,9 @@ def _path(config: Config, vocabulary: Vocabulary) -> pathlib.Path | None:
     folder = os.environ.get("TT_KERAS_CACHE", os.path.join(base, "tt-keras"))
     if not folder:
         return None
-    settings = config.updated({"decoding": {"min_confidence": 0}}).to_dict() | {"training": None}
+    settings = config.updated({"decoding": {"min_confidence": 0, "passes": 1}}).to_dict() | {
+        "training": None
+    }
     versions = [_SOURCE_DIGEST, tf.__version__, keras.__version__]
     digest = hashlib.sha256(json.dumps([settings, vocabulary.fingerprint, versions]).encode())
     return pathlib.Path(folder, f"{digest.hexdigest()[:32]}.graph")

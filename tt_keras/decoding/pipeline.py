@@ -91,7 +91,7 @@ class Pipeline:
         limits += config.max_extra_steps
         source = model.encode(source_batch(forest, count), training=False)
         finished = beam_search(
-            model,
+            model.for_search(config),
             source,
             limits,
             config.beam_size,

@@ -9,14 +9,13 @@ from typing import Any
 from tt_keras import files
 from tt_keras.corpora.example import Example, Splits, read_examples
 from tt_keras.corpora.juliet import clang_trees, suite
-from tt_keras.corpora.pairs import SEQUENCE
 from tt_keras.data.folder import DataFolder
 from tt_keras.data.prepare import prepare
 from tt_keras.errors import InputError
 from tt_keras.experiments.plan import DATASETS, Run
 from tt_keras.frontends.c.tokens import lexer_tokens
 from tt_keras.frontends.clang import vocabulary as clang_vocabulary
-from tt_keras.trees import Tree
+from tt_keras.trees import SEQUENCE, Tree
 
 FORMAT_VERSION = 1
 # Validating during training counts against the budget, so it takes a sample.

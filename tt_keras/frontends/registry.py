@@ -2,8 +2,10 @@
 
 import functools
 import pathlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence, Set
+from typing import Any, NamedTuple
 
+from tt_keras import presets
 from tt_keras.errors import InputError
 from tt_keras.frontends.base import Document
 from tt_keras.frontends.c import document as c
@@ -11,19 +13,51 @@ from tt_keras.frontends.c import tokens as c_tokens
 from tt_keras.frontends.clang import document as clang
 from tt_keras.frontends.clang import printing as clang_printing
 from tt_keras.frontends.clang.build import Build
+from tt_keras.frontends.english import document as english
+from tt_keras.frontends.english import inflection
 from tt_keras.trees import Tree, Vocabulary
 
 # It takes a text, the model's vocabulary, and the file's name if there is one.
 Reader = Callable[[str, Vocabulary, str | None], Document]
 
-READERS: dict[str, Reader] = {"c": c.read, "clang": clang.read}
-SUFFIXES = {"c": c.SUFFIXES, "clang": c.SUFFIXES}
-_TOKENS = {"c": c_tokens.lexer_tokens, "clang": clang_printing.lexer_tokens}
+
+class FrontEnd(NamedTuple):
+    """A language.
+
+    Attributes:
+        read: A `Reader`, which may also take `option` by keyword.
+        suffixes: The extensions of its files.
+        tokens: Gives the tokens by which any tree is scored.
+        option: `build`, `tokenized` or none.
+        reread: Turns corrected trees into the inputs of another pass, if it can take several.
+    """
+
+    read: Callable[..., Document]
+    suffixes: Set[str]
+    tokens: Callable[[Tree], Sequence[Any]]
+    option: str = ""
+    reread: Callable[[Sequence[Tree]], list[Tree]] | None = None
+
+
+def _english(flat: bool) -> FrontEnd:
+    read = functools.partial(english.read, flat=flat)
+    reread = functools.partial(english.reread, flat=flat)
+    return FrontEnd(read, english.SUFFIXES, inflection.words_of, "tokenized", reread)
+
+
+FRONT_ENDS = {
+    "c": FrontEnd(c.read, c.SUFFIXES, c_tokens.lexer_tokens),
+    "clang": FrontEnd(clang.read, c.SUFFIXES, clang_printing.lexer_tokens, "build"),
+    "english": _english(flat=False),
+    "english_words": _english(flat=True),
+}
+READERS: dict[str, Reader] = {name: front_end.read for name, front_end in FRONT_ENDS.items()}
+SUFFIXES = {name: front_end.suffixes for name, front_end in FRONT_ENDS.items()}
 
 
 def front_end_for(path: str) -> str | None:
-    """Names the first front end, and so the preset, that goes with a file's extension."""
-    return next((name for name in SUFFIXES if reads(name, path)), None)
+    """Names the front end, and so the preset, that goes with a file's extension."""
+    return next((name for name in presets.folders() if reads(name, path)), None)
 
 
 def reads(front_end: str, path: str) -> bool:
@@ -31,22 +65,19 @@ def reads(front_end: str, path: str) -> bool:
     return pathlib.PurePath(path).suffix.lower() in SUFFIXES[front_end]
 
 
-def reader(front_end: str, build: Build | None = None) -> Reader:
-    """Returns a front end's reader. Only Clang's has a use for a `Build`."""
-    if front_end not in READERS:
+def reader(front_end: str, build: Build | None = None, tokenized: bool = False) -> Reader:
+    """Returns a front end's reader, and refuses an option that it has no use for."""
+    if front_end not in FRONT_ENDS:
         raise InputError("this model reads trees, not text. Use tt-decode or TreeDecoder.")
-    if build is None:
-        return READERS[front_end]
-    if front_end != "clang":
+    read, option = FRONT_ENDS[front_end].read, FRONT_ENDS[front_end].option
+    if build and option != "build":
         raise InputError("this model reads no headers, so it takes no include paths and no defines")
-    return functools.partial(clang.read, build=build)
+    if tokenized and option != "tokenized":
+        raise InputError("only a model of English takes tokenised text")
+    return functools.partial(read, **{option: build or tokenized}) if build or tokenized else read
 
 
 def tokenizer(front_end: str) -> Callable[[str], list[str]]:
     """Returns what turns a front end's bracketed trees into the tokens that are scored."""
-
-    def tokenize(text: str) -> list[str]:
-        tree = Tree.from_brackets(text)
-        return list(map(str, _TOKENS[front_end](tree))) if front_end in _TOKENS else tree.leaves()
-
-    return tokenize
+    tokens = FRONT_ENDS[front_end].tokens if front_end in FRONT_ENDS else Tree.leaves
+    return lambda text: list(map(str, tokens(Tree.from_brackets(text))))

@@ -141,7 +141,7 @@ class TreeDecoderLayer(_TreeLayer):
     It takes the arguments of `TreeEncoderLayer`.
     """
 
-    _SUBLAYERS = ("self_attention", "cross_attention", "convolution")
+    _SUBLAYERS: tuple[str, ...] = ("self_attention", "cross_attention", "convolution")
 
     def call(
         self,
@@ -160,18 +160,20 @@ class TreeDecoderLayer(_TreeLayer):
         memory_bias = with_mask(memory_bias, memory_mask)
         steps = ops.arange(ops.shape(states)[1])
         causal = mask_to_bias(steps[None, :] <= steps[:, None])
-        sublayers = [
-            lambda x: self.attentions[0](x, bias=causal, training=training),
-            lambda x: self.attentions[1](x, memory, memory_bias, training=training),
-            lambda x: self.convolution(x, parents, siblings, training=training),
-        ]
-        for number, sublayer in enumerate(sublayers):
-            states = self._residual(number, states, sublayer, training)
+        sublayers = {
+            "self_attention": lambda x: self.attentions[0](x, bias=causal, training=training),
+            "cross_attention": lambda x: self.attentions[1](
+                x, memory, memory_bias, training=training
+            ),
+            "convolution": lambda x: self.convolution(x, parents, siblings, training=training),
+        }
+        for number, name in enumerate(self._SUBLAYERS):
+            states = self._residual(number, states, sublayers[name], training)
         return states
 
     def project_memory(self, memory: Tensor) -> tuple[Tensor, Tensor]:
         """Returns the encoder's keys and values, which every step and beam shares."""
-        return self.attentions[1].project(memory)
+        return self.attentions[1].project(memory) if self.attentions[1:] else (None, None)
 
     def empty_cache(self, hypotheses: Tensor) -> LayerCache:
         """Returns the cache before the first step."""
@@ -209,6 +211,11 @@ class TreeDecoderLayer(_TreeLayer):
             relatives = ops.reshape(parents, (-1, 1)), ops.reshape(siblings, (-1, 1))
             return ops.reshape(self.convolution(inputs, *relatives, history=history), shape)
 
-        for number, sublayer in enumerate([attend_to_steps, attend_to_memory, convolve]):
-            states = self._residual(number, states, sublayer, False)
+        sublayers = {
+            "self_attention": attend_to_steps,
+            "cross_attention": attend_to_memory,
+            "convolution": convolve,
+        }
+        for number, name in enumerate(self._SUBLAYERS):
+            states = self._residual(number, states, sublayers[name], False)
         return states, LayerCache(keys, values, history)

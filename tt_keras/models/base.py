@@ -9,7 +9,7 @@ import keras
 from keras import ops
 
 from tt_keras import files
-from tt_keras.config import Config, ModelConfig
+from tt_keras.config import Config, DecodingConfig, ModelConfig
 from tt_keras.data.features import SOURCE_KEYS
 from tt_keras.errors import InputError
 from tt_keras.layers.base import Tensor, mask_to_bias
@@ -32,7 +32,7 @@ class Transducer(keras.Model):
         settings: Sections of a config besides `model`.
     """
 
-    ARCHITECTURE: ClassVar[str]
+    ARCHITECTURE: ClassVar[str] = ""
     encoder: Any
 
     def __init__(
@@ -55,14 +55,19 @@ class Transducer(keras.Model):
     @classmethod
     def from_settings(cls, config: Config, vocabulary: Vocabulary, **kwargs: Any) -> Self:
         """Builds a model with fresh weights from what `tt_keras.load_config` returns."""
-        if config.model.architecture != cls.ARCHITECTURE:
-            raise InputError(
-                f"model.architecture is {config.model.architecture}, which is no {cls.__name__}. "
-                "tt_keras.models.build and tt_keras.models.load take any."
-            )
-        model = cls(vocabulary, **_arguments(config), **kwargs)
+        if config.model.architecture != cls.ARCHITECTURE or config.model.fused:
+            raise InputError(f"this model is no {cls.__name__}. Use tt_keras.models.load or build.")
+        model = cls(vocabulary, **cls.arguments_from(config), **kwargs)
         model.build()
         return model
+
+    @staticmethod
+    def arguments_from(config: Config) -> dict[str, Any]:
+        """Returns the constructor's arguments besides the vocabulary."""
+        sections = config.to_dict()
+        options = sections.pop("model")
+        del options["architecture"], options["fused"]
+        return {**options, "settings": sections}
 
     @classmethod
     def from_preset(cls, name: files.PathLike | ModelFolder, **kwargs: Any) -> Self:
@@ -110,6 +115,10 @@ class Transducer(keras.Model):
         bias = mask_to_bias(tokens != PAD_ID)[:, None, None, :]
         return Source(memory, bias, tokens, parents, right_siblings(siblings))
 
+    def for_search(self, config: DecodingConfig) -> Any:
+        """Returns what the beam search steps with."""
+        return self
+
     def token_logits(self, states: Tensor) -> Tensor:
         """Scores the vocabulary for `[batch, steps, d_model]`, by the shared embeddings."""
         table = ops.transpose(ops.cast(self.encoder.embedding.embeddings, states.dtype))
@@ -130,17 +139,10 @@ class Transducer(keras.Model):
     def get_config(self) -> dict[str, Any]:
         return {
             **keras.layers.Layer.get_config(self),
-            **_arguments(self.settings),
+            **self.arguments_from(self.settings),
             "vocabulary": self.vocabulary.get_config(),
         }
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Self:
         return cls(**{**config, "vocabulary": Vocabulary.from_config(config["vocabulary"])})
-
-
-def _arguments(config: Config) -> dict[str, Any]:
-    sections = config.to_dict()
-    options = sections.pop("model")
-    del options["architecture"]
-    return {**options, "settings": sections}

@@ -17,6 +17,7 @@ from tt_keras.layers.base import Tensor, build_all, final_norm, mask_to_bias, se
 from tt_keras.layers.dropout import Dropout
 from tt_keras.layers.recurrent import Recurrence
 from tt_keras.layers.sequence import SequenceDecoderLayer, SequenceEncoderLayer, sinusoids
+from tt_keras.layers.transformer import TreeDecoderLayer
 from tt_keras.models.base import Transducer
 from tt_keras.models.source import Source
 from tt_keras.trees import Vocabulary
@@ -44,7 +45,9 @@ class SequenceCache(NamedTuple):
         return self._replace(latest=latest, positions=self.positions + 1)
 
 
-class _Encoder(keras.layers.Layer):
+class TokenEncoder(keras.layers.Layer):
+    """The embeddings and the dropout that an encoder of sequences starts with."""
+
     def __init__(self, vocabulary_size: int, options: ModelConfig, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.d_model, self.autocast, policy = options.d_model, False, self.dtype_policy
@@ -60,7 +63,7 @@ class _Encoder(keras.layers.Layer):
 
 
 class _SequenceModel(Transducer):
-    _ENCODER: type[_Encoder]
+    _ENCODER: type[TokenEncoder]
 
     def __init__(
         self, vocabulary: Vocabulary, settings: Mapping[str, Any] | None = None, **kwargs: Any
@@ -100,7 +103,7 @@ def _with_positions(states: Tensor, positions: Tensor | None = None) -> Tensor:
     return states + ops.cast(sinusoids(positions, states.shape[-1]), states.dtype)
 
 
-class _TransformerEncoder(_Encoder):
+class _TransformerEncoder(TokenEncoder):
     def __init__(self, vocabulary_size: int, options: ModelConfig, **kwargs: Any) -> None:
         super().__init__(vocabulary_size, options, **kwargs)
         self.blocks = [
@@ -131,13 +134,14 @@ class SequenceTransformer(_SequenceModel):
     """
 
     ARCHITECTURE = "transformer"
-    _ENCODER = _TransformerEncoder
+    _ENCODER: type[TokenEncoder] = _TransformerEncoder
+    _DECODER_LAYER: type[TreeDecoderLayer] = SequenceDecoderLayer
 
     def __init__(self, vocabulary: Vocabulary, **kwargs: Any) -> None:
         super().__init__(vocabulary, **kwargs)
         options, policy = self.settings.model, self.dtype_policy
         self.decoder_layers = [
-            SequenceDecoderLayer(*_layer_sizes(options), dtype=policy, name=f"decoder_{i}")
+            self._DECODER_LAYER(*_layer_sizes(options), dtype=policy, name=f"decoder_{i}")
             for i in range(options.num_decoder_layers or options.num_layers)
         ]
         self.decoder_norm = final_norm(options.norm_first, policy, "decoder_norm")
@@ -189,7 +193,7 @@ def _recurrences(units: int, names: Sequence[str], policy: Any) -> list[Recurren
     return [Recurrence(units, return_sequences=True, dtype=policy, name=name) for name in names]
 
 
-class _LSTMEncoder(_Encoder):
+class _LSTMEncoder(TokenEncoder):
     def __init__(self, vocabulary_size: int, options: ModelConfig, **kwargs: Any) -> None:
         super().__init__(vocabulary_size, options, **kwargs)
         policy, half = self.dtype_policy, self.d_model // 2

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import keras
 from keras import ops
 
 from tt_keras import layers
@@ -72,6 +73,7 @@ class TreeTransformer(Transducer):
     """
 
     ARCHITECTURE = "tree_transformer"
+    _DECODER_LAYER: type[layers.TreeDecoderLayer] = layers.TreeDecoderLayer
 
     def __init__(
         self,
@@ -100,17 +102,14 @@ class TreeTransformer(Transducer):
         super().__init__(vocabulary, options, settings, **kwargs)
 
         policy, sizes = self.dtype_policy, (d_model, d_ff, num_heads, *rates)
-        self.encoder = layers.TreeEncoder(
-            self.vocabulary_size, self.first_parent_id, num_layers, *sizes,
-            source_word_dropout, norm_first, tree_heads, dtype=policy, name="encoder",
-        )  # fmt: skip
+        self.encoder = self._make_encoder(options)
         self.target_dropout = Dropout(target_word_dropout, (None, None, 1), dtype=policy)
         self.decoder_input = layers.TreeConvolution(
             d_model, d_ff, ff_dropout, use_node=False, dtype=policy, name="decoder_input"
         )
         self.input_dropout = Dropout(dropout, dtype=policy)
         self.decoder_layers = [
-            layers.TreeDecoderLayer(*sizes, norm_first, dtype=policy, name=f"decoder_{i}")
+            self._DECODER_LAYER(*sizes, norm_first, dtype=policy, name=f"decoder_{i}")
             for i in range(num_decoder_layers or num_layers)
         ]
         self.decoder_norm = final_norm(norm_first, policy, "decoder_norm")
@@ -118,6 +117,14 @@ class TreeTransformer(Transducer):
             self.pointer = layers.Pointer(d_model, dtype=policy, name="pointer")
             self.copied_input = Projection(d_model, dtype=policy, name="copied_input")
             self.cursor_input = Projection(d_model, dtype=policy, name="cursor_input")
+
+    def _make_encoder(self, options: ModelConfig) -> keras.layers.Layer:
+        return layers.TreeEncoder(
+            self.vocabulary_size, self.first_parent_id, options.num_layers, options.d_model,
+            options.d_ff, options.num_heads, options.dropout, options.attention_dropout,
+            options.ff_dropout, options.source_word_dropout, options.norm_first, options.tree_heads,
+            dtype=self.dtype_policy, name="encoder",
+        )  # fmt: skip
 
     def build(self, input_shape: Any = None) -> None:
         if self.encoder.built:

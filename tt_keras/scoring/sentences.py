@@ -1,7 +1,7 @@
 """Scores files of tokenised sentences, by MaxMatch or by GLEU."""
 
 import collections
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,13 @@ from tt_keras.corpora import m2
 from tt_keras.errors import InputError
 from tt_keras.scoring import bootstrap, gleu, maxmatch
 
+# A file of sentences, one a line, or a function that corrects tokenised sentences.
+System = files.PathLike | Callable[[Sequence[Sequence[str]]], list[list[str]]]
+
 
 def score_m2(
     gold: files.PathLike,
-    hypothesis: files.PathLike,
+    hypothesis: System,
     options: maxmatch.Options = maxmatch.OFFICIAL,
     intervals: bool = False,
     by_type: bool = False,
@@ -23,16 +26,14 @@ def score_m2(
 
     Args:
         gold: An M2 file.
-        hypothesis: A system's sentences, one a line.
+        hypothesis: What to score.
         options: MaxMatch's options.
         intervals: Add 95% intervals, from resampling the sentences.
         by_type: Add the recall for each type of error. A wrong edit has no type, so no precision.
     """
-    items, names = (
-        list(m2.read_m2(gold)),
-        (files.display_name(hypothesis), files.display_name(gold)),
-    )
-    outputs = m2.lined_up(m2.read_sentences(hypothesis), *names, [item.origin for item in items])
+    items = list(m2.read_m2(gold))
+    sources, places = [item.tokens for item in items], [item.origin for item in items]
+    outputs = _outputs(hypothesis, sources, files.display_name(gold), places)
     judged = maxmatch.judge(items, outputs, options)
     total = maxmatch.Counts.total(one.counts for one in judged)
     figures: dict[str, Any] = {**total.scores(options.beta), **total._asdict()}
@@ -55,19 +56,20 @@ def score_m2(
 def score_gleu(
     source: files.PathLike,
     references: Sequence[files.PathLike],
-    hypothesis: files.PathLike,
+    hypothesis: System,
     intervals: bool = False,
 ) -> dict[str, Any]:
     """Returns `gleu`, and as a baseline `unchanged`: that of the source. Lines must correspond."""
     lines, name = m2.read_sentences(source), files.display_name(source)
-    others = [(m2.read_sentences(p), files.display_name(p)) for p in (hypothesis, *references)]
+    others = [(m2.read_sentences(p), files.display_name(p)) for p in references]
     # A source line is blank either in an aligned file, or by the way in which the file was saved.
     aligned = all(len(other) == len(lines) for other, _ in others)
     kept = [n for n, tokens in enumerate(lines) if tokens or aligned]
     sources, places = [lines[n] for n in kept], [f"{name}:{n + 1}" for n in kept]
     if not any(sources):
         raise InputError(f"{name}: holds no sentences")
-    outputs, *wanted = (m2.lined_up(*other, name, places) for other in others)
+    wanted = [m2.lined_up(*other, name, places) for other in others]
+    outputs = _outputs(hypothesis, sources, name, places)
     # A line that is blank everywhere must not shift the draws of references.
     rows = [row for row in zip(sources, outputs, *wanted, strict=True) if any(row)]
     sources, outputs, *wanted = map(list, zip(*rows, strict=True))
@@ -82,3 +84,11 @@ def score_gleu(
     if intervals:
         figures["intervals"] = bootstrap.intervals(counts, lambda sums: {"gleu": gleu.gleu(sums)})
     return figures
+
+
+def _outputs(
+    system: System, sources: Sequence[Sequence[str]], other: str, places: list[str]
+) -> list[list[str]]:
+    if callable(system):
+        return system(sources)
+    return m2.lined_up(m2.read_sentences(system), files.display_name(system), other, places)

@@ -30,11 +30,12 @@ def initial_weights(
     """Returns the model's weights, with each label's embedding at its new id.
 
     A new label keeps its `fresh` embedding, around the mean of the old ones: output scores come
-    from the same table, and so it starts out about as unlikely as any other label.
+    from the same table, and so it starts out about as unlikely as any other label. What a language
+    model lacks, the encoder and the attention to it, stays fresh too.
     """
     arrays = weights.read_arrays(base.weights)
     old = arrays[_EMBEDDING].astype(np.float32)
     ids = [0] + [vocabulary.action_id(base.vocabulary.action(i)) for i in range(1, len(old))]
     table = 0.1 * fresh[_EMBEDDING] + old.mean(axis=0)
     table[ids] = old
-    return arrays | {_EMBEDDING: table}
+    return {**fresh, **arrays, _EMBEDDING: table}

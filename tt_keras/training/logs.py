@@ -12,11 +12,10 @@ import numpy as np
 import tensorflow as tf
 import tqdm
 
-from tt_keras import files, models
+from tt_keras import files
 from tt_keras.data.folder import DataFolder
-from tt_keras.decoding import local, pipeline
 from tt_keras.model_folder import ModelFolder
-from tt_keras.models import weights
+from tt_keras.training.sampling import Sampler
 
 METRICS = "metrics.jsonl"
 TENSORBOARD = "tensorboard"
@@ -34,18 +33,15 @@ class Logs:
         folder: The model folder.
         data: Its validation split gives the samples.
         step: The step that the run goes on from. What was logged after it is dropped.
+        sampler: What decodes them.
     """
 
-    def __init__(self, folder: ModelFolder, data: DataFolder, step: int) -> None:
+    def __init__(self, folder: ModelFolder, data: DataFolder, step: int, sampler: Sampler) -> None:
         self._path = folder.path / METRICS
         files.write_bytes(self._path, "".join(_lines_up_to(self._path, step)).encode())
         self._writer = tf.summary.create_file_writer(str(folder.path / TENSORBOARD))
-        self._min_confidence = folder.config.decoding.min_confidence
+        self._sampler = sampler
         self._samples = list(itertools.islice(data.stream("valid"), folder.config.training.samples))
-        if self._samples:
-            # The search runs on a copy, outside the distribution strategy.
-            self._model = models.build(folder.config, folder.vocabulary, dtype="float32")
-            self._search = local.as_search(local.search_function(pipeline.Pipeline(self._model)))
 
     def write(self, step: int, split: str, figures: Mapping[str, float]) -> None:
         """Adds one line of figures, for `train` or `valid`."""
@@ -59,15 +55,12 @@ class Logs:
         """Decodes the samples with these weights."""
         if not self._samples:
             return
-        weights.assign(arrays, weights.named_weights(self._model))
-        results = self._search(
-            [e.source for e in self._samples], self._min_confidence, self._min_confidence
-        )
+        outputs = self._sampler.outputs(arrays, self._samples)
         with self._writer.as_default(step):
-            for number, (example, result) in enumerate(zip(self._samples, results, strict=True)):
+            for number, (example, output) in enumerate(zip(self._samples, outputs, strict=True)):
                 rows = {
                     "source": example.source,
-                    "output": result.text,
+                    "output": output,
                     "target": example.targets[0],
                 }
                 # TensorBoard reads Markdown. In an indented block, a user's text stays text.

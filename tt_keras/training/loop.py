@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import hashlib
+import itertools
 import json
 import math
 import pathlib
@@ -25,9 +26,11 @@ from tt_keras.model_folder import ModelFolder
 from tt_keras.models import weights
 from tt_keras.training import checkpoints, devices, fine_tuning, plan, schedule
 from tt_keras.training.logs import Logs, note
+from tt_keras.training.sampling import Sampler
 from tt_keras.training.trainer import Trainer
 
 BEST = "best"
+_MAX_DECODED = 2000
 
 
 def train(
@@ -90,7 +93,9 @@ class _Run:
             for number, (data, _) in enumerate(sources)
         ]
         self._batches = Mixture(streams, [weight for _, weight in sources])
-        self._valid_shards = sources[0][0].shards("valid")
+        self._valid_shards, self._sampler = sources[0][0].shards("valid"), Sampler(folder)
+        decoded = _MAX_DECODED * (settings.best_by == "f_score")
+        self._decoded = list(itertools.islice(sources[0][0].stream("valid"), decoded))
 
         keras.utils.set_random_seed(settings.seed)
         self._trainer = Trainer(folder.config, folder.vocabulary, strategy)
@@ -107,7 +112,7 @@ class _Run:
         self._logs: Logs | None = None
         if team.is_chief:
             folder.write()
-            self._logs = Logs(folder, sources[0][0], step)
+            self._logs = Logs(folder, sources[0][0], step, self._sampler)
         names = ", ".join(
             name.rpartition("device:")[2] for name in strategy.extended.worker_devices
         )
@@ -216,14 +221,20 @@ class _Run:
         tokens = self._settings.batch_tokens // self._settings.batch_groups
         batches = each_once(self._valid_shards, self._copying, tokens)
         scores, step = self._trainer.validate(batches), self._trainer.step
+        if self._decoded:
+            arrays = self._trainer.arrays(weights_only=True)
+            scores["f_score"] = self._sampler.f_score(arrays, self._decoded)
         note(
             f"{label or f'step {step}'}: valid loss {scores['loss']:.4f}, "
             f"{scores['steps_right']:.1%} of steps and {scores['trees_right']:.1%} of trees right"
+            + (f", F0.5 {100 * scores['f_score']:.2f}" if self._decoded else "")
         )
         if self._logs and not label:
             self._logs.write(step, "valid", scores | {"minutes": self._state.seconds / 60})
             self._logs.show_samples(step, self._trainer.arrays(weights_only=True))
-        return scores["loss"] if self._settings.best_by == "loss" else -scores["trees_right"]
+        return (
+            scores["loss"] if self._settings.best_by == "loss" else -scores[self._settings.best_by]
+        )
 
     def _scheduled_checkpoint(self) -> None:
         """Only these count for early stopping and averaging, so that a restart changes neither."""

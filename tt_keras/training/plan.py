@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from tt_keras.config import Config
 from tt_keras.data.folder import DataFolder
 from tt_keras.errors import InputError
-from tt_keras.model_folder import ModelFolder
+from tt_keras.model_folder import MANIFEST, ModelFolder
 from tt_keras.training import fine_tuning
 
 
@@ -19,6 +19,10 @@ def model_folder(
 ) -> ModelFolder:
     """Describes the model that a run will write."""
     first = sources[0][0]
+    if config.model.fused:
+        raise InputError("a fused model cannot be trained. Train its corrector, and run tt-fuse.")
+    if config.training.needs_init and not init_from and not (path / MANIFEST).exists():
+        raise InputError("this config starts from a pre-trained model. Name it as --init_from.")
     for data, weight in sources:
         if not 0 < weight < math.inf:
             raise InputError(f"{data.path}: its weight must be above 0, not {weight}")
@@ -58,10 +62,13 @@ def check_resumable(folder: ModelFolder, has_checkpoint: bool) -> None:
             f"{folder.path}: trained with another vocabulary. Name a new folder, or prepare the "
             f"data with --vocabulary={folder.path}."
         )
+    if (old := stored.config.model.architecture) != folder.config.model.architecture:
+        raise InputError(
+            f"{folder.path}: trained with model.architecture={old}. Name a new folder."
+        )
     _check_shape(stored, folder.config, "Name a new folder.")
 
 
 def _check_shape(trained: ModelFolder, config: Config, advice: str) -> None:
-    for key, old in trained.config.differences(config).items():
-        if key.startswith("model.") and not key.endswith("dropout"):
-            raise InputError(f"{trained.path}: trained with {key}={old}. {advice}")
+    for key, old in trained.config.shape_differences(config).items():
+        raise InputError(f"{trained.path}: trained with {key}={old}. {advice}")

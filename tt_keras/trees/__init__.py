@@ -2,11 +2,12 @@
 
 from tt_keras.trees.actions import Action, Kind, apply_actions, derive_actions
 from tt_keras.trees.flat import NO_NODE, FlatTree
-from tt_keras.trees.tree import Tree
+from tt_keras.trees.tree import SEQUENCE, Tree
 from tt_keras.trees.vocabulary import Vocabulary
 
 __all__ = [
     "NO_NODE",
+    "SEQUENCE",
     "Action",
     "FlatTree",
     "Kind",

@@ -9,6 +9,9 @@ from typing import Any
 from tt_keras.errors import InputError
 from tt_keras.trees import brackets, converters
 
+# The root over tokens that have no structure.
+SEQUENCE = "sequence"
+
 Describe = Callable[[Any], tuple[str, Iterable[Any] | None]]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import collections
 import hashlib
 import json
@@ -12,9 +13,11 @@ from typing import Any
 from tt_keras import files
 from tt_keras.errors import InputError
 from tt_keras.trees.actions import END, Action, Kind
+from tt_keras.trees.pieces import Pieces, learn
 from tt_keras.trees.tree import Tree
 
-FORMAT_VERSION = 1
+# Version 2 adds `pieces`. A vocabulary without them is still written as version 1.
+FORMAT_VERSION = 2
 PAD_ID = 0
 END_ID = 1
 FIRST_BYTE_ID = 2
@@ -26,18 +29,28 @@ _HIGH_BYTES = {_BYTES[byte]: bytes([byte]) for byte in range(128, 256)}
 _RESERVED_PARENTS = [PIECES, UNKNOWN_PARENT]
 
 
+def piece_label(piece: str | int) -> str:
+    """Returns the leaf that stands for a sub-word, or for a byte."""
+    return _BYTES[piece] if isinstance(piece, int) else piece
+
+
 class Vocabulary:
     """Numbers labels, and spells out those it lacks, so that every tree can be encoded.
 
     The ids are padding, the end token, the 256 bytes, the other leaves, and then the parents. An
     unknown leaf becomes `(<pieces> its bytes)`, and an unknown parent `(<parent> label children)`.
+    With `pieces`, a sentencepiece model, its sub-words take the place of most of those bytes.
 
     With copy actions, ids go on past the vocabulary: `len(vocabulary) + 2 * n` copies source node
     `n`, and the id after that opens it.
     """
 
-    def __init__(self, leaves: Iterable[str], parents: Iterable[str]) -> None:
-        all_leaves = list(dict.fromkeys([*_BYTES, *leaves]))
+    def __init__(
+        self, leaves: Iterable[str], parents: Iterable[str], pieces: bytes | None = None
+    ) -> None:
+        self.pieces = Pieces(pieces) if pieces else None
+        sub_words = [x for x in self.pieces.meanings if isinstance(x, str)] if self.pieces else []
+        all_leaves = list(dict.fromkeys([*_BYTES, *leaves, *sub_words]))
         all_parents = list(dict.fromkeys([*_RESERVED_PARENTS, *parents]))
         self.leaves = tuple(all_leaves[len(_BYTES) :])
         self.parents = tuple(all_parents[len(_RESERVED_PARENTS) :])
@@ -65,11 +78,14 @@ class Vocabulary:
         parents: Iterable[str],
         max_leaves: int,
         min_count: int,
+        num_pieces: int = 0,
     ) -> Vocabulary:
-        """Like `build`, from the number of trees that hold each leaf."""
+        """Like `build`, from the number of trees that hold each leaf, with so many pieces."""
         common = [label for label, count in leaves.items() if count >= min_count]
         common.sort(key=lambda label: (-leaves[label], label))
-        return cls(common[:max_leaves], sorted(parents))
+        return cls(
+            common[:max_leaves], sorted(parents), learn(leaves, num_pieces) if num_pieces else None
+        )
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Vocabulary:
@@ -80,15 +96,15 @@ class Vocabulary:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the vocabulary as JSON."""
-        files.write_versioned(path, "vocabulary", FORMAT_VERSION, self.get_config())
+        config = self.get_config()
+        files.write_versioned(path, "vocabulary", config["version"], config)
 
     def get_config(self) -> dict[str, Any]:
         """Returns the vocabulary as plain lists, in the form that `from_config` takes."""
-        return {
-            "version": FORMAT_VERSION,
-            "leaves": list(self.leaves),
-            "parents": list(self.parents),
-        }
+        config = {"version": 1, "leaves": list(self.leaves), "parents": list(self.parents)}
+        if self.pieces:
+            config |= {"version": 2, "pieces": base64.b64encode(self.pieces.model).decode()}
+        return config
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Vocabulary:
@@ -97,12 +113,19 @@ class Vocabulary:
         lists = [config.get("leaves"), config.get("parents")]
         if not all(isinstance(x, list) and all(isinstance(s, str) for s in x) for x in lists):
             raise InputError("'leaves' and 'parents' must be lists of strings")
-        return cls(config["leaves"], config["parents"])
+        try:
+            pieces = base64.b64decode(config.get("pieces", ""), validate=True)
+        except (TypeError, ValueError):
+            raise InputError("'pieces' is not a sentencepiece model") from None
+        return cls(config["leaves"], config["parents"], pieces)
 
     @property
     def fingerprint(self) -> str:
         """A digest that is equal exactly when the ids are."""
-        return hashlib.sha256(json.dumps([self.leaves, self.parents]).encode()).hexdigest()[:16]
+        content = json.dumps([self.leaves, self.parents]).encode()
+        return hashlib.sha256(content + (self.pieces.model if self.pieces else b"")).hexdigest()[
+            :16
+        ]
 
     def __len__(self) -> int:
         return len(self._labels)
@@ -117,7 +140,10 @@ class Vocabulary:
         def leaf(label: str) -> Tree:
             if self.has_leaf(label):
                 return Tree(label)
-            return Tree(PIECES, [_BYTES[byte] for byte in label.encode(errors="surrogatepass")])
+            parts = (self.pieces and self.pieces.split(label)) or label.encode(
+                errors="surrogatepass"
+            )
+            return Tree(PIECES, map(piece_label, parts))
 
         def known(node: Tree) -> bool:
             if node.is_leaf:

@@ -1,0 +1,139 @@
+import json
+import random
+
+import pytest
+from tt_keras.tools import prepare
+
+from tt_keras.corpora.english import noise, readers
+from tt_keras.data.folder import DataFolder
+from tt_keras.frontends import registry
+
+EXPECTED = {
+    "A well-known café do n't open .": ["A well-known café does n't open ."],
+    "I saw cat & dog .": ["I saw a cat & dog ."],
+    "It rains .": ["It rains ."],
+}
+FILES = {
+    "m2": """S A well - known café do n't open .
+A 5 6|||SVA|||does|||REQUIRED|||-NONE-|||0
+
+S I saw cat & dog .
+A 2 2|||Det|||a|||REQUIRED|||-NONE-|||0
+A 4 5|||UNK|||dog|||REQUIRED|||-NONE-|||0
+
+S It rains .
+A -1 -1|||noop|||-NONE-|||REQUIRED|||-NONE-|||0
+""",
+    "bea": json.dumps(
+        {
+            "text": "A well-known café don\u2019t open. I saw cat & dog.\n\nIt rains.",
+            "edits": [[0, [[18, 23, "doesn't"], [36, 36, "a"], [42, 45, None]]]],
+        },
+        ensure_ascii=False,
+    )
+    + "\n",
+    "aesw": """<?xml version="1.0"?>
+<training><par>
+<sentence sid="1.0">A well-known café <del>do</del><ins>does</ins>n't
+ open.</sentence>
+<sentence sid="1">I saw <ins>a </ins>cat &amp; dog.</sentence><sentence sid="2">It rains.</sentence>
+</par></training>
+""",
+}
+
+
+def pairs_in(kind, path, errors=None):
+    found = getattr(readers, f"read_{kind}")(path, pytest.fail if errors is None else errors.append)
+    return {" ".join(pair.source): list(map(" ".join, pair.targets)) for pair in found}
+
+
+@pytest.mark.parametrize("kind", FILES)
+@pytest.mark.parametrize(
+    ("encoding", "end"),
+    [("utf-8", "\n"), ("utf-8-sig", "\r\n\r\n"), ("utf-16", "\r\n"), ("cp1252", "\n")],
+)
+def test_every_format_gives_the_same_tokens_however_it_is_saved(tmp_path, kind, encoding, end):
+    (tmp_path / "corpus").write_bytes(FILES[kind].replace("\n", end).encode(encoding))
+    assert pairs_in(kind, tmp_path / "corpus") == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("kind", "bad", "line"),
+    [
+        ("m2", "S a b\nA 0 2|||X|||c|||R|||-|||0\nA 1 2|||X|||d|||R|||-|||0\n", 1),
+        ("bea", '{"text": "a", "edits": [[0, [[0, 9, "b"]]]]}\n', 1),
+        ("bea", "not JSON\n", 1),
+        ("aesw", '\n<sentence sid="0">a <del>b</sentence>\n', 2),
+        ("aesw", '<sentence sid="0">never closed\n', 1),
+    ],
+)
+def test_a_bad_record_is_named_and_the_others_are_read(tmp_path, kind, bad, line):
+    (tmp_path / "corpus").write_text(bad + FILES[kind], encoding="utf-8")
+    assert pairs_in(kind, tmp_path / "corpus", errors := []) == EXPECTED
+    assert [f"corpus:{line}: " in str(error) for error in errors] == [True]
+
+
+def test_tokenisations_are_reconciled():
+    words = "`` I cannot , don't - it is make - up '' -LRB-".split()
+    expected = '" I can not , do n\'t - it is make-up " ('
+    assert " ".join(readers.reconciled(words, join_hyphens=True)) == expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [
+        ("article", "Dog goes to schools , then rests"),
+        ("extra article", "The dog goes to the schools , then rests"),
+        ("preposition", "The dog goes at schools , then rests"),
+        ("number", "The dog goes to school , then rests"),
+        ("agreement", "The dog go to schools , then rests"),
+        ("confusable", "The dog goes to schools , than rests"),
+        ("spelling", "The dog goes to schols , then rests"),
+        ("case", "the dog goes to schools , then rests"),
+        ("punctuation", "The dog goes to schools then rests"),
+    ],
+)
+def test_each_kind_of_synthetic_error(kind, expected):
+    words, tags = "The dog goes to schools , then rests", "DT NN VBZ TO NNS , RB VBZ"
+    rng = random.Random(0)
+    found = [" ".join(noise.corrupt(words.split(), tags.split(), rng, [kind])) for _ in range(400)]
+    assert expected in found
+    assert 0.2 < found.count(words) / len(found) < 0.4
+
+
+def prepared(tmp_path, command, *flags):
+    result = command(prepare, *flags, f"--output_dir={tmp_path}/data", "--set=min_count=1")
+    assert result.status == 0, result.err
+    data = DataFolder(tmp_path / "data")
+    return [example for split in ("train", "valid", "test") for example in data.examples(split)]
+
+
+def test_noisy_copies_lead_back_to_the_text(tmp_path, command):
+    (tmp_path / "text").write_text("The dog goes to the park. She has two cats.\nWe walked home.\n")
+    found = prepared(
+        tmp_path, command, "--corpus=monolingual", f"--input={tmp_path}/text", "--noisy_copies=20"
+    )
+    targets = {" ".join(registry.tokenizer("english")(t)) for e in found for t in e.targets}
+    assert targets == {"The dog goes to the park .", "She has two cats .", "We walked home ."}
+    assert any("(+THIRD go)" in example.targets[0] for example in found)
+
+
+def test_parallel_text_and_another_parsers_trees(tmp_path, command):
+    for name, text in {
+        "a": "He go.",
+        "b": "He goes.",
+        "c": "(S (NN x))",
+        "d": "(S (NN y))",
+    }.items():
+        (tmp_path / name).write_text(text)
+    words, trees = (f"{tmp_path}/{a},{tmp_path}/{b}" for a, b in ("ab", "cd"))
+    flags = (
+        "--corpus=parallel",
+        f"--input={words}",
+        f"--test={words}",
+        "--config=paper_aesw_transformer",
+    )
+    example = prepared(tmp_path, command, *flags)[0]
+    assert (example.source, *example.targets) == ("(sequence He go .)", "(sequence He goes .)")
+    example = prepared(tmp_path, command, "--corpus=penn", f"--input={trees}", f"--test={trees}")[0]
+    assert (example.source, *example.targets) == ("(ROOT (S x))", "(ROOT (S y))")

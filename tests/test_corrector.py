@@ -1,0 +1,29 @@
+import pytest
+
+from tt_keras import Corrector, Tree, TreeDecoder, Vocabulary
+from tt_keras.config import load_config
+from tt_keras.decoding.results import Decoded, Hypothesis
+from tt_keras.trees.status import Status
+
+FIXES = {"go": (Tree("+THIRD", ["go"]), 0.9), "days": (Tree("day"), 0.7)}
+
+
+def one_fix_at_a_time(texts, *_):
+    for text in texts:
+        tree = Tree.from_brackets(text)
+        word = next((word for word in tree.leaves() if word in FIXES), "")
+        new, confidence = FIXES.get(word, (None, 1.0))
+        fixed = tree.transform(lambda node, word=word, new=new: new if node == Tree(word) else node)
+        yield Decoded(Status.OK, [Hypothesis(str(fixed), 0.0, confidence)])
+
+
+@pytest.mark.parametrize(
+    ("passes", "expected", "confidence"),
+    [(1, "She goes every days.", 0.9), (3, "She goes every day.", 0.7)],
+)
+def test_each_pass_goes_on_from_the_last(passes, expected, confidence):
+    config = load_config("english_small", [f"passes={passes}"])
+    decoder = TreeDecoder(config, Vocabulary([], []), lambda: one_fix_at_a_time)
+    result = Corrector(decoder).correct("It is fine. She go every days.")
+    assert result.text == f"It is fine. {expected}"
+    assert {edit.confidence for edit in result.edits} == {confidence}

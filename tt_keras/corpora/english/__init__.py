@@ -1,0 +1,1 @@
+"""Corpora of English, and synthetic errors."""

@@ -1,0 +1,1 @@
+"""The front end for English (section 6.2): sentences as constituency trees."""

@@ -1,0 +1,56 @@
+"""Inflection as an action: `(+PLURAL day)` stands for `days`, so one rule covers every word."""
+
+import functools
+
+import lemminflect
+
+from tt_keras.trees import Tree
+
+# Each label's part of speech, and the Penn tag of the form that it asks for.
+_FORMS = {
+    "+PLURAL": ("NOUN", "NNS"),
+    "+SINGULAR": ("NOUN", "NN"),
+    "+BASE": ("VERB", "VB"),
+    "+THIRD": ("VERB", "VBZ"),
+    "+PAST": ("VERB", "VBD"),
+    "+PARTICIPLE": ("VERB", "VBN"),
+    "+GERUND": ("VERB", "VBG"),
+}
+LABELS = ("+UPPER", "+LOWER", *_FORMS)
+
+
+@functools.lru_cache(maxsize=100_000)
+def inflect(label: str, word: str) -> str:
+    """Returns the form that one of `LABELS` asks for, or the word itself if it has none."""
+    if label not in _FORMS:
+        return (word[:1].upper() if label == "+UPPER" else word[:1].lower()) + word[1:]
+    part, tag = _FORMS[label]
+    if not (word.isascii() and word.isalpha()):
+        return word
+    lemmas = lemminflect.getAllLemmas(word, part).get(part, ())
+    forms = [
+        f for lemma in lemmas[:1] for f in lemminflect.getAllInflections(lemma, part).get(tag, ())
+    ]
+    # A regular verb has one entry for both, and a noun may list its singular as a plural too.
+    if not forms and tag == "VBN":
+        return inflect("+PAST", word)
+    return str(next((form for form in forms if tag != "NNS" or form != lemmas[0]), word))
+
+
+def label_for(old: str, new: str, is_verb: bool) -> str | None:
+    """Returns one of `LABELS` that turns a word into another, for this part of speech if it can."""
+    fitting = [label for label in LABELS if inflect(label, old) == new != old]
+    return min(
+        fitting, key=lambda x: (x in _FORMS and _FORMS[x][0] == "VERB") != is_verb, default=None
+    )
+
+
+def words_of(tree: Tree) -> list[str]:
+    """Returns a tree's words, with its inflections carried out."""
+
+    def rewrite(node: Tree) -> Tree:
+        if node.label in LABELS and len(node.children) == 1 and node.children[0].is_leaf:
+            return Tree(inflect(node.label, node.children[0].label))
+        return node
+
+    return tree.transform(rewrite).leaves()

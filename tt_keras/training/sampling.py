@@ -1,0 +1,41 @@
+"""Decodes validation examples during a run."""
+
+import functools
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from tt_keras import models
+from tt_keras.corpora.example import Example
+from tt_keras.decoding import local, pipeline
+from tt_keras.decoding.results import Search
+from tt_keras.frontends import registry
+from tt_keras.model_folder import ModelFolder
+from tt_keras.models import weights
+from tt_keras.scoring.trees import TokenScores
+
+
+class Sampler:
+    """Searches with a copy of the model, outside the distribution strategy."""
+
+    def __init__(self, folder: ModelFolder) -> None:
+        self._folder = folder
+
+    def outputs(self, arrays: Mapping[str, np.ndarray], examples: Sequence[Example]) -> list[str]:
+        """Returns the answer for each example, with these weights."""
+        model, search = self._copy
+        weights.assign(arrays, weights.named_weights(model))
+        threshold = self._folder.config.decoding.min_confidence
+        return [found.text for found in search([e.source for e in examples], threshold, threshold)]
+
+    def f_score(self, arrays: Mapping[str, np.ndarray], examples: Sequence[Example]) -> float:
+        """Returns MaxMatch's F0.5, with each target as an annotator."""
+        tokenize = registry.tokenizer(self._folder.config.data.front_end)
+        return float(
+            TokenScores(examples, self.outputs(arrays, examples), tokenize).overall()["f_score"]
+        )
+
+    @functools.cached_property
+    def _copy(self) -> tuple[models.Transducer, Search]:
+        model = models.build(self._folder.config, self._folder.vocabulary, dtype="float32")
+        return model, local.as_search(local.search_function(pipeline.Pipeline(model)))
