@@ -47,6 +47,9 @@ class ModelConfig:
         "tree_transformer", "transformer", "lstm", *LANGUAGE_MODELS.values()
     )
     fused: bool = False
+    pretrained: str = ""
+    pretrained_layers: int = _setting(0, 0)
+    pretrained_width: int = _setting(768, 1)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -87,6 +90,7 @@ class TrainingConfig:
     average_last: int = _setting(1, 1)
     log_every: int = _setting(50, 1)
     samples: int = _setting(4, 0)
+    cache_gigabytes: float = _setting(4.0, 0)
     needs_init: bool = False
     seed: int = _setting(0, 0, 2**31)
 
@@ -138,7 +142,9 @@ class Config:
         """Applies overrides to a trained model's config: those of its search and its size limit."""
         config = apply_overrides(self, overrides)
         for key in self.differences(config):
-            if not key.startswith("decoding.") and key != "data.max_nodes":
+            # A pretrained encoder can move, as to a folder on a machine without a network.
+            moves = key == "model.pretrained" and self.model.pretrained and config.model.pretrained
+            if not (key.startswith("decoding.") or key == "data.max_nodes" or moves):
                 raise InputError(
                     f"{key} is fixed by training. Only decoding.* and data.max_nodes are not."
                 )
@@ -166,6 +172,8 @@ class Config:
                 for k, v in found.items()
                 if k not in ("model.architecture", "model.tree_heads")
             }
+        if self.model.pretrained and other.model.pretrained:
+            found.pop("model.pretrained", None)
         return {k: v for k, v in found.items() if k.startswith("model.") and "dropout" not in k}
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
@@ -251,13 +259,13 @@ def _field(name: str) -> "dataclasses.Field[Any]":
 
 
 def _checked(name: str, field: "dataclasses.Field[Any]", value: Any) -> Any:
-    text = str(value).strip()
+    text = "" if value is None else str(value).strip()
     if field.type is bool:
         if text.lower() not in ("true", "false"):
             raise InputError(f"{name} must be true or false, not '{text}'")
         return text.lower() == "true"
     if field.type is str:
-        if text not in (choices := field.metadata["choices"]):
+        if text not in (choices := field.metadata.get("choices", [text])):
             raise InputError(f"{name} must be one of {', '.join(choices)}, not '{text}'")
         return text
     try:
@@ -283,5 +291,9 @@ def _check_combinations(config: Config) -> None:
             f"model.architecture={config.model.architecture} needs model.copy_actions=false and "
             "model.tree_heads=false"
         )
+    if config.model.pretrained and (
+        config.model.architecture != "tree_transformer" or config.model.fused
+    ):
+        raise InputError("model.pretrained goes only with a Tree-Transformer that is not fused")
     if config.data.inflections and not config.data.project_edits:
         raise InputError("data.inflections needs data.project_edits=true")

@@ -69,8 +69,11 @@ class TreeDecoder:
 
         def load_folder() -> Search:
             import_tensorflow()
+            from tt_keras import models
             from tt_keras.decoding import graph_cache
 
+            if config.model.pretrained:
+                return _local_search(models.load(folder, dtype="float32"), config)
             return graph_cache.load_search(folder, config)
 
         return cls(config, folder.vocabulary, load_folder)

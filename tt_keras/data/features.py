@@ -11,6 +11,8 @@ Features = dict[str, list[int]]
 SOURCE_KEYS = ("source_tokens", "source_parents", "source_siblings")
 TARGET_KEYS = ("target_actions", "target_parents", "target_siblings", "target_cursors")
 EDITS_KEY = "target_edits"
+# `[batch, nodes, width]` floats from a pretrained encoder, for a model that has one.
+STATES_KEY = "source_states"
 
 
 def source_features(source: Tree, vocabulary: Vocabulary) -> Features:

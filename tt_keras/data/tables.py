@@ -13,6 +13,14 @@ from tt_keras.trees.vocabulary import FIRST_BYTE_ID, PIECES, UNKNOWN_PARENT, pie
 _UNKNOWN = -1
 
 
+def spellings_of(vocabulary: Vocabulary) -> list[bytes]:
+    """Returns the bytes that each token stands for."""
+    labels = (vocabulary.action(i).label for i in range(len(vocabulary)))
+    spellings = [label.encode(errors="surrogatepass") for label in labels]
+    spellings[FIRST_BYTE_ID : FIRST_BYTE_ID + 256] = [bytes([byte]) for byte in range(256)]
+    return spellings
+
+
 class VocabularyTables(tf.Module):
     """Turns labels into token ids and back, spelling out those that the vocabulary lacks."""
 
@@ -22,7 +30,7 @@ class VocabularyTables(tf.Module):
         self._pieces_id = vocabulary.token_id(Tree(PIECES, []))
         self._parent_id = vocabulary.token_id(Tree(UNKNOWN_PARENT, []))
         labels = [vocabulary.action(i).label for i in range(len(vocabulary))]
-        spellings = [label.encode(errors="surrogatepass") for label in labels]
+        spellings = spellings_of(vocabulary)
         # One table holds both kinds of label. Parents' keys start with a bracket, and leaves' with
         # a space.
         ids = {
@@ -31,7 +39,6 @@ class VocabularyTables(tf.Module):
             if vocabulary.has_leaf(labels[i])
         }
         ids |= {b"(" + spellings[i]: i for i in range(self._parent_id + 1, len(vocabulary))}
-        spellings[FIRST_BYTE_ID : FIRST_BYTE_ID + 256] = [bytes([byte]) for byte in range(256)]
         with tf.init_scope():
             entries = tf.lookup.KeyValueTensorInitializer(list(ids), list(ids.values()))
             self._ids = tf.lookup.StaticHashTable(entries, _UNKNOWN)

@@ -6,6 +6,7 @@ from typing import Any
 import tensorflow as tf
 
 from tt_keras.config import Config
+from tt_keras.data.features import STATES_KEY
 from tt_keras.data.forest import Forest, expand
 from tt_keras.data.notation import as_utf8, print_brackets, read_brackets
 from tt_keras.data.tables import VocabularyTables, source_batch
@@ -14,6 +15,8 @@ from tt_keras.decoding.beam_search import beam_search
 from tt_keras.decoding.outputs import Ranked
 from tt_keras.layers.base import MASKED, Tensor
 from tt_keras.models import Transducer
+from tt_keras.models.source import Source
+from tt_keras.pretrained.leaves import LeafEncoder
 from tt_keras.trees.status import Status
 from tt_keras.trees.vocabulary import PAD_ID
 
@@ -31,6 +34,7 @@ class Pipeline:
 
     Attributes:
         tables: The vocabulary's lookup table, which an export must track.
+        leaves: The pretrained encoder, or None. An export must track it too.
         places: The length of each input's list of outputs.
     """
 
@@ -38,6 +42,9 @@ class Pipeline:
         config = config or model.settings
         self.model, self.config, self.max_nodes = model, config.decoding, config.data.max_nodes
         self.tables = VocabularyTables(model.vocabulary)
+        self.leaves = (
+            LeafEncoder(config.model, model.vocabulary) if config.model.pretrained else None
+        )
         self.places = self.config.beam_size + self.config.correction
 
     def read(self, texts: Tensor) -> tuple[Forest, Tensor]:
@@ -73,7 +80,7 @@ class Pipeline:
         forest, status = self.read(texts)
 
         def pool(batch: Forest, rows: Tensor) -> Tensor:
-            source = self.model.encode(source_batch(batch, tf.size(rows)), training=False)
+            source = self._encode(batch, tf.size(rows))
             real = tf.cast(source.tokens != PAD_ID, tf.float32)[..., None]
             return tf.reduce_sum(tf.cast(source.memory, tf.float32) * real, 1) / tf.reduce_sum(
                 real, 1
@@ -82,6 +89,12 @@ class Pipeline:
         unread = tf.zeros([tf.size(texts), self.model.d_model])
         return _in_batches(forest, tf.size(texts), pool, unread), status
 
+    def _encode(self, forest: Forest, count: Tensor) -> Source:
+        inputs = source_batch(forest, count)
+        if self.leaves:
+            inputs[STATES_KEY] = self.leaves(inputs["source_tokens"], inputs["source_parents"])
+        return self.model.encode(inputs, training=False)
+
     def _decode(self, forest: Forest, min_confidence: Tensor, floors: Tensor) -> Ranked:
         count = tf.size(floors)
         model, config = self.model, self.config
@@ -89,7 +102,7 @@ class Pipeline:
             tf.cast(forest.sizes(count), tf.float32) * config.max_steps_per_node, tf.int32
         )
         limits += config.max_extra_steps
-        source = model.encode(source_batch(forest, count), training=False)
+        source = self._encode(forest, count)
         finished = beam_search(
             model.for_search(config),
             source,

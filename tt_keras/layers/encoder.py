@@ -6,7 +6,15 @@ from typing import Any
 import keras
 from keras import ops
 
-from tt_keras.layers.base import Shape, Tensor, build_all, final_norm, mask_to_bias, serializable
+from tt_keras.layers.base import (
+    Projection,
+    Shape,
+    Tensor,
+    build_all,
+    final_norm,
+    mask_to_bias,
+    serializable,
+)
 from tt_keras.layers.dropout import Dropout
 from tt_keras.layers.transformer import TreeEncoderLayer
 from tt_keras.layers.tree_convolution import TreeConvolution
@@ -35,6 +43,8 @@ class TreeEncoder(keras.layers.Layer):
         word_dropout: The rate at which whole embeddings are dropped.
         norm_first: Normalise before each sublayer, and once at the end.
         tree_heads: Bias three heads by the tree's shape.
+        extra_width: If not 0, the input also has `source_states`: so many floats for each node,
+            from another encoder, which are projected and added to the embeddings.
     """
 
     def __init__(
@@ -51,6 +61,7 @@ class TreeEncoder(keras.layers.Layer):
         word_dropout: float = 0.0,
         norm_first: bool = False,
         tree_heads: bool = False,
+        extra_width: int = 0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -61,7 +72,7 @@ class TreeEncoder(keras.layers.Layer):
         self.d_model, self.d_ff = d_model, d_ff
         self.dropout, self.attention_dropout = dropout, attention_dropout
         self.ff_dropout, self.word_dropout = ff_dropout, word_dropout
-        self.norm_first, self.tree_heads = norm_first, tree_heads
+        self.norm_first, self.tree_heads, self.extra_width = norm_first, tree_heads, extra_width
         # Under mixed precision, ids that come as floats would be rounded.
         self.autocast = False
 
@@ -78,10 +89,15 @@ class TreeEncoder(keras.layers.Layer):
             TreeEncoderLayer(*sizes, dtype=policy, name=f"layer_{i}") for i in range(num_layers)
         ]
         self.norm = final_norm(norm_first, policy, "norm")
+        if extra_width:
+            self.extra_dropout = Dropout(dropout, dtype=policy)
+            self.extra_input = Projection(d_model, dtype=policy, name="extra_input")
 
     def build(self, input_shape: Any = None) -> None:
         self.embedding.build((None, None))
         build_all([self.input_block, *self.blocks, self.norm], self.d_model)
+        if self.extra_width:
+            build_all([self.extra_input], self.extra_width)
 
     def call(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Tensor:
         tokens, parents, siblings = (
@@ -91,6 +107,9 @@ class TreeEncoder(keras.layers.Layer):
         if self.tree_heads:
             bias += tree_head_bias(parents, self.is_leaf(tokens), self.num_heads)
         states = self.embedding_dropout(self.embed(tokens), training=training)
+        if self.extra_width:
+            extra = ops.cast(inputs["source_states"], self.compute_dtype)
+            states += self.extra_input(self.extra_dropout(extra, training=training))
         states = self.input_block(states, parents, siblings, training=training)
         states = self.input_dropout(states, training=training)
         for layer in self.blocks:
@@ -113,5 +132,5 @@ class TreeEncoder(keras.layers.Layer):
 
     def get_config(self) -> dict[str, Any]:
         names = """vocabulary_size first_parent_id num_layers d_model d_ff num_heads dropout
-            attention_dropout ff_dropout word_dropout norm_first tree_heads""".split()
+            attention_dropout ff_dropout word_dropout norm_first tree_heads extra_width""".split()
         return {**super().get_config(), **{name: getattr(self, name) for name in names}}

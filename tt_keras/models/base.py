@@ -10,7 +10,7 @@ from keras import ops
 
 from tt_keras import files
 from tt_keras.config import Config, DecodingConfig, ModelConfig
-from tt_keras.data.features import SOURCE_KEYS
+from tt_keras.data.features import SOURCE_KEYS, STATES_KEY
 from tt_keras.errors import InputError
 from tt_keras.layers.base import Tensor, mask_to_bias
 from tt_keras.model_folder import ModelFolder
@@ -106,8 +106,11 @@ class Transducer(keras.Model):
 
     def encode(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Source:
         """Encodes `source_tokens`, `source_parents` and `source_siblings`."""
-        inputs = {key: ops.cast(inputs[key], "int32") for key in SOURCE_KEYS}
-        tokens, parents, siblings = inputs.values()
+        tokens, parents, siblings = ids = [ops.cast(inputs[key], "int32") for key in SOURCE_KEYS]
+        if self.settings.model.pretrained and STATES_KEY not in inputs:
+            raise ValueError(f"this model needs {STATES_KEY}, from tt_keras.pretrained.leaves")
+        extra = {STATES_KEY: inputs[STATES_KEY]} if self.settings.model.pretrained else {}
+        inputs = dict(zip(SOURCE_KEYS, ids, strict=True)) | extra
         # The copy drops the Keras mask, which would only repeat the bias in every layer.
         memory = ops.reshape(
             self.encoder(inputs, training=training), (*ops.shape(tokens), self.d_model)

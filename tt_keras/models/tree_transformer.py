@@ -67,6 +67,10 @@ class TreeTransformer(Transducer):
         copy_actions: Let the decoder copy and open source nodes.
         tree_heads: Bias three of the encoder's heads by the tree's shape.
         settings: Sections of a config besides `model`, such as `{"decoding": {"beam_size": 4}}`.
+        pretrained: A RoBERTa model's name on Hugging Face, or its folder. The input then needs
+            `source_states`, which `tt-train` and the search get from `pretrained.leaves`.
+        pretrained_layers: How many of its layers to use, or 0 for all.
+        pretrained_width: The width of its states.
 
     Attributes:
         encoder: The `TreeEncoder`, which can be used by itself.
@@ -92,12 +96,17 @@ class TreeTransformer(Transducer):
         copy_actions: bool = False,
         tree_heads: bool = False,
         settings: Mapping[str, Any] | None = None,
+        pretrained: str = "",
+        pretrained_layers: int = 0,
+        pretrained_width: int = 768,
         **kwargs: Any,
     ) -> None:
         rates = (dropout, attention_dropout, ff_dropout)
         options = ModelConfig(
             num_layers, num_decoder_layers, d_model, d_ff, num_heads, *rates,
             source_word_dropout, target_word_dropout, norm_first, copy_actions, tree_heads,
+            pretrained=pretrained, pretrained_layers=pretrained_layers,
+            pretrained_width=pretrained_width,
         )  # fmt: skip
         super().__init__(vocabulary, options, settings, **kwargs)
 
@@ -123,6 +132,7 @@ class TreeTransformer(Transducer):
             self.vocabulary_size, self.first_parent_id, options.num_layers, options.d_model,
             options.d_ff, options.num_heads, options.dropout, options.attention_dropout,
             options.ff_dropout, options.source_word_dropout, options.norm_first, options.tree_heads,
+            options.pretrained_width if options.pretrained else 0,
             dtype=self.dtype_policy, name="encoder",
         )  # fmt: skip
 

@@ -73,6 +73,7 @@ def _save(model: Transducer, config: Config, path: pathlib.Path) -> None:
     # A `Session` restores only the variables that the root tracks, and it cannot see into Keras 3.
     root = tf.Module()
     root.weights, root.tables = [weight.value for weight in model.weights], pipeline.tables
+    root.leaves = pipeline.leaves
     tf.saved_model.save(root, os.fspath(path), _signatures(pipeline, text))
     (path / description.FILE).parent.mkdir()
     (path / description.FILE).write_text(text, encoding="utf-8")

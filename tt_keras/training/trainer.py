@@ -18,10 +18,11 @@ import tensorflow as tf
 from tt_keras import models, parallel
 from tt_keras.config import Config
 from tt_keras.data.batches import Batch, divide, empty_part
-from tt_keras.data.features import EDITS_KEY, SOURCE_KEYS, TARGET_KEYS
+from tt_keras.data.features import EDITS_KEY, SOURCE_KEYS, STATES_KEY, TARGET_KEYS
 from tt_keras.layers import dropout
 from tt_keras.layers.base import Tensor
 from tt_keras.models import weights
+from tt_keras.pretrained.leaves import CachedLeaves, LeafEncoder
 from tt_keras.training import losses
 from tt_keras.training.adam import Adam
 from tt_keras.trees import Vocabulary
@@ -68,7 +69,14 @@ class Trainer:
         )
         self._threads = min(parallel.count_cores(), self._config.batch_groups) if on_one_cpu else 1
 
-        parts, scalar = [_PART] * strategy.num_replicas_in_sync, tf.TensorSpec([])
+        self._leaves, spec = None, dict(_PART)
+        if config.model.pretrained:
+            encoder = LeafEncoder(config.model, vocabulary)
+            self._leaves = CachedLeaves(encoder, self._config.cache_gigabytes)
+            spec[STATES_KEY] = tf.TensorSpec(
+                [None, None, config.model.pretrained_width], tf.float16
+            )
+        parts, scalar = [spec] * strategy.num_replicas_in_sync, tf.TensorSpec([])
         self.functions = {
             name: tf.function(function, signature, autograph=False)
             for name, function, signature in [
@@ -177,8 +185,14 @@ class Trainer:
     def _run(self, name: str, rounds: Iterable[Sequence[Any]]) -> Iterator[Any]:
         """Calls one of `functions` with each round's arguments, and yields the results in order."""
         function = self.functions[name]
+
+        def call(parts: list[Batch], *others: Any) -> Any:
+            if self._leaves:
+                parts = [part | {STATES_KEY: self._leaves(part)} for part in parts]
+            return function(parts, *others)
+
         if self._threads == 1:
-            yield from itertools.starmap(function, rounds)
+            yield from itertools.starmap(call, rounds)
             return
         # Tracing belongs in the thread that made the strategy.
         if not function.experimental_get_tracing_count():
@@ -187,7 +201,7 @@ class Trainer:
         with concurrent.futures.ThreadPoolExecutor(self._threads) as pool:
             while some := list(itertools.islice(rounds, 4 * self._threads)):
                 # The last rounds have the longest targets, so they start first.
-                started = [pool.submit(function, *arguments) for arguments in reversed(some)]
+                started = [pool.submit(call, *arguments) for arguments in reversed(some)]
                 while started:
                     yield started.pop().result()
 
@@ -205,7 +219,7 @@ class Trainer:
             key: strategy.experimental_distribute_values_from_function(
                 lambda context, key=key: parts[context.replica_id_in_sync_group][key]
             )
-            for key in _PART
+            for key in parts[0]
         }
         # Without this, `run` would put the whole model through AutoGraph.
         results = strategy.run(tf.autograph.experimental.do_not_convert(work), args=(own, numbers))

@@ -1,0 +1,5 @@
+# `english_small` with a frozen DistilRoBERTa at the leaves. Its first use downloads 330 MB.
+extends: english_small
+model:
+  pretrained: distilbert/distilroberta-base
+  num_layers: 2

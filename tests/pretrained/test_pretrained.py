@@ -1,0 +1,172 @@
+"""A tiny RoBERTa with random weights stands in for a downloaded one."""
+
+import json
+import math
+import shutil
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from helpers import VOCABULARY, batch_of, run_python, tiny_config
+from tt_keras.tools import decode, export, train
+
+from tt_keras import InputError, TreeDecoder
+from tt_keras.pretrained.leaves import CachedLeaves, LeafEncoder
+from tt_keras.pretrained.sub_words import byte_characters
+from tt_keras.serving.session import SessionModel
+
+WIDTH, SPACE = 8, "\u0120"
+MERGES = ["o g", "d o", "d og", f"{SPACE} dog", f"{SPACE} c", "a t"]
+TOKENS = [
+    "<s>",
+    "<pad>",
+    "</s>",
+    "<unk>",
+    *byte_characters(),
+    *(m.replace(" ", "") for m in MERGES),
+]
+SHAPES = {
+    "embeddings.word_embeddings": (len(TOKENS), WIDTH),
+    "embeddings.position_embeddings": (14, WIDTH),
+    "embeddings.token_type_embeddings": (1, WIDTH),
+    "embeddings.LayerNorm": (WIDTH,),
+} | {
+    f"encoder.layer.{number}.{name}": shape
+    for number in range(2)
+    for name, shape in {
+        **{f"attention.self.{name}": (WIDTH, WIDTH) for name in ("query", "key", "value")},
+        "attention.output.dense": (WIDTH, WIDTH),
+        "attention.output.LayerNorm": (WIDTH,),
+        "intermediate.dense": (12, WIDTH),
+        "output.dense": (WIDTH, 12),
+        "output.LayerNorm": (WIDTH,),
+    }.items()
+}
+RNG = np.random.default_rng(0)
+WEIGHTS = {
+    f"{name}.{kind}": RNG.normal(0, 0.5, size).astype(np.float32)
+    for name, shape in SHAPES.items()
+    for kind, size in [("weight", shape), ("bias", shape[:1])]
+}
+
+
+@pytest.fixture(scope="module")
+def roberta(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("roberta")
+    config = {"model_type": "roberta", "hidden_size": WIDTH, "num_hidden_layers": 2}
+    config |= {"num_attention_heads": 2, "max_position_embeddings": 14}
+    config |= {"layer_norm_eps": 1e-5, "pad_token_id": 1}
+    (folder / "config.json").write_text(json.dumps(config))
+    (folder / "vocab.json").write_text(json.dumps({token: i for i, token in enumerate(TOKENS)}))
+    (folder / "merges.txt").write_text("\n".join(["#version: 0.2", *MERGES]), encoding="utf-8")
+    named = {f"roberta.{name}": array for name, array in WEIGHTS.items()}
+    safetensors.numpy.save_file(named, folder / "model.safetensors")
+    return folder
+
+
+def reference(sub_words):
+    """One sentence through the first layer, head by head."""
+
+    def dense(name, x):
+        return (
+            x @ WEIGHTS[f"encoder.layer.0.{name}.weight"].T
+            + WEIGHTS[f"encoder.layer.0.{name}.bias"]
+        )
+
+    def norm(name, x):
+        x = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 1e-5)
+        return x * WEIGHTS[f"{name}.LayerNorm.weight"] + WEIGHTS[f"{name}.LayerNorm.bias"]
+
+    ids = list(map(TOKENS.index, ["<s>", *sub_words, "</s>"]))
+    words, places, types = (WEIGHTS[f"{name}.weight"] for name in list(SHAPES)[:3])
+    x = norm("embeddings", words[ids] + places[2 : 2 + len(ids)] + types)
+    heads = []
+    for q, k, v in zip(
+        *(np.hsplit(dense(f"attention.self.{n}", x), 2) for n in ("query", "key", "value")),
+        strict=True,
+    ):
+        scores = np.exp(q @ k.T / 2)
+        heads.append(scores / scores.sum(1, keepdims=True) @ v)
+    x = norm(
+        "encoder.layer.0.attention.output", x + dense("attention.output.dense", np.hstack(heads))
+    )
+    inner = dense("intermediate.dense", x)
+    inner = inner * (1 + np.vectorize(math.erf)(inner / 2**0.5)) / 2
+    return norm("encoder.layer.0.output", x + dense("output.dense", inner))[1:-1]
+
+
+def encoder_for(path, **options):
+    options = {"pretrained": str(path), "pretrained_layers": 1, "pretrained_width": WIDTH} | options
+    return LeafEncoder(tiny_config(**options), VOCABULARY)
+
+
+def test_each_word_gets_the_mean_state_of_its_sub_words(roberta):
+    sources = ["(S (NP cat dog) é .)", "(S)", "(S a b c d e f g)"]
+    batch, encoder = batch_of([(source, "a") for source in sources], False), encoder_for(roberta)
+    found = encoder(batch["source_tokens"], batch["source_parents"]).numpy()
+    states = reference(["c", "at", f"{SPACE}dog", SPACE, "Ã", "©", "."])
+    cat, accent, none = states[:2].mean(0), states[3:6].mean(0), np.zeros(WIDTH)
+    expected = [none, none, cat, states[2], accent, accent, accent, states[6]]
+    np.testing.assert_allclose(found[0], expected, atol=1e-4)
+    assert not found[1].any()
+    # Only 10 sub-words fit: `a`, two each for b, d, e and f, and one for c.
+    assert found[2].any(axis=1).tolist() == [False, *[True] * 6, False]
+    for room in (0, 1):
+        cached = CachedLeaves(encoder, room)
+        np.testing.assert_allclose([cached(batch), cached(batch)], [found] * 2, atol=5e-3)
+        assert len(cached._known) == 3 * room
+
+
+def test_a_checkpoint_that_does_not_fit_is_refused(roberta, tmp_path):
+    with pytest.raises(InputError, match=r"needs model\.pretrained_width=8"):
+        encoder_for(roberta, pretrained_width=768)
+    with pytest.raises(InputError, match="has 2 layers, not 3"):
+        encoder_for(roberta, pretrained_layers=3)
+    with pytest.raises(InputError, match=r"config\.json: No such file"):
+        encoder_for(tmp_path)
+
+
+def test_without_a_network_the_message_says_to_name_a_folder(tmp_path):
+    script = """
+        from tt_keras import InputError
+        from tt_keras.pretrained import checkpoint
+        try:
+            checkpoint.load("owner/name")
+        except InputError as error:
+            print(error)
+    """
+    message = run_python(script, HF_HUB_OFFLINE="1", HF_HOME=str(tmp_path)).stdout
+    assert message.startswith("owner/name: no such folder, and it cannot be downloaded")
+    assert message.endswith("give --set=pretrained=FOLDER.\n")
+
+
+def test_a_model_trains_without_storing_the_encoder_and_its_export_holds_it(
+    roberta, toy, tmp_path, command
+):
+    first = shutil.copytree(roberta, tmp_path / "first")
+    settings = f"pretrained={first}", f"pretrained_width={WIDTH}", "steps=3", "max_extra_steps=5"
+    flags = "--config=toy", f"--data_dir={toy}/data", f"--model_dir={tmp_path}/model"
+    assert command(train, *flags, *(f"--set={setting}" for setting in settings)).status == 0
+    names = list(np.load(tmp_path / "model/weights.npz"))
+    assert ("encoder/extra_input/kernel" in names, any("roberta" in n for n in names)) == (
+        True,
+        False,
+    )
+
+    moved, trees = first.rename(tmp_path / "moved"), ["(+ a (neg b))", "(neg)"]
+    (expected, _) = TreeDecoder.load(tmp_path / "model", [f"pretrained={moved}"]).decode(
+        trees, search_all=True
+    )
+    command(
+        export,
+        f"--model={tmp_path}/model",
+        f"--export_dir={tmp_path}/out",
+        f"--set=pretrained={moved}",
+    )
+    shutil.rmtree(moved)
+    found = SessionModel(tmp_path / "out/1").run("n_best", trees=trees)
+    scores = [hypothesis.score for hypothesis in expected.hypotheses]
+    assert found["scores"][0, : len(scores)] == pytest.approx(scores, rel=1e-4)
+    assert (
+        "--set=pretrained=FOLDER" in command(decode, f"--model={tmp_path}/model", stdin=b"(a)").err
+    )

@@ -1,0 +1,117 @@
+"""Gives each word of a batch of trees its state in a pretrained encoder."""
+
+import threading
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tt_keras import files
+from tt_keras.config import ModelConfig
+from tt_keras.data.forest import Tensor, expand
+from tt_keras.data.tables import spellings_of
+from tt_keras.errors import InputError
+from tt_keras.pretrained import checkpoint
+from tt_keras.pretrained.roberta import Roberta
+from tt_keras.pretrained.sub_words import SubWords
+from tt_keras.trees import Tree, Vocabulary
+from tt_keras.trees.vocabulary import PAD_ID, PIECES
+
+# The encoder learned from text in which no space comes before these.
+_ATTACHED = r"(?i)[.,;:!?)%]+|n't|'(s|m|re|ve|ll|d)"
+_IDS = tf.TensorSpec([None, None], tf.int32)
+
+
+class LeafEncoder(tf.Module):
+    """Reads a tree's leaves as a sentence, with the encoder that `model.pretrained` names."""
+
+    def __init__(self, config: ModelConfig, vocabulary: Vocabulary) -> None:
+        super().__init__(name="pretrained")
+        found = checkpoint.load(config.pretrained)
+        with files.located(config.pretrained):
+            try:
+                self._model, self._split = Roberta(found, config.pretrained_layers), SubWords(found)
+                self._marks = found.token_ids["<s>"], found.token_ids["</s>"]
+            except KeyError as error:
+                raise InputError(f"lacks {error}") from None
+            if self._model.width != config.pretrained_width:
+                raise InputError(f"needs model.pretrained_width={self._model.width}")
+        self._first_parent_id = vocabulary.first_parent_id
+        self._pieces_id = vocabulary.token_id(Tree(PIECES, []))
+        with tf.init_scope():
+            self._spellings = tf.constant(spellings_of(vocabulary))
+
+    def __call__(self, tokens: Tensor, parents: Tensor) -> Tensor:
+        """Returns `[batch, nodes, width]` for a batch's `source_tokens` and `source_parents`.
+
+        A word has the mean of its sub-words' states, and so has each node that spells it. Other
+        nodes have zeros, and so have words past the encoder's limit.
+        """
+        is_leaf = (tokens != PAD_ID) & (tokens < self._first_parent_id)
+        above = tf.gather(tokens, tf.maximum(parents, 0), batch_dims=1)
+        is_spelled = tokens == self._pieces_id
+        starts = is_spelled | (is_leaf & (above != self._pieces_id))
+        # Word 0 stands for none.
+        numbers = tf.reshape(
+            tf.cumsum(tf.cast(tf.reshape(starts, [-1]), tf.int32)), tf.shape(tokens)
+        )
+        numbers = tf.where(is_leaf | is_spelled, numbers, 0)
+        rows = tf.cast(tf.where(starts)[:, 0], tf.int32)
+        parts = tf.where(is_leaf, tf.gather(self._spellings, tokens), "")
+        words = tf.strings.unsorted_segment_join(parts, numbers, tf.size(rows) + 1)[1:]
+        is_first = rows != tf.concat([[-1], rows], 0)[:-1]
+        spaces = tf.where(is_first | tf.strings.regex_full_match(words, _ATTACHED), "", " ")
+        states, owners = self._encode(self._split(spaces + words), rows, tf.shape(tokens)[0])
+        return tf.gather(
+            tf.math.unsorted_segment_mean(states, owners + 1, tf.size(rows) + 1), numbers
+        )
+
+    def _encode(self, split: tf.RaggedTensor, rows: Tensor, count: Tensor) -> tuple[Tensor, Tensor]:
+        """Returns the states of the words' sub-words, and the number of each one's word."""
+        owners = tf.cast(split.value_rowids(), tf.int32)
+        totals = tf.math.unsorted_segment_sum(tf.ones_like(owners), tf.gather(rows, owners), count)
+        lengths = tf.minimum(totals + 2, self._model.max_length)
+        sentences, positions = expand(tf.zeros_like(lengths), lengths)
+        is_word = (positions > 0) & (positions < tf.gather(lengths, sentences) - 1)
+        places = tf.gather(tf.cumsum(totals, exclusive=True), sentences) + positions + 1
+        places = tf.where(is_word, places, tf.minimum(positions, 1))
+        states = self._model(
+            tf.gather(tf.concat([self._marks, split.values], 0), places), sentences, positions
+        )
+        return tf.boolean_mask(states, is_word), tf.gather(
+            owners, tf.boolean_mask(places, is_word) - 2
+        )
+
+
+class CachedLeaves:
+    """A `LeafEncoder` for training. It keeps each tree's states in float16, while it has room."""
+
+    def __init__(self, encoder: LeafEncoder, gigabytes: float) -> None:
+        self._encode = tf.function(
+            lambda *ids: encoder(*ids), [_IDS, _IDS], autograph=False
+        ).get_concrete_function()
+        self._encoder, self._room, self._lock = encoder, gigabytes * 1e9, threading.Lock()
+        self._known: dict[bytes, tuple[np.ndarray, np.ndarray]] = {}
+
+    def __call__(self, batch: Mapping[str, Any]) -> np.ndarray:
+        """Returns the states of a batch of NumPy arrays."""
+        tokens, parents = batch["source_tokens"], batch["source_parents"]
+        keys = [
+            row[row != PAD_ID].tobytes() + up[row != PAD_ID].tobytes()
+            for row, up in zip(tokens, parents, strict=True)
+        ]
+        found = list(map(self._known.get, keys))
+        if missing := [row for row, entry in enumerate(found) if entry is None]:
+            encoded = self._encode(tf.constant(tokens[missing]), tf.constant(parents[missing]))
+            for row, states in zip(missing, tf.cast(encoded, tf.float16).numpy(), strict=True):
+                nodes = np.flatnonzero(states.any(axis=1))
+                found[row] = entry = nodes, states[nodes]
+                with self._lock:
+                    if self._room > entry[1].nbytes:
+                        self._known[keys[row]], self._room = entry, self._room - entry[1].nbytes
+        entries = list(filter(None, found))
+        result = np.zeros((*tokens.shape, entries[0][1].shape[1]), np.float16)
+        for own, (nodes, states) in zip(result, entries, strict=True):
+            own[nodes] = states
+        return result
