@@ -6,6 +6,7 @@ from tt_keras.decoding.results import Decoded, Hypothesis
 from tt_keras.trees.status import Status
 
 FIXES = {"go": (Tree("+THIRD", ["go"]), 0.9), "days": (Tree("day"), 0.7)}
+FIXES |= {"hither": (Tree("thither"), 0.9), "thither": (Tree("hither"), 0.9)}
 
 
 def one_fix_at_a_time(texts, *_):
@@ -27,3 +28,9 @@ def test_each_pass_goes_on_from_the_last(passes, expected, confidence):
     result = Corrector(decoder).correct("It is fine. She go every days.")
     assert result.text == f"It is fine. {expected}"
     assert {edit.confidence for edit in result.edits} == {confidence}
+
+
+def test_a_pass_can_take_an_edit_back():
+    config = load_config("english_small", ["passes=2"])
+    decoder = TreeDecoder(config, Vocabulary([], []), lambda: one_fix_at_a_time)
+    assert Corrector(decoder).correct("Come hither.").edits == []

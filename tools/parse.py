@@ -17,7 +17,7 @@ from tt_keras.tools import cli
 from tt_keras import files
 from tt_keras.corpora.example import SPLITS, split_of
 from tt_keras.errors import InputError
-from tt_keras.frontends.english import parser, parser_training, tokens, treebank
+from tt_keras.frontends.english import parser, parser_training, prose, tokens, treebank
 from tt_keras.trees import Tree
 
 _COMMAND = cli.Command("tt-parse", __doc__)
@@ -57,7 +57,7 @@ def _parsed(errors: list[InputError]) -> Iterator[Tree | None]:
     model, sentences = parser.load(FLAGS.parser or parser.SHIPPED), []
     for number, line in enumerate(files.read_lines(FLAGS.input), 1):
         words = (
-            list(map(tokens.normal_form, line.split())) if FLAGS.tokenized else tokens.words(line)
+            list(map(tokens.normal_form, line.split())) if FLAGS.tokenized else prose.words(line)
         )
         if len(words) > parser.MAX_WORDS:
             place = f"{files.display_name(FLAGS.input)}:{number}"

@@ -111,9 +111,11 @@ class Corrector:
     def _decode(self, trees: list[Tree], min_confidence: float) -> list[Decoded]:
         """Takes `decoding.passes` over the trees. Each later pass's edit goes first in its list."""
         results = self.decoder.decode(trees, min_confidence, progress=True)
-        reread, inputs, latest = registry.FRONT_ENDS[self.front_end].reread, trees, results
+        front_end = registry.FRONT_ENDS[self.front_end]
+        reread, tokens = front_end.reread, front_end.tokens
+        inputs, latest = trees, results
         rows: Sequence[int] = range(len(trees))
-        if reread is None:
+        if reread is None or self.decoder.config.decoding.passes == 1:
             return results
         for _ in range(self.decoder.config.decoding.passes - 1):
             rows = [
@@ -131,6 +133,10 @@ class Corrector:
                         found.hypotheses[0], confidence=confidence, origins=()
                     )
                     results[row] = Decoded(status, [best, *earlier])
+        # A later pass can take back what an earlier one did.
+        for row, (tree, (status, listed)) in enumerate(zip(trees, results, strict=True)):
+            if status == Status.OK and tokens(listed[0].tree) == tokens(tree):
+                results[row] = Decoded(status, [])
         return results
 
     def _patch(self, unit: Unit, result: Decoded, min_confidence: float) -> Patch:

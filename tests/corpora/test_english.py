@@ -74,8 +74,8 @@ def test_a_bad_record_is_named_and_the_others_are_read(tmp_path, kind, bad, line
 
 
 def test_tokenisations_are_reconciled():
-    words = "`` I cannot , don't - it is make - up '' -LRB-".split()
-    expected = '" I can not , do n\'t - it is make-up " ('
+    words = "`` I cannot , don't - it is state - of - the - art '' -LRB-".split()
+    expected = '" I can not , do n\'t - it is state-of-the-art " ('
     assert " ".join(readers.reconciled(words, join_hyphens=True)) == expected
 
 

@@ -60,13 +60,16 @@ def test_another_parsers_trees_are_brought_into_our_form(command):
     text = r"""( (S (NP-SBJ-1 (NML (RB well) (HYPH -) (VBN known)) (NNS 1\/2))
       (VP (VBD ran) (NP (-NONE- *T*-1)) (-LRB- -LRB-) (`` ``))) )
 (ROOT (S (NP (NN a))
-(TOP (NP (NN b)))
+(TOP
+(NP
+(NN b)
+(NN c)))
 """
     result = command(parse, "--penn", stdin=text.encode())
     assert result.text.splitlines() == [
         r'(ROOT (S (NP well-known 1/2) (VP ran \( ")))',
         "",
-        "(ROOT (NP b))",
+        "(ROOT (NP b c))",
     ]
     assert (result.status, "<stdin>:3: column 7: '(' is never closed" in result.err) == (2, True)
 

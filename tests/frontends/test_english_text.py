@@ -30,6 +30,10 @@ def corrected(text, words, **options):
         ("Dr. Li left the U.S. at 5:30. Why?", ["Dr. Li left the U.S. at 5:30 .", "Why ?"]),
         ("\u201cGo!\u201d he said. \u201cNow.\u201d OK", ['" Go ! " he said .', '" Now . "', "OK"]),
         ("It is\r\nfun \U0001f389\u200d\u2642\ufe0f. Cafe\u0301s", ["It is fun .", "Caf\u00e9s"]),
+        (
+            "+++\ntitle = 1\n+++\nIt is $5 or $6, e.g. in the U.S.",
+            ["It is $ 5 or $ 6 , e.g. in the U.S."],
+        ),
         ("\ufeff- [x] *One* item\n> 1. A **b\n>    c**", ["One item", "A b c"]),
         ("---\ntitle: a b\n---\n# A title\n\n```\nx go\n```\n\n    y go\n\nText.", ["Text ."]),
         ("|a b|c|\n|-|-|\n|d|e|\n\n<div>\nf g\n</div>\n\n[h]: http://i.example\n\n123", []),
@@ -53,7 +57,17 @@ def test_tokens_and_sentences(text, expected):
         "snake_case",
         "src/main.c",
         "--in_place",
-        "$x + y$",
+        "$2x + y$",
+        "$$\na + b\n$$",
+        r"\(a + b\)",
+        "main.c",
+        ".gitignore",
+        "README.MD",
+        "C++",
+        "getValue()",
+        "example.com/a?q=the&x=1",
+        "{% it go %}",
+        "<CODE>a go</CODE>",
     ],
 )
 def test_code_and_links_are_one_token_that_no_edit_touches(span):
@@ -64,6 +78,7 @@ def test_code_and_links_are_one_token_that_no_edit_touches(span):
 
 def test_an_indented_paragraph_is_prose_in_a_text_file_and_a_long_sentence_is_named():
     assert sentences("\tIt go.", name="a.txt") == ["It go ."]
+    assert sentences("It go.\n-- \nMe", name="a.txt")[0] == "It go ."
     found = read("Fine.\n\n" + "word " * 300)
     assert (len(found.units), [note.line for note in found.notes]) == (1, [3])
 
@@ -90,6 +105,15 @@ def test_an_indented_paragraph_is_prose_in_a_text_file_and_a_long_sentence_is_na
         ('Say "cat" (dog)', 'Say " a cat " ( a dog )', 'Say "a cat" (a dog)'),
         ('Say "go" she said', 'Say " go " , she said', 'Say "go", she said'),
         ("Wait\u2014he go", "Wait \u2014 she go", "Wait\u2014she go"),
+        ('A "yes", and 5$, or', 'A " yes " and 5 $ or', 'A "yes" and 5$ or'),
+        (
+            "A cat[^1] or <b>cat</b>",
+            "A cats <opaque> or <opaque> cats <opaque>",
+            "A cats[^1] or <b>cats</b>",
+        ),
+        ("I cannot go", "I could not go", "I could not go"),
+        ("Go to\nthe  \nschool", "Go to school", "Go to  \nschool"),
+        ("At 20\u00b0 it is", "At 20\u00b0 , it is", "At 20\u00b0, it is"),
         ("I ran, he sat", "I ran and he sat", "I ran and he sat"),
     ],
 )
@@ -107,6 +131,10 @@ def test_only_the_correction_changes(text, words, expected):
         ("I go", "I <opaque> go"),
         ('Say "go"', "Say go"),
         ("I go", ""),
+        ("I go **always** home", "I always go home"),
+        ('A "**good** one"', 'A " very good one "'),
+        ("It was good\nand - fine", "It was good - fine"),
+        ("It (is) so", "It is ) so"),
     ],
 )
 def test_a_change_that_would_do_harm_is_left_out(text, words):
@@ -114,7 +142,7 @@ def test_a_change_that_would_do_harm_is_left_out(text, words):
         corrected(text, words)
 
 
-WORDS = st.lists(st.sampled_from("a dog goes , ( ) well-known".split()), min_size=1, max_size=7)
+WORDS = st.lists(st.sampled_from("a dog goes , ; well-known".split()), min_size=1, max_size=7)
 
 
 @given(WORDS, WORDS, st.lists(st.sampled_from([" ", "  ", "\n", " \r\n "]), min_size=8, max_size=8))

@@ -50,6 +50,10 @@ def test_m2_files_as_people_save_them_give_one_result(m2, saved, encoding):
     assert found == EXPECTED | {"correct": 3, "proposed": 4, "gold": 4}
 
 
+def test_an_accent_stored_apart_from_its_letter_is_no_edit(m2):
+    assert m2(GOLD, OUTPUT.replace("é", "e\u0301")).text == m2().text
+
+
 def test_recall_by_type_and_intervals(m2):
     found = json.loads(m2(GOLD, OUTPUT, "--format=json", "--by=type", "--intervals").text)
     assert {kind: x["recall"] for kind, x in found["by_type"].items()} == {

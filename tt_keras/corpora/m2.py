@@ -2,6 +2,7 @@
 
 import collections
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -45,8 +46,7 @@ def read_m2(path: files.PathLike) -> Iterator[Annotated]:
 
     with files.TextFile(path) as file:
         for number, line in enumerate(file, 1):
-            # Files get joined, byte order marks and all.
-            line, place = line.lstrip("\ufeff").strip(), f"{file.name}:{number}"
+            line, place = _plain(line), f"{file.name}:{number}"
             if line.split(maxsplit=1)[:1] == ["S"]:
                 yield from finished()
                 tokens, edits, origin = (
@@ -61,6 +61,11 @@ def read_m2(path: files.PathLike) -> Iterator[Annotated]:
         if tokens is None:
             raise InputError(f"{file.name}: holds no sentences")
     yield from finished()
+
+
+def _plain(line: str) -> str:
+    """Files get joined, byte order marks and all, and an accent can be stored in two ways."""
+    return unicodedata.normalize("NFC", line.lstrip("\ufeff").strip())
 
 
 def _edit(line: str, tokens: tuple[str, ...] | None) -> tuple[int, list[GoldEdit]]:
@@ -89,7 +94,7 @@ def read_sentences(path: files.PathLike) -> list[list[str]]:
         if _EDIT_LINE.fullmatch(line.strip()):
             place = f"{files.display_name(path)}:{number}"
             raise InputError(f"{place}: an M2 edit, but expected one sentence a line")
-    return [line.lstrip("\ufeff").split() for line in lines]
+    return [_plain(line).split() for line in lines]
 
 
 def lined_up(

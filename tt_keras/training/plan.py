@@ -39,6 +39,8 @@ def model_folder(
             )
     if config.training.patience and not first.shards("valid"):
         raise InputError(f"{first.path}: training.patience needs a validation split")
+    if config.model.pretrained and (local := pathlib.Path(config.model.pretrained)).is_dir():
+        config = config.updated({"model": {"pretrained": local.absolute()}})
     front_end = first.front_end
     if init_from:
         fine_tuning.check_vocabulary(init_from, first.vocabulary)

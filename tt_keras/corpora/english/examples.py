@@ -66,8 +66,8 @@ def _usable(pairs: Iterable[readers.Pair], on_error: OnError) -> Iterator[reader
         # Synthetic errors can add a few tokens.
         if max(lengths) > parser.MAX_WORDS - 10:
             on_error(InputError(f"{pair.origin}: past the limit of {parser.MAX_WORDS - 10} tokens"))
-        elif min(lengths):
-            yield pair
+        elif pair.source and any(pair.targets):
+            yield pair._replace(targets=list(filter(None, pair.targets)))
         elif max(lengths):
             on_error(InputError(f"{pair.origin}: a sentence or its correction is empty"))
 

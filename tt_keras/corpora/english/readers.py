@@ -11,7 +11,7 @@ from tt_keras import files
 from tt_keras.corpora import m2, pairs
 from tt_keras.corpora.pairs import OnError
 from tt_keras.errors import InputError
-from tt_keras.frontends.english import tokens
+from tt_keras.frontends.english import prose, tokens
 
 # These mark an error, but give no correction.
 _UNCORRECTED = ("UNK", "Um")
@@ -43,14 +43,15 @@ def read_m2(path: files.PathLike, on_error: OnError) -> Iterator[Pair]:
     words = [word for item in sample for word in item.tokens]
     is_split = words.count("-") > sum(bool(re.search(r"[a-z]-[a-z]", word)) for word in words)
     for item in itertools.chain(sample, items):
-        try:
-            with files.located(item.origin):
-                versions = [item.tokens, *(_applied(item.tokens, e) for e in item.annotators)]
-        except InputError as error:
-            on_error(error)
-            continue
-        source, *targets = (reconciled(version, is_split) for version in versions)
-        yield Pair(source, targets, item.origin)
+        targets = []
+        for edits in item.annotators:
+            try:
+                with files.located(item.origin):
+                    targets.append(reconciled(_applied(item.tokens, edits), is_split))
+            except InputError as error:
+                on_error(error)
+        if targets:
+            yield Pair(reconciled(item.tokens, is_split), targets, item.origin)
 
 
 def _applied(words: Sequence[str], edits: Iterable[m2.GoldEdit]) -> list[str]:
@@ -69,13 +70,13 @@ def _applied(words: Sequence[str], edits: Iterable[m2.GoldEdit]) -> list[str]:
 def reconciled(words: Sequence[str], join_hyphens: bool = False) -> list[str]:
     """Turns another tokeniser's tokens into ours."""
     found: list[str] = []
-    for word in map(tokens.normal_form, words):
+    for word, following in zip(map(tokens.normal_form, words), [*words[1:], ""], strict=False):
         joins = join_hyphens and found[-1:] == ["-"] and len(found) > 1
         if (
             joins
             and found[-2][-1].isalnum()
             and word[0].isalnum()
-            and word.lower() not in _AFTER_A_DASH
+            and (word.lower() not in _AFTER_A_DASH or following == "-")
         ):
             found[-2:] = [f"{found[-2]}-{word}"]
         elif word.lower() == "cannot" or (
@@ -113,7 +114,7 @@ def _essay_pairs(text: str, annotators: list[list[Any]], place: str) -> Iterator
     starts = [
         sentence[0].start
         for line in re.finditer(r"[^\r\n]+", text)
-        for sentence in tokens.sentences(tokens.tokenize(line[0], line.start()))
+        for sentence in tokens.sentences(prose.tokens_of(line[0], line.start()))
     ]
     # Sentences that one edit joins stay together.
     cuts = [
@@ -127,11 +128,12 @@ def _essay_pairs(text: str, annotators: list[list[Any]], place: str) -> Iterator
             parts, done = [], first
             for start, end, new, *_ in edits:
                 if done <= start < last:
-                    # An insertion comes without its spaces.
-                    parts += [text[done:start], f" {new} " if start == end else new]
+                    # An insertion comes without its spaces, and so does a word for punctuation.
+                    apart = new[:1].isalnum() and not re.match(r"[\w'\u2019-]", text[start:end])
+                    parts += [text[done:start], f" {new} " if apart or start == end else new]
                     done = end
-            targets.append(tokens.words("".join(parts) + text[done:last]))
-        yield Pair(tokens.words(text[first:last]), targets, place)
+            targets.append(prose.words("".join(parts) + text[done:last]))
+        yield Pair(prose.words(text[first:last]), targets, place)
 
 
 def read_aesw(path: files.PathLike, on_error: OnError) -> Iterator[Pair]:
@@ -184,11 +186,11 @@ def read_monolingual(path: files.PathLike, tokenized: bool) -> Iterator[Pair]:
     with files.TextFile(path) as file:
         for number, line in enumerate(file, 1):
             found = (
-                [t.text for t in sentence] for sentence in tokens.sentences(tokens.tokenize(line))
+                [t.text for t in sentence] for sentence in tokens.sentences(prose.tokens_of(line))
             )
             for words in filter(None, [_words(line, True)] if tokenized else found):
                 yield Pair(words, [words], f"{file.name}:{number}")
 
 
 def _words(line: str, tokenized: bool) -> list[str]:
-    return reconciled(line.lstrip("\ufeff").split()) if tokenized else tokens.words(line)
+    return reconciled(line.lstrip("\ufeff").split()) if tokenized else prose.words(line)

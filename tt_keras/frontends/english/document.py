@@ -30,14 +30,14 @@ def read(
     Args:
         text: Markdown or plain text.
         vocabulary: Not needed.
-        filename: In a `.txt` file, an indented block is prose too.
+        filename: In a `.txt` file, indented and underlined text is prose too.
         tokenized: Each line is one sentence, with spaces between its tokens, and no markup.
         flat: As for `trees_of`.
     """
     if tokenized:
         found = _tokenized_lines(text)
     else:
-        blocks = prose.paragraphs(text, indented_code=not (filename or "").lower().endswith(".txt"))
+        blocks = prose.paragraphs(text, is_markdown=not (filename or "").lower().endswith(".txt"))
         found = (sentence for block in blocks for sentence in tokens.sentences(block))
     lines, usable, notes = Lines(text), [], []
     for sentence in found:

@@ -4,23 +4,26 @@ import difflib
 import itertools
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from tt_keras.frontends.base import Edit
 from tt_keras.frontends.english.tokens import CLITICS, OPAQUE, Token
 from tt_keras.frontends.lines import LINE_END
 
 _NO_SPACE_BEFORE = CLITICS | set(".,;:!?)]}%") | {"..."}
-_NO_SPACE_AFTER = frozenset("([{$")
+_NO_SPACE_AFTER = frozenset("([{")
 # A tree does not say on which side these take a space.
-_EITHER_WAY = frozenset(['"', "'", "/", "-", "--", "\u2013", "\u2014", "\u00a3", "\u20ac"])
+_EITHER_WAY = {*"\"'/-$\u2013\u2014\u00a3\u20ac", "--", OPAQUE}
+_FIXED = _EITHER_WAY | set("()[]{}")
 _STEMS = frozenset("ca wo sha".split())
 _TAKES_NOT = _STEMS | set(
     "do does did is are was were has have had could would should must need might".split()
 )
 # What a model may write. Anything else could become markup, or not fit the file's encoding.
-_WRITABLE = re.compile(r"[A-Za-z0-9.,;:!?()'%&-]+")
+_WRITABLE = re.compile(r"[A-Za-z0-9.,;:!?'%&-]+")
 # A line end, and what continues a block quote after it.
 _LAYOUT = re.compile(r"[\r\n][ \t>]*|\s")
+_BLOCK_MARKER = re.compile(r"[-+*>#=|]|\d")
 
 Change = tuple[int, int, list[str]]
 
@@ -45,63 +48,100 @@ def rewrite(
         corrected: What they should be.
         tokenized: Whether a space stands between all tokens.
     """
-    old, edits = [token.text for token in tokens], []
-    for start, end, words in changes(old, corrected):
-        left, right = "".join(old[max(0, start - 1) : start]), "".join(old[end : end + 1])
-        first = tokens[start - 1].end if left else tokens[0].start
-        last = tokens[end].start if right else tokens[-1].end
-        bounds = [first, *(x for t in tokens[start:end] for x in (t.start, t.end)), last]
-        gaps = [text[a:b] for a, b in zip(bounds[::2], bounds[1::2], strict=True)]
-        run = [left, *words, right]
-        if tokenized:
-            usable = all(word.split() == [word] for word in words) and any(run)
-        else:
-            usable = _is_safe(run, old[start:end], gaps)
-        if not usable:
+    places = [
+        _place(text, tokens, *change) for change in changes([t.text for t in tokens], corrected)
+    ]
+    refused = [place for place in places if not (_is_whole if tokenized else _is_safe)(place)]
+    # Half of a move would lose a word, or double it.
+    moved = {word.lower() for p in refused for word in (*p.old[1:-1], *p.new[1:-1])}
+    edits = []
+    for place in places:
+        words = place.new[1:-1]
+        if place in refused or moved.intersection(map(str.lower, [*place.old[1:-1], *words])):
             continue
-        new_gaps = _new_gaps(gaps, run, [left, *old[start:end], right], tokenized)
-        if not tokenized and _has_curly_apostrophes(text, first):
+        gaps = (
+            [" " * all(pair) for pair in itertools.pairwise(place.new)]
+            if tokenized
+            else _new_gaps(place)
+        )
+        if not tokenized and _has_curly_apostrophes(text, place.start):
             words = [word.replace("'", "\u2019") for word in words]
-        new = "".join(gap + word for gap, word in zip(new_gaps, [*words, ""], strict=True))
-        edits.append(_trimmed(text, first, last, new))
+        new = "".join(gap + word for gap, word in zip(gaps, [*words, ""], strict=True))
+        edits.append(_trimmed(text, place.start, place.end, new))
     return edits
 
 
-def _is_safe(run: Sequence[str], removed: Sequence[str], gaps: Sequence[str]) -> bool:
-    """`run` is the new words between their neighbours, and `gaps` lie around the removed ones."""
-    words = run[1:-1]
-    if OPAQUE in removed or _EITHER_WAY.intersection([*removed, *words]) or not any(run):
+class _Place(NamedTuple):
+    """One change.
+
+    Attributes:
+        old: The old tokens between their neighbours, which are empty at a sentence's ends.
+        new: The new ones between the same neighbours.
+        gaps: What stands between the old ones.
+        start: Where the first gap starts.
+        end: Where the last gap ends.
+    """
+
+    old: list[str]
+    new: list[str]
+    gaps: list[str]
+    start: int
+    end: int
+
+
+def _place(text: str, tokens: Sequence[Token], start: int, end: int, words: list[str]) -> _Place:
+    left = tokens[start - 1] if start else Token("", tokens[0].start, tokens[0].start)
+    right = tokens[end] if end < len(tokens) else Token("", tokens[-1].end, tokens[-1].end)
+    run = [left, *tokens[start:end], right]
+    gaps = [text[a.end : b.start] for a, b in itertools.pairwise(run)]
+    return _Place(
+        [t.text for t in run], [left.text, *words, right.text], gaps, left.end, right.start
+    )
+
+
+def _is_whole(place: _Place) -> bool:
+    return any(place.new) and all(word.split() == [word] for word in place.new[1:-1])
+
+
+def _is_safe(place: _Place) -> bool:
+    (left, *words, right), removed, gaps = place.new, place.old[1:-1], place.gaps
+    if _FIXED.intersection([*removed, *words]) or not any(place.new):
         return False
     if not all(map(_WRITABLE.fullmatch, words)):
         return False
-    for before, after in itertools.pairwise(map(str.lower, run)):
+    for before, after in itertools.pairwise(map(str.lower, place.new)):
         if (after == "n't" and before not in _TAKES_NOT) or (after != "n't" and before in _STEMS):
             return False
-    marked = [bool(_LAYOUT.sub("", gap)) for gap in gaps]
     if len(words) == len(removed):
         return True
     # Markup or a picture between two tokens has a place only as long as they both stand.
-    at_an_end = not (run[0] and run[-1])
-    return not any(marked[1:-1]) and (bool(words) or sum(marked) < 2 - at_an_end)
+    marked = [bool(_LAYOUT.sub("", gap)) for gap in gaps]
+    if not removed:
+        has_space = any(map(str.isspace, gaps[0]))
+        return not marked[0] or has_space or not any(map(_is_spaced, place.new, words))
+    if any(marked[1:-1]) or words:
+        return not any(marked[1:-1])
+    starts_line = not left or LINE_END.search("".join(gaps[:-1]))
+    return sum(marked) < 1 + bool(left and right) and not (
+        starts_line and _BLOCK_MARKER.match(right)
+    )
 
 
-def _new_gaps(
-    gaps: Sequence[str], run: Sequence[str], was: Sequence[str], tokenized: bool
-) -> list[str]:
-    """Returns what goes between the tokens of the new run. `was` is the old one."""
-    pairs = list(itertools.pairwise(run))
-    if tokenized:
-        return [" " * all(pair) for pair in pairs]
-    found = []
-    for n, (gap, pair) in enumerate(zip(_spread(gaps, run), pairs, strict=True)):
-        # A quote or a dash that touched its neighbour touches the new one too.
-        touched = (n == 0 and run[0] in _EITHER_WAY and not gaps[0]) or (
-            n == len(pairs) - 1 and run[-1] in _EITHER_WAY and not gaps[-1]
-        )
+def _new_gaps(place: _Place) -> list[str]:
+    """Returns what goes between the new tokens."""
+    old, new, gaps = place[:3]
+    pairs, found = list(itertools.pairwise(new)), []
+    for n, (gap, pair) in enumerate(zip(_spread(gaps, new), pairs, strict=True)):
+        is_first, is_last = n == 0, n == len(pairs) - 1
         # A word in the place of another leaves the writer's own spacing as it is.
-        old_pair = was[:2] if n == 0 else was[-2:] if n == len(pairs) - 1 else None
-        replaces = len(run) > 2 and len(was) > 2
-        if gap and replaces and old_pair and _is_spaced(*old_pair) == _is_spaced(*pair):
+        old_pair = old[:2] if is_first else old[-2:]
+        replaces = (is_first or is_last) and len(old) > 2 and len(new) > 2
+        runs_on = not gap and pair[0][-1:].isalnum() and pair[1][:1].isalnum()
+        # A quote or a dash that touched a word touches the new one too.
+        touched = (
+            is_first and new[0] in _EITHER_WAY and not gaps[0] and _is_spaced("", old[1])
+        ) or (is_last and new[-1] in _EITHER_WAY and not gaps[-1] and _is_spaced(old[-2], ""))
+        if replaces and not runs_on and _is_spaced(*old_pair) == _is_spaced(*pair):
             found.append(gap)
         elif touched or not (all(pair) and _is_spaced(*pair)):
             found.append(_LAYOUT.sub("", gap))
@@ -117,7 +157,10 @@ def _spread(gaps: Sequence[str], run: Sequence[str]) -> list[str]:
         return list(gaps)
 
     def most_telling(choices: Sequence[str]) -> str:
-        return max(choices, key=lambda g: (bool(_LAYOUT.sub("", g)), bool(LINE_END.search(g))))
+        # Of two line ends, the longer can be a hard break.
+        return max(
+            choices, key=lambda g: (bool(_LAYOUT.sub("", g)), len(g) * bool(LINE_END.search(g)))
+        )
 
     if count == 1:
         return [most_telling(gaps) if run[0] and run[1] else ""]

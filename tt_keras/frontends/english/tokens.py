@@ -22,7 +22,7 @@ _TOKEN = re.compile(
     rf"""(?:[A-Za-z]\.){{2,}}
     | (?:{"|".join(_TITLES.replace(" No ", " ").split())}|[A-HJ-Z])\.(?=\s+\S) | No\.(?=\s*\d)
     | (?:{"|".join(_ABBREVIATIONS.split())})\.(?=\s*[,;:)]|\s+[a-z\d])
-    | {_LETTERS}(?:(?:[-'&/]|(?<=\d)[.,:](?=\d)){_LETTERS})*
+    | {_LETTERS}(?:(?:[-'&/]|(?<=\d)[.,:](?=\d)){_LETTERS})*(?:[\u00b0\u2122\u00ae]\w*)?
     | '(?:s|m|re|ve|ll|d)\b | \.{{2,}} | -{{2,}} | \S""",
     re.VERBOSE,
 )

@@ -49,7 +49,7 @@ def read_penn(
             line = line.lstrip("\ufeff")
             if not line.strip() or (not lines and line.startswith(("*x*", "#"))):
                 continue
-            if lines and line.startswith("(") and line.count("(") == line.count(")") > 1:
+            if lines and _starts_a_tree(line, lines):
                 yield from finished(place, lines)
                 lines, depth = [], 0
             place = place if lines else f"{file.name}:{number}"
@@ -60,6 +60,15 @@ def read_penn(
                 lines, depth = [], 0
         if lines:
             yield from finished(place, lines)
+
+
+def _starts_a_tree(line: str, unfinished: list[str]) -> bool:
+    """Finds the next tree after one that lacks a bracket."""
+    is_like_it = line.split()[0] == unfinished[0].split()[0] and line.startswith("(")
+    one_a_line = (
+        len(unfinished) == 1 and line.count("(") == line.count(")") and ")" in unfinished[0]
+    )
+    return bool(re.match(r"\((\s*\(|\s*$|ROOT\b|TOP\b)", line)) or (is_like_it and one_a_line)
 
 
 def cleaned(tree: Tree) -> Tree:
