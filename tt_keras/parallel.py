@@ -3,6 +3,9 @@
 import concurrent.futures
 import multiprocessing
 import os
+import pathlib
+import platform
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
@@ -15,6 +18,13 @@ Result = TypeVar("Result")
 def count_cores() -> int:
     """Counts the cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def processor_name() -> str:
+    """Says what the cores are, as far as the system tells."""
+    listing = pathlib.Path("/proc/cpuinfo")
+    found = re.search(r"model name\s*: (.+)", listing.read_text() if listing.exists() else "")
+    return found[1] if found else platform.processor() or platform.machine()
 
 
 def ordered_map(

@@ -5,7 +5,7 @@ import pathlib
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from tt_keras import files
+from tt_keras import files, parallel
 from tt_keras.config import Config
 from tt_keras.corpora.example import Example
 from tt_keras.decoder import TreeDecoder
@@ -74,6 +74,7 @@ def _train(run: Run, config: Config, place: Workplace) -> dict[str, Any]:
         "weights": sum(array.size for array in weights.read_arrays(folder.weights).values()),
         "steps": valid[-1]["step"],
         "minutes": minutes[-1],
+        "processor": parallel.processor_name(),
         "converged": bool(earlier) and losses[-1] > (1 - _STILL_LEARNING) * min(earlier),
         "curve": {"minutes": minutes, "loss": losses},
     }
