@@ -51,6 +51,7 @@ setuptools.setup(
         "libclang>=18,<19",
         "markdown-it-py>=3,<5",
         "numpy>=2,<3",
+        "pathspec>=0.12,<2",
         "pyyaml>=6,<7",
         "requests>=2.32,<3",
         "safetensors>=0.4,<1",
@@ -64,6 +65,7 @@ setuptools.setup(
         # A preset knows the node types of these grammars' releases.
         "tree-sitter-c>=0.24.2,<0.25",
         "tree-sitter-cpp>=0.23.4,<0.24",
+        "tree-sitter-python>=0.23,<0.26",
         "urllib3>=2,<3",
     ],
     extras_require={

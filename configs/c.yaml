@@ -13,6 +13,7 @@ training:
   batch_tokens: 2500
   cooldown_steps: 6000
   decision_weight: 3
+  calibration_examples: 2000
 decoding:
   absolute_confidence: true
   min_confidence: 0.6

@@ -89,3 +89,52 @@ def run_python(script, *arguments, cwd=None, **variables):
     result = subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=environment)
     assert result.returncode == 0, result.stderr[-3000:]
     return result
+
+
+def scripted(*rules, config="c", keeps=("free", "printf", "NULL", "malloc", "len")):
+    """A decoder that offers `(old, new, confidence)` replacements in a tree's notation."""
+    from tt_keras import TreeDecoder, load_config
+    from tt_keras.decoding.results import Decoded, Hypothesis
+    from tt_keras.trees.status import Status
+
+    def search(texts, threshold, listed):
+        for text in texts:
+            edits = [
+                Hypothesis(text.replace(old, new, 1), 0.0, confidence)
+                for old, new, confidence in sorted(rules, key=lambda rule: -rule[2])
+                if old in text and confidence >= min(threshold, listed)
+            ]
+            source = [Hypothesis(text, 0.0, 0.0)]
+            is_sure = edits and edits[0].confidence >= threshold
+            yield Decoded(Status.OK, edits + source if is_sure else source + edits)
+
+    return TreeDecoder(load_config(config), Vocabulary(keeps, []), lambda: search)
+
+
+def git(folder, *arguments, time=0):
+    """Runs git without the user's own settings."""
+    date = f"{1_700_000_000 + time} +0000"
+    variables = {
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_AUTHOR_DATE": date,
+        "GIT_COMMITTER_DATE": date,
+    }
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    command = ["git", "-C", str(folder), *identity, *arguments]
+    return subprocess.run(
+        command, env=os.environ | variables, check=True, capture_output=True
+    ).stdout
+
+
+def write_files(folder, texts):
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+
+
+def commit(folder, texts, message="change", time=0):
+    write_files(folder, texts)
+    if not (folder / ".git").exists():
+        git(folder, "init", "--initial-branch=main")
+    git(folder, "add", "--all")
+    git(folder, "commit", "--message", message, time=time)

@@ -4,6 +4,8 @@ Usage: tt-benchmark --data_dir=JULIET/preset [--suite=search,start_up]
        tt-benchmark --data_dir=JULIET/preset --suite=latency --model=EXPORT
        tt-benchmark --data_dir=CONLL_FOLDER --suite=scorer
        tt-benchmark --data_dir=JULIET_FOLDER --suite=round_trip
+       tt-benchmark --data_dir=STUDENTS_FOLDER --suite=students
+       tt-benchmark --data_dir=SVEN_FOLDER --suite=sven
 
 The comparisons with keras-hub and CTranslate2 need the benchmark extra.
 """
@@ -11,13 +13,15 @@ The comparisons with keras-hub and CTranslate2 need the benchmark extra.
 import importlib.util
 import pathlib
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from absl import flags
 from tt_keras.tools import cli
 
-from tt_keras.benchmarks import agreement, round_trip, suites
+from tt_keras.benchmarks import agreement, round_trip, students, suites, sven
+from tt_keras.corrector import Corrector
 from tt_keras.data.folder import DataFolder
+from tt_keras.decoder import TreeDecoder
 from tt_keras.errors import InputError
 from tt_keras.model_folder import ModelFolder
 from tt_keras.serving import description
@@ -27,15 +31,21 @@ FLAGS = _COMMAND.flags
 flags.DEFINE_list(
     "suite",
     ",".join(suites.NAMES),
-    "What to measure, or one of latency, scorer and round_trip.",
+    "What to measure, or one of latency, scorer, round_trip, students and sven.",
     FLAGS,
 )
 flags.DEFINE_string("model", "c", "A preset or a model folder. For latency, an export.", FLAGS)
 flags.DEFINE_string("data_dir", None, "Prepared data, for batches and test inputs.", FLAGS)
 flags.DEFINE_integer(
-    "inputs", 64, "The number of inputs to decode, or files to read.", 1, None, FLAGS
+    "inputs",
+    64,
+    "The inputs to decode, or files to read. For students and sven, all unless given.",
+    1,
+    None,
+    FLAGS,
 )
 flags.DEFINE_integer("repeats", 3, "The timed runs, after one to warm up.", 1, None, FLAGS)
+flags.DEFINE_enum("split", "test", ["valid", "test"], "For students. Tune on valid.", FLAGS)
 
 
 def main(_: list[str]) -> int:
@@ -47,6 +57,9 @@ def main(_: list[str]) -> int:
             *(agreement.table(folder) if is_scorer else round_trip.table(folder, FLAGS.inputs)),
             sep="\n",
         )
+        return cli.DONE
+    if FLAGS.suite in (["students"], ["sven"]):
+        print(*_repairs(folder), sep="\n")
         return cli.DONE
     data = DataFolder(folder)
     if FLAGS.suite == ["latency"]:
@@ -61,6 +74,15 @@ def main(_: list[str]) -> int:
     for line in suites.table(FLAGS.suite, job):
         print(line, flush=True)
     return cli.DONE
+
+
+def _repairs(folder: pathlib.Path) -> Iterator[str]:
+    count, is_sven = FLAGS.inputs if FLAGS["inputs"].present else None, FLAGS.suite == ["sven"]
+    beam = f"beam_size={sven.CANDIDATES if is_sven else students.CANDIDATES}"
+    corrector = Corrector(TreeDecoder.load(FLAGS.model, [beam], cli.import_tensorflow))
+    if is_sven:
+        return sven.table(folder, corrector, count)
+    return students.table(folder, corrector, FLAGS.split, count)
 
 
 def _latency(data: DataFolder) -> str:

@@ -6,6 +6,7 @@ import ctypes
 import importlib
 import io
 import os
+import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import NoReturn
@@ -114,6 +115,21 @@ class Notes:
             if count > _MAX_LISTED:
                 self._command.note(f"{count - _MAX_LISTED:,} more ({outcome})")
         self._counts.clear()
+
+
+@contextlib.contextmanager
+def stopping_on_sigterm() -> Iterator[None]:
+    """Turns SIGTERM and SIGHUP into an exception, so that what is in progress gets cleaned up."""
+
+    def stop(number: int, _: object) -> None:
+        raise Stopped(number, "stopped")
+
+    before = {number: signal.signal(number, stop) for number in (signal.SIGTERM, signal.SIGHUP)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def import_tensorflow() -> None:

@@ -1,146 +1,178 @@
 """Corrects files, folders or standard input, and prints the changes as a diff.
 
-Usage: tt-correct [--model=c | --server=URL] [--format=diff|text|json]
-                  [--in_place] [--check] [PATH...]
+Usage: tt-correct [--model=c | --server=URL] [--format=diff|text|json|sarif|html]
+                  [--in_place] [--check] [--since=REV] [--verify=COMMAND] [PATH...]
 
 Without --model, each file's extension picks the preset. In a folder, only code is corrected, and
-hidden files and symbolic links are passed over. Without a path, or for -, standard input is read.
-The exit status is 0, or 1 if --check found edits, or 2 if an input could not be used.
+what is hidden, ignored by git or a symbolic link is passed over. Without a path, or for -, standard
+input is read. The comment "tt-correct: ignore" silences a finding. The exit status is 0, or 1 if
+--check found edits, or 2 if an input could not be used.
 """
 
+import contextlib
 import functools
-import itertools
 import json
 import os
-import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from absl import flags
 from tt_keras.tools import cli, model_flags
 
-from tt_keras import files, reports
-from tt_keras.corrector import MAX_TEXT_LENGTH, Corrector
+from tt_keras import files, git, inputs, reports
+from tt_keras.corrector import Corrector, Listing
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
 from tt_keras.frontends.clang.build import Build
+from tt_keras.reports import page, sarif, terminal
+from tt_keras.selection import Selection
+from tt_keras.trees.drawing import visible
+from tt_keras.verify import scratch, trials
 
 _COMMAND = cli.Command("tt-correct", __doc__, takes_paths=True)
 FLAGS = _COMMAND.flags
 model_flags.define(FLAGS)
-flags.DEFINE_enum("format", "diff", ["diff", "text", "json"], "What to print.", FLAGS)
+flags.DEFINE_enum(
+    "format", "diff", ["diff", "text", "json", "sarif", "html"], "What to print.", FLAGS
+)
+flags.DEFINE_enum("color", "auto", ["auto", "always", "never"], "Colour the diff.", FLAGS)
 flags.DEFINE_bool("in_place", False, "Also rewrite the files.", FLAGS)
 flags.DEFINE_bool("check", False, "Exit with status 1 if there are edits.", FLAGS)
+flags.DEFINE_bool("strict", False, "Exit with status 2 if anything was skipped.", FLAGS)
+flags.DEFINE_multi_string("exclude", [], "A pattern as in .gitignore. Repeatable.", FLAGS)
+flags.DEFINE_string("since", None, "Only the functions that changed since this revision.", FLAGS)
+flags.DEFINE_string(
+    "verify",
+    None,
+    "Keep only repairs with which this passes. The file is {}, or comes last.",
+    FLAGS,
+)
+flags.DEFINE_float("verify_timeout", 60.0, "The seconds for one run of it.", 0.001, None, FLAGS)
+flags.DEFINE_integer("candidates", 10, "The repairs to try against a failure.", 1, 1024, FLAGS)
+flags.DEFINE_string("project", None, "What to copy for it, if not this repository.", FLAGS)
 flags.DEFINE_bool("tokenized", False, "For English: a sentence a line, with spaced tokens.", FLAGS)
 flags.DEFINE_multi_string("include", [], "For a Clang model: a folder of headers.", FLAGS)
 flags.DEFINE_multi_string("define", [], "For a Clang model: NAME or NAME=value.", FLAGS)
 flags.DEFINE_string("compile_commands", None, "For a Clang model: that file, or its folder.", FLAGS)
 
-_FILES_PER_BATCH = 32
-
 
 def main(named: list[str]) -> int:
-    if not named and sys.stdin.isatty():
-        raise InputError("name a file or a folder. See tt-correct --help.")
-    named = named or [files.STDIN]
-    if FLAGS.in_place and files.STDIN in named:
-        raise InputError("--in_place needs files, not standard input")
-    if FLAGS.format == "text" and (len(named) > 1 or os.path.isdir(named[0])):
-        raise InputError("--format=text prints one file. For several, use diff or json.")
-    given = FLAGS.include, FLAGS.define, FLAGS.compile_commands
-    build = Build(*given) if any(given) else None
-    load = functools.cache(
-        lambda model: Corrector(model_flags.load_decoder(FLAGS, model), build, FLAGS.tokenized)
-    )
-    chosen = FLAGS.model or FLAGS.server
-    front_ends = [load(FLAGS.model).front_end] if chosen else ["c"]
-    errors: list[str] = []
+    named, errors = _checked(named), []
 
     def fail(error: object) -> None:
-        _COMMAND.note(error)
+        _note(error)
         errors.append(str(error))
 
-    listed, edited = [], False
-    for report in _correct(_expand(named, front_ends, fail), load, fail):
-        for line, kind, message in report.correction.notes:
-            # A folder may well hold a header that is nothing but macros.
-            tell = fail if kind == "unparsable" and report.path in named else _COMMAND.note
-            tell(f"{files.display_name(report.path)}:{line}: {message}")
-        edited |= bool(report.correction.edits)
-        if FLAGS.format == "json":
-            listed.append(report.to_json())
-        else:
-            sys.stdout.buffer.write(report.diff() if FLAGS.format == "diff" else report.corrected)
-            sys.stdout.buffer.flush()
-        if FLAGS.in_place and report.correction.edits:
-            try:
-                _rewrite(report)
-            except InputError as error:
-                fail(error)
+    load = functools.cache(_load)
+    suffixes = load(FLAGS.model).suffixes if FLAGS.model or FLAGS.server else registry.SUFFIXES["c"]
+    paths = inputs.expand(named, suffixes, Selection(FLAGS.exclude), _note, fail)
+    if since := git.Since(FLAGS.since) if FLAGS.since else None:
+        paths = [path for path in paths if not os.path.exists(path) or since.has_changed(path)]
+    listing: Listing = "all" if FLAGS.verify else "others" if FLAGS.format == "html" else "best"
+    # As a filter, the command must not swallow what it cannot correct.
+    unread = sys.stdout.buffer if FLAGS.format == "text" else None
+    found = inputs.correct_files(paths, inputs.Job(_model_for, load, listing, since, unread), fail)
+
+    has_folder = any(map(os.path.isdir, named))
+    kept, count = [], 0
+    for report in _verified(paths, found) if FLAGS.verify else found:
+        _show(report, named, fail, has_folder or FLAGS.check or bool(FLAGS.verify))
+        count += 1
+        if FLAGS.format == "json" or report.correction.findings or report.correction.notes:
+            kept.append(report)
+    summary = terminal.summary(kept, count, len(errors))
     if FLAGS.format == "json":
+        listed = [report.to_json() for report in kept]
         print(json.dumps({"version": reports.JSON_VERSION, "files": listed, "errors": errors}))
+    elif FLAGS.format == "sarif":
+        print(json.dumps(sarif.log(kept, errors)))
+    elif FLAGS.format == "html":
+        print(page.page(kept, summary, errors), end="")
+    if has_folder:
+        _note(summary)
+    if FLAGS.strict and any(report.skipped for report in kept):
+        fail("--strict: not everything could be checked")
+    edited = any(report.correction.edits for report in kept)
     return cli.BAD_INPUT if errors else cli.FOUND_EDITS if FLAGS.check and edited else cli.DONE
 
 
-def _expand(named: list[str], front_ends: list[str], fail: Callable[[object], None]) -> list[str]:
-    """Replaces each folder by the code in it, and lists each file once."""
-    paths: dict[str, str] = {}
-    for name in named:
-        found = [name]
-        if os.path.isdir(name):
-            walked = files.walk(name, fail)
-            found = [
-                path for path in walked if any(registry.reads(kind, path) for kind in front_ends)
-            ]
-            if not found:
-                _COMMAND.note(f"{name}: holds no code to correct")
-        for path in found:
-            paths.setdefault(os.path.realpath(path), path)
-    return list(paths.values())
+def _note(message: object) -> None:
+    _COMMAND.note(visible(str(message)))
 
 
-def _correct(
-    paths: Iterable[str], load: Callable[[str | None], Corrector], fail: Callable[[object], None]
-) -> Iterator[reports.FileReport]:
-    def readable() -> Iterator[tuple[str | None, str, str, files.Encoding]]:
+def _checked(named: list[str]) -> list[str]:
+    if not named and not FLAGS.since and sys.stdin.isatty():
+        raise InputError("name a file or a folder. See tt-correct --help.")
+    named = named or ["." if FLAGS.since else files.STDIN]
+    for name in ("since", "verify"):
+        if FLAGS[name].value == "":
+            raise InputError(f"--{name} is empty")
+    for name in ("in_place", "since", "verify"):
+        if FLAGS[name].value and files.STDIN in named:
+            raise InputError(f"--{name} needs files, not standard input")
+    for name in ("verify_timeout", "candidates", "project"):
+        if FLAGS[name].present and not FLAGS.verify:
+            raise InputError(f"--{name} goes with --verify")
+    if FLAGS.format == "text" and (len(named) > 1 or os.path.isdir(named[0])):
+        raise InputError("--format=text prints one file. For several, use diff or json.")
+    if FLAGS.format == "text" and (FLAGS.since or FLAGS.exclude):
+        raise InputError("--format=text always prints its file: leave out --since and --exclude")
+    return named
+
+
+def _load(model: str | None) -> Corrector:
+    given = FLAGS.include, FLAGS.define, FLAGS.compile_commands
+    decoder = model_flags.load_decoder(FLAGS, model, FLAGS.candidates if FLAGS.verify else 1, True)
+    return Corrector(decoder, Build(*given) if any(given) else None, FLAGS.tokenized)
+
+
+def _model_for(path: str) -> str | None:
+    if FLAGS.model or FLAGS.server:
+        return FLAGS.model or None
+    model = registry.front_end_for(path)
+    if not model and (path == files.STDIN or os.path.exists(path)):
+        raise InputError(
+            f"{files.display_name(path)}: no preset goes with this name. Give --model."
+        )
+    return model
+
+
+def _verified(paths: list[str], found: Iterable[reports.FileReport]) -> list[reports.FileReport]:
+    command = scratch.parse_command(FLAGS.verify)
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(cli.stopping_on_sigterm())
+        project = FLAGS.project or git.root_of(".") or "."
+        copy = stack.enter_context(scratch.Scratch(project, command, FLAGS.verify_timeout))
         for path in paths:
-            try:
-                chosen = FLAGS.model or FLAGS.server
-                model = FLAGS.model if chosen else registry.front_end_for(path)
-                if not (chosen or model) and (path == files.STDIN or os.path.exists(path)):
-                    raise InputError(
-                        f"{files.display_name(path)}: no preset goes with this name. Give --model."
-                    )
-                yield (model, path, *_read(path))
-            except InputError as error:
-                fail(error)
-
-    for model, group in itertools.groupby(readable(), key=lambda entry: entry[0]):
-        while batch := list(itertools.islice(group, _FILES_PER_BATCH)):
-            _, names, texts, encodings = zip(*batch, strict=True)
-            corrections = load(model).correct_all(texts, names)
-            yield from map(reports.FileReport, names, texts, encodings, corrections)
+            copy.check_inside(path)
+        floor = FLAGS.min_confidence or 0.0
+        return trials.verified(list(found), copy, FLAGS.candidates, floor, _note)
 
 
-def _read(path: str) -> tuple[str, files.Encoding]:
-    with files.located(path), files.opened(path) as file:
-        data = file.read(MAX_TEXT_LENGTH + 1)
+def _show(
+    report: reports.FileReport, named: list[str], fail: Callable[[object], None], listed: bool
+) -> None:
+    """Prints what can be said of one file, and rewrites it if asked to."""
+    for line, kind, message in report.correction.notes:
+        # A folder may well hold a header that is nothing but macros.
+        tell = fail if kind == "unparsable" and report.path in named else _note
+        tell(f"{files.display_name(report.path)}:{line}: {message}")
+    if FLAGS.format in ("diff", "text"):
+        for text in terminal.finding_lines(report) if listed else ():
+            print(visible(text), file=sys.stderr, flush=True)
+        coloured = terminal.wants_colour(FLAGS.color, sys.stdout)
+        if FLAGS.format == "text":
+            sys.stdout.buffer.write(report.corrected)
+        elif coloured or sys.stdout.isatty():
+            sys.stdout.buffer.write(terminal.for_the_eye(report, coloured))
+        else:
+            sys.stdout.buffer.write(report.diff())
+        sys.stdout.buffer.flush()
+    if FLAGS.in_place and report.correction.edits:
         try:
-            if len(data) > MAX_TEXT_LENGTH:
-                raise InputError(f"larger than the limit of {MAX_TEXT_LENGTH:,} bytes")
-            return files.decode(data)
-        except InputError:
-            # As a filter, the command must not swallow what it cannot correct.
-            if FLAGS.format == "text":
-                sys.stdout.buffer.write(data)
-                shutil.copyfileobj(file, sys.stdout.buffer)
-            raise
-
-
-def _rewrite(report: reports.FileReport) -> None:
-    if files.read_bytes(report.path) != report.original:
-        raise InputError(f"{report.path}: changed while it was being corrected, so not rewritten")
-    files.write_bytes(report.path, report.corrected)
+            report.rewrite()
+        except InputError as error:
+            fail(error)
 
 
 def run(argv: Sequence[str] | None = None) -> None:

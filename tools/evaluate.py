@@ -82,7 +82,7 @@ def _check_choices() -> None:
         raise InputError(f"--metric={FLAGS.metric} takes one --gold")
     needs = {
         "type": (FLAGS.metric == "m2" and FLAGS.gold, "--metric=m2 and --gold"),
-        "kind": (FLAGS.metric == "m2" and FLAGS.data_dir, "--metric=m2 and --data_dir"),
+        "kind": (FLAGS.data_dir, "--data_dir"),
         "cwe": (FLAGS.data_dir, "--data_dir"),
     }
     if FLAGS.by and not needs[FLAGS.by][0]:
@@ -112,7 +112,8 @@ def _score_split() -> dict[str, Figures]:
     if not examples:
         raise InputError(f"{data.path}: the {FLAGS.split} split is empty")
     if FLAGS.by and not any(e.kinds if FLAGS.by == "kind" else e.cwe for e in examples):
-        raise InputError(f"{data.path}: --by={FLAGS.by} needs data made from Juliet")
+        corpora = "Juliet or projects" if FLAGS.by == "kind" else "Juliet"
+        raise InputError(f"{data.path}: --by={FLAGS.by} needs data made from {corpora}")
     if decoder:
         found = decoder.decode([e.source for e in examples], None, FLAGS.k > 1, progress=True)
         outputs = [[hypothesis.text for hypothesis in result.hypotheses] for result in found]
@@ -130,7 +131,8 @@ def _score_split() -> dict[str, Figures]:
 
 def _score_trees(examples: list[Example], outputs: list[list[str]], front_end: str) -> Figures:
     if FLAGS.metric == "exact_match":
-        return exact_match_report(examples, outputs, FLAGS.k, FLAGS.intervals, bool(FLAGS.by))
+        by = FLAGS.by == "cwe", FLAGS.by == "kind"
+        return exact_match_report(examples, outputs, FLAGS.k, FLAGS.intervals, *by)
     best = [candidates[0] if candidates else "" for candidates in outputs]
     scores = TokenScores(examples, best, registry.tokenizer(front_end), _options())
     figures = scores.overall(FLAGS.intervals)

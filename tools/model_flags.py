@@ -9,6 +9,7 @@ from tt_keras.tools import cli
 from tt_keras import model_folder, presets
 from tt_keras.decoder import TreeDecoder
 from tt_keras.errors import InputError
+from tt_keras.serving import description
 
 
 def define(values: flags.FlagValues) -> None:
@@ -29,9 +30,13 @@ def define(values: flags.FlagValues) -> None:
 
 
 def load_decoder(
-    values: flags.FlagValues, model: str | None, min_beam_size: int = 1
+    values: flags.FlagValues, model: str | None, min_beam_size: int = 1, if_able: bool = False
 ) -> TreeDecoder:
-    """Opens a model with the flags' settings. TensorFlow is imported, quietly, at its first use."""
+    """Opens a model with the flags' settings. TensorFlow is imported, quietly, at its first use.
+
+    A narrower beam is widened to `min_beam_size`. An export's is fixed, which is an error unless
+    `if_able`.
+    """
     overrides = [*values.set, *([f"beam_size={values.beam_size}"] if values.beam_size else [])]
     if values.min_confidence is not None:
         overrides.append(f"min_confidence={values.min_confidence}")
@@ -49,6 +54,8 @@ def load_decoder(
         )
     decoder = TreeDecoder.load(model, overrides, cli.import_tensorflow)
     if values.beam_size or decoder.config.decoding.beam_size >= min_beam_size:
+        return decoder
+    if if_able and model not in presets.folders() and description.find_export(pathlib.Path(model)):
         return decoder
     return TreeDecoder.load(
         model, [*overrides, f"beam_size={min_beam_size}"], cli.import_tensorflow

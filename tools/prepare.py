@@ -6,6 +6,8 @@ Usage:
   tt-prepare --corpus=m2|bea|aesw|monolingual --input=FILE,FILE --output_dir=DATA
   tt-prepare --corpus=penn --input=sources.mrg,targets.mrg --output_dir=DATA
   tt-prepare --corpus=juliet --input=JULIET_FOLDER --output_dir=DATA
+  tt-prepare --corpus=git --input=REPOSITORY --output_dir=DATA [--config=python] [--grep=fix]
+  tt-prepare --corpus=projects|students --input=FOLDER --output_dir=DATA
 """
 
 import pathlib
@@ -21,6 +23,7 @@ from tt_keras.corpora import pairs
 from tt_keras.corpora.english import examples as english
 from tt_keras.corpora.example import SPLITS, Example, read_examples, split_of
 from tt_keras.corpora.juliet import datasets, suite
+from tt_keras.corpora.real import functions, history, projects, students
 from tt_keras.data import folder
 from tt_keras.data.prepare import prepare
 from tt_keras.errors import InputError
@@ -28,12 +31,17 @@ from tt_keras.frontends import registry
 from tt_keras.scoring import overlap
 from tt_keras.trees import Vocabulary
 
+_REAL = ("git", "projects", "students")
 _COMMAND = cli.Command("tt-prepare", __doc__)
 FLAGS = _COMMAND.flags
 flags.DEFINE_enum(
-    "corpus", None, ["trees", "parallel", "juliet", *english.KINDS], "The kind of input.", FLAGS
+    "corpus",
+    None,
+    ["trees", "parallel", "juliet", *_REAL, *english.KINDS],
+    "The kind of input.",
+    FLAGS,
 )
-flags.DEFINE_string("input", None, "A file, several with commas, or Juliet's folder.", FLAGS)
+flags.DEFINE_string("input", None, "A file, several with commas, or a folder.", FLAGS)
 flags.DEFINE_string(
     "valid",
     None,
@@ -45,7 +53,7 @@ flags.DEFINE_string("output_dir", None, "Where the prepared data goes.", FLAGS)
 flags.DEFINE_string(
     "config",
     None,
-    "A YAML file or a shipped config: c for Juliet, english_small for English, else small.",
+    "A YAML file or a shipped config: c for code, english_small for English, else small.",
     FLAGS,
 )
 flags.DEFINE_multi_string("set", [], "key=value, to override the config. Repeatable.", FLAGS)
@@ -59,6 +67,8 @@ flags.DEFINE_bool("grow_vocabulary", False, "Add this corpus's labels to --vocab
 flags.DEFINE_string("shard", "0/1", "i/n: do only part i of n, counted from 0.", FLAGS)
 flags.DEFINE_bool("tokenized", False, "English text has spaces between its tokens.", FLAGS)
 flags.DEFINE_integer("noisy_copies", 0, "For monolingual, the versions with errors.", 0, 100, FLAGS)
+flags.DEFINE_string("grep", None, "For git, a pattern that a commit's message must match.", FLAGS)
+flags.DEFINE_integer("max_commits", 10_000, "For git, the latest commits to read.", 1, None, FLAGS)
 
 
 def main(_: list[str]) -> int:
@@ -72,6 +82,8 @@ def main(_: list[str]) -> int:
             _write(examples, output / name, config, vocabulary, part, notes)
     elif FLAGS.datasets:
         raise InputError("--datasets goes with --corpus=juliet")
+    elif FLAGS.corpus in _REAL:
+        _write(_real(config, vocabulary, notes), output, config, vocabulary, part, notes)
     else:
         _write(_pairs(config, notes), output, config, vocabulary, part, notes)
     return cli.DONE
@@ -79,12 +91,18 @@ def main(_: list[str]) -> int:
 
 def _config() -> Config:
     is_english = FLAGS.corpus in english.KINDS
-    default = "c" if FLAGS.corpus == "juliet" else "english_small" if is_english else "small"
+    default = (
+        "c" if FLAGS.corpus in ("juliet", *_REAL) else "english_small" if is_english else "small"
+    )
     config = load_config(FLAGS.config or default, FLAGS.set)
     if is_english and not config.data.front_end.startswith("english"):
         config = config.updated({"data": {"front_end": "english"}})
     if FLAGS.noisy_copies and FLAGS.corpus != "monolingual":
         raise InputError("--noisy_copies goes with --corpus=monolingual")
+    if FLAGS.corpus != "git" and (FLAGS.grep or FLAGS["max_commits"].present):
+        raise InputError("--grep and --max_commits go with --corpus=git")
+    if FLAGS.corpus in _REAL and (FLAGS.corpus != "git" or config.data.front_end == "none"):
+        config = config.updated({"data": {"front_end": "c"}})
     return config
 
 
@@ -125,6 +143,23 @@ def _pairs(config: Config, notes: cli.Notes) -> Iterator[tuple[str, Example]]:
         if example is None:
             notes.finish()
             raise InputError(f"{files.display_name(name)}: holds no pairs")
+
+
+def _real(
+    config: Config, vocabulary: Vocabulary | None, notes: cli.Notes
+) -> Iterator[tuple[str, Example]]:
+    named = {"train": FLAGS.input, "valid": FLAGS.valid, "test": FLAGS.test}
+    if FLAGS.corpus == "projects":
+        found = projects.read({s: name for s, name in named.items() if name}, config.data, notes)
+    elif FLAGS.valid or FLAGS.test:
+        raise InputError(f"--corpus={FLAGS.corpus} has its own splits: no --valid, and no --test")
+    elif FLAGS.corpus == "git":
+        found = history.read(FLAGS.input, config.data, FLAGS.grep, FLAGS.max_commits)
+    else:
+        found = students.read(FLAGS.input, config.data, notes)
+    groups = min(projects.MIN_PROJECTS, len({p.group for p in found if p.split == "train"}))
+    names = functions.Names(vocabulary, FLAGS.grow_vocabulary)
+    yield from functions.examples(found, config.data, names, groups)
 
 
 def _juliet(

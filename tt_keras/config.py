@@ -56,7 +56,7 @@ class ModelConfig:
 class DataConfig:
     """How `tt-prepare` encodes a corpus, and the limits on a model's inputs."""
 
-    front_end: str = _choice("none", "c", "clang", "english", "english_words")
+    front_end: str = _choice("none", "c", "clang", "english", "english_words", "declared")
     max_leaves: int = _setting(50_000, 0)
     min_count: int = _setting(2, 1)
     max_nodes: int = _setting(1000, 1)
@@ -64,6 +64,17 @@ class DataConfig:
     num_pieces: int = _setting(0, 0, 10**6)
     project_edits: bool = False
     inflections: bool = False
+    grammar: str = ""
+    suffixes: str = ""
+    unit_types: str = ""
+    token_types: str = ""
+    block_types: str = ""
+    clause_types: str = ""
+
+    def language(self) -> dict[str, str]:
+        """Returns the settings that declare a language, if this config does."""
+        keys = "grammar suffixes unit_types token_types block_types clause_types".split()
+        return {key: getattr(self, key) for key in keys} if self.front_end == "declared" else {}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -90,6 +101,7 @@ class TrainingConfig:
     average_last: int = _setting(1, 1)
     log_every: int = _setting(50, 1)
     samples: int = _setting(4, 0)
+    calibration_examples: int = _setting(0, 0)
     cache_gigabytes: float = _setting(4.0, 0)
     needs_init: bool = False
     seed: int = _setting(0, 0, 2**31)
@@ -103,12 +115,19 @@ class DecodingConfig:
     correction: bool = True
     absolute_confidence: bool = False
     min_confidence: float = _setting(0.5, 0, _UP_TO_ONE)
+    calibration_slope: float = _setting(1.0, 0.001, 1000)
+    calibration_offset: float = _setting(0.0, -1000, 1000)
     passes: int = _setting(1, 1, 11)
     lm_weight: float = _setting(0.0, 0, 10)
     step_bonus: float = _setting(0.0, 0, 10)
     max_steps_per_node: float = _setting(2.0, 0)
     max_extra_steps: int = _setting(100, 3)
     max_bytes: int = _setting(100_000, 1, 2**31)
+
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether the confidences of edits are rescaled."""
+        return (self.calibration_slope, self.calibration_offset) != (1, 0)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -259,6 +278,7 @@ def _field(name: str) -> "dataclasses.Field[Any]":
 
 
 def _checked(name: str, field: "dataclasses.Field[Any]", value: Any) -> Any:
+    value = " ".join(map(str, value)) if isinstance(value, list) and field.type is str else value
     text = "" if value is None else str(value).strip()
     if field.type is bool:
         if text.lower() not in ("true", "false"):

@@ -1,35 +1,24 @@
 """Text in, edits out."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
-from typing import Any
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
 
 from tt_keras import files
 from tt_keras.decoder import TreeDecoder
 from tt_keras.decoding.results import Decoded
 from tt_keras.errors import InputError
+from tt_keras.findings import Correction
 from tt_keras.frontends import registry
-from tt_keras.frontends.base import Edit, Note, Patch, Rejected, Unit, apply_edits
+from tt_keras.frontends.base import Document, Note
 from tt_keras.frontends.clang.build import Build
+from tt_keras.repairs import Repairs, only_changed
 from tt_keras.trees import Tree
 from tt_keras.trees.status import Status
 
 MAX_TEXT_LENGTH = 5_000_000
-
-
-@dataclasses.dataclass(frozen=True)
-class Correction:
-    """A corrected text.
-
-    Attributes:
-        text: The text with all edits made.
-        edits: In order, without overlaps. The edits of one repair share its confidence.
-        notes: The parts that were skipped, and the includes that the repairs need.
-    """
-
-    text: str
-    edits: list[Edit]
-    notes: list[Note]
+Listing = Literal["best", "others", "all"]
 
 
 class Corrector:
@@ -43,13 +32,18 @@ class Corrector:
         decoder: The model.
         build: Include paths and defines, for a model with the Clang front end.
         tokenized: For English: each line is one sentence, with spaces between its tokens.
+
+    Attributes:
+        suffixes: The extensions of the files that it is for.
     """
 
     def __init__(
         self, decoder: TreeDecoder, build: Build | None = None, tokenized: bool = False
     ) -> None:
         self.decoder, self.front_end = decoder, decoder.config.data.front_end
-        self._read = registry.reader(self.front_end, build, tokenized)
+        self._read = registry.reader(decoder.config.data, build, tokenized)
+        self._language = registry.find(decoder.config.data)
+        self.suffixes = self._language.suffixes
 
     @classmethod
     def load(
@@ -87,32 +81,51 @@ class Corrector:
         texts: Sequence[str],
         filenames: Sequence[str | None] | None = None,
         min_confidence: float | None = None,
+        listing: Listing = "best",
+        earlier: Sequence[str] | None = None,
     ) -> list[Correction]:
-        """Like `correct` for each text, but faster."""
+        """Like `correct` for each text, but faster.
+
+        Args:
+            texts: As for `correct`.
+            filenames: The same.
+            min_confidence: The same.
+            listing: `others` adds each finding's alternatives. `all` adds the doubtful findings
+                too, which is several times slower.
+            earlier: Another version of each text. The parts that it has too are left alone.
+        """
         if isinstance(texts, str) or not all(isinstance(text, str) for text in texts):
             raise TypeError("expected text as str. tt_keras.files.decode turns bytes into text.")
         if any(len(text) > MAX_TEXT_LENGTH for text in texts):
             raise InputError(f"the text is longer than the limit of {MAX_TEXT_LENGTH:,} characters")
         if min_confidence is None:
             min_confidence = self.decoder.config.decoding.min_confidence
-        read, vocabulary = self._read, self.decoder.vocabulary
-        names = filenames or [None] * len(texts)
-        documents = [read(text, vocabulary, name) for text, name in zip(texts, names, strict=True)]
+        names, olds = filenames or [None] * len(texts), earlier or [""] * len(texts)
+        documents = [self._document(*given) for given in zip(texts, names, olds, strict=True)]
         trees = [unit.tree for document in documents for unit in document.units]
-        results = iter(self._decode(trees, min_confidence))
-        corrections = []
-        for text, document in zip(texts, documents, strict=True):
-            patches = [self._patch(unit, next(results), min_confidence) for unit in document.units]
-            edits = [edit for patch in patches for edit in patch.edits]
-            notes = [*document.notes, *(note for patch in patches for note in patch.notes)]
-            corrections.append(Correction(apply_edits(text, edits), edits, sorted(notes)))
-        return corrections
+        results = dict(zip(trees, self._decode(trees, min_confidence), strict=True))
+        wanted = [
+            tree
+            for tree, result in results.items()
+            if listing != "best" and (listing == "all" or result.text != str(tree))
+        ]
+        listed = self.decoder.decode(wanted, min_confidence, search_all=True, progress=True)
+        others = dict(zip(wanted, listed, strict=True))
+        return [
+            self._correction(text, document, results, others, min_confidence, listing)
+            for text, document in zip(texts, documents, strict=True)
+        ]
+
+    def _document(self, text: str, filename: str | None, earlier: str) -> Document:
+        document = self._read(text, self.decoder.vocabulary, filename)
+        if not earlier:
+            return document
+        return only_changed(document, self._read(earlier, self.decoder.vocabulary, filename))
 
     def _decode(self, trees: list[Tree], min_confidence: float) -> list[Decoded]:
         """Takes `decoding.passes` over the trees. Each later pass's edit goes first in its list."""
         results = self.decoder.decode(trees, min_confidence, progress=True)
-        front_end = registry.FRONT_ENDS[self.front_end]
-        reread, tokens = front_end.reread, front_end.tokens
+        reread, tokens = self._language.reread, self._language.tokens
         inputs, latest = trees, results
         rows: Sequence[int] = range(len(trees))
         if reread is None or self.decoder.config.decoding.passes == 1:
@@ -139,20 +152,30 @@ class Corrector:
                 results[row] = Decoded(status, [])
         return results
 
-    def _patch(self, unit: Unit, result: Decoded, min_confidence: float) -> Patch:
-        """Takes the best candidate that is confident enough, and that the front end accepts."""
-        if result.status != Status.OK:
-            reason = self.decoder.explain(str(unit.tree), result.status)
-            return Patch([], [Note(unit.line, "skipped", f"skipped {unit.name}: {reason}")])
-        for candidate in result.hypotheses:
-            if candidate.confidence < min_confidence or candidate.tree == unit.tree:
+    def _correction(
+        self,
+        text: str,
+        document: Document,
+        results: Mapping[Tree, Decoded],
+        others: Mapping[Tree, Decoded],
+        min_confidence: float,
+        listing: Listing,
+    ) -> Correction:
+        """Takes each unit's best candidate that is confident enough, and that can stand there."""
+        repairs, notes = Repairs(text, self._language.rule_for), list(document.notes)
+        findings, doubtful = [], []
+        for unit in document.units:
+            status, candidates = results[unit.tree]
+            if status != Status.OK:
+                reason = self.decoder.explain(str(unit.tree), status)
+                notes.append(Note(unit.line, "skipped", f"skipped {unit.name}: {reason}"))
                 continue
-            try:
-                edits, notes = unit.patch(candidate.tree)
-            except Rejected:
-                continue
-            confidence = round(candidate.confidence, 4)
-            return Patch(
-                [dataclasses.replace(edit, confidence=confidence) for edit in edits], notes
-            )
-        return Patch([], [])
+            confident = (found for found in candidates if found.confidence >= min_confidence)
+            best = list(itertools.islice(repairs.accepted(unit, confident), 1))
+            more = others[unit.tree].hypotheses if unit.tree in others else []
+            if finding := repairs.finding(unit, [*best, *repairs.accepted(unit, more)]):
+                if best:
+                    findings.append(finding)
+                elif listing == "all":
+                    doubtful.append(finding)
+        return Correction.of(text, findings, repairs.audible(notes), doubtful)

@@ -163,18 +163,27 @@ def read_lines(path: PathLike) -> list[str]:
         return list(file)
 
 
-def walk(folder: str, on_error: Callable[[InputError], None]) -> Iterator[str]:
-    """Yields the plain files below a folder in order, except hidden ones and symbolic links."""
+def walk(
+    folder: str,
+    on_error: Callable[[InputError], None],
+    keeps: Callable[[str], bool] = lambda _: True,
+) -> Iterator[str]:
+    """Yields the plain files below a folder in order, except hidden ones and symbolic links.
+
+    `keeps` is asked about each other file and folder.
+    """
 
     def report(error: OSError) -> None:
         on_error(InputError(f"{error.filename}: {error.strerror}"))
 
+    def is_wanted(parent: str, name: str) -> bool:
+        path = os.path.join(parent, name)
+        return not name.startswith(".") and not os.path.islink(path) and keeps(path)
+
     for parent, folders, names in os.walk(folder, onerror=report):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(names):
-            path = os.path.join(parent, name)
-            if not name.startswith(".") and os.path.isfile(path) and not os.path.islink(path):
-                yield path
+        folders[:] = sorted(name for name in folders if is_wanted(parent, name))
+        paths = (os.path.join(parent, name) for name in sorted(names) if is_wanted(parent, name))
+        yield from filter(os.path.isfile, paths)
 
 
 @contextlib.contextmanager

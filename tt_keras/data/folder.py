@@ -43,6 +43,7 @@ class DataFolder:
         path: The folder.
         vocabulary: The vocabulary that the shards were encoded with.
         front_end: The front end that made the trees, or `none`.
+        language: The settings that declare its language, if any.
         aligned: Whether the records mark their edits.
         fingerprint: A digest of the shards.
     """
@@ -79,6 +80,7 @@ class DataFolder:
                 f"{self.path / VOCABULARY}: the shards were made with another vocabulary"
             )
         self.front_end: str = manifests[0]["front_end"]
+        self.language: dict[str, str] = manifests[0].get("language", {})
         self.aligned: bool = manifests[0]["aligned"]
         self.fingerprint = hashlib.sha256(
             json.dumps(self._shards, sort_keys=True).encode()

@@ -103,7 +103,12 @@ def prepare(
                     note(place, outcome)
             if part == folder.WHOLE and not any(scratch.glob("train-*")):
                 raise InputError(f"{path}: there are no training pairs to write")
-            manifest = {"input": digest, "front_end": config.front_end, "aligned": config.align}
+            manifest: dict[str, object] = {
+                "input": digest,
+                "front_end": config.front_end,
+                "aligned": config.align,
+            }
+            manifest |= {"language": language} if (language := config.language()) else {}
             _publish(jobs, scratch, path, part, vocabulary, manifest)
     return vocabulary, counts
 

@@ -64,6 +64,11 @@ class Pipeline:
             min_listed: `[batch]`. An edit below this too may be left out, which saves time.
         """
         forest, status = self.read(texts)
+        slope, offset = self.config.calibration_slope, self.config.calibration_offset
+        if self.config.correction and self.config.is_calibrated:
+            min_confidence, min_listed = (
+                _rescaled(x, 1 / slope, -offset / slope) for x in (min_confidence, min_listed)
+            )
         shape, floors = [tf.size(texts), self.places], tf.minimum(min_confidence, min_listed)
         blank = tf.fill(shape, "")
         falls_back = (tf.range(self.places) == 0) & self.config.correction
@@ -126,9 +131,14 @@ class Pipeline:
         if not config.correction:
             return outputs.rank_transductions(trees, origins, faults, finished)
         unchanged = self._print(forest, count)[:2]
-        return outputs.rank_corrections(
+        ranked = outputs.rank_corrections(
             trees, origins, faults, finished, unchanged, min_confidence, config.absolute_confidence
         )
+        if not config.is_calibrated:
+            return ranked
+        raw, is_source = ranked.confidences, ranked.trees == unchanged[0][:, None]
+        calibrated = _rescaled(raw, config.calibration_slope, config.calibration_offset)
+        return ranked._replace(confidences=tf.where(is_source, raw, calibrated))
 
     def _print(self, forest: Forest, count: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Returns each split tree's notation, its origins, and whether it has leaves."""
@@ -136,6 +146,12 @@ class Pipeline:
         origins = tf.strings.as_string(forest.origins)
         origins = tf.strings.unsorted_segment_join(origins, forest.rows, count, " ")
         return print_brackets(forest, count), origins, forest.keep(forest.is_leaf).sizes(count) > 0
+
+
+def _rescaled(probability: Tensor, slope: float, offset: float) -> Tensor:
+    """Applies Platt scaling. 0 and 1 stay as they are."""
+    inner = tf.clip_by_value(probability, 0.0, 1.0)
+    return tf.sigmoid(slope * (tf.math.log(inner) - tf.math.log1p(-inner)) + offset)
 
 
 def _in_batches(

@@ -22,7 +22,7 @@ class Note(NamedTuple):
 
     Attributes:
         line: Counted from 1.
-        kind: `unparsable` for a whole text, `skipped` for a part, or `include`.
+        kind: `unparsable` for a whole text, `skipped` for a part, `include`, or `unverified`.
         message: One line.
     """
 
@@ -47,10 +47,18 @@ class Unit(Protocol):
 
     name: str
     line: int
-    tree: Tree
+
+    @property
+    def tree(self) -> Tree:
+        """What the model reads."""
+        ...
 
     def patch(self, corrected: Tree) -> Patch:
         """Returns the edits that turn `tree` into `corrected`, or raises `Rejected`."""
+        ...
+
+    def shown(self, tree: Tree) -> Tree:
+        """Returns `tree`, or a correction that `patch` accepts, with the text's own names."""
         ...
 
 

@@ -22,6 +22,14 @@ class Lines:
         """Returns the column in characters, counted from 1."""
         return offset - self._starts[self.number(offset) - 1] + 1
 
+    def start(self, number: int) -> int:
+        """Returns where a line starts. Past the last line, that is the end of the text."""
+        return self._starts[number - 1] if number <= len(self._starts) else len(self._text)
+
+    def text(self, number: int) -> str:
+        """Returns a line, with its end."""
+        return self._text[self.start(number) : self.start(number + 1)]
+
     def indent(self, offset: int) -> str:
         """Returns the white space that the line starts with."""
         match = _INDENT.match(self._text, self._starts[self.number(offset) - 1])

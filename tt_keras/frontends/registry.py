@@ -6,13 +6,20 @@ from collections.abc import Callable, Sequence, Set
 from typing import Any, NamedTuple
 
 from tt_keras import presets
+from tt_keras.config import DataConfig
 from tt_keras.errors import InputError
+from tt_keras.frontends import changes
 from tt_keras.frontends.base import Document
 from tt_keras.frontends.c import document as c
 from tt_keras.frontends.c import tokens as c_tokens
+from tt_keras.frontends.c.rules import rule_for
+from tt_keras.frontends.c.slots import Slots as CSlots
 from tt_keras.frontends.clang import document as clang
 from tt_keras.frontends.clang import printing as clang_printing
 from tt_keras.frontends.clang.build import Build
+from tt_keras.frontends.declared import document as declared
+from tt_keras.frontends.declared import language
+from tt_keras.frontends.declared.slots import Slots
 from tt_keras.frontends.english import document as english
 from tt_keras.frontends.english import inflection
 from tt_keras.trees import Tree, Vocabulary
@@ -30,6 +37,8 @@ class FrontEnd(NamedTuple):
         tokens: Gives the tokens by which any tree is scored.
         option: `build`, `tokenized` or none.
         reread: Turns corrected trees into the inputs of another pass, if it can take several.
+        rule_for: Names the kind of a repair.
+        slots: Takes a function with its real names, and which of them stay, and gives its slots.
     """
 
     read: Callable[..., Document]
@@ -37,6 +46,8 @@ class FrontEnd(NamedTuple):
     tokens: Callable[[Tree], Sequence[Any]]
     option: str = ""
     reread: Callable[[Sequence[Tree]], list[Tree]] | None = None
+    rule_for: Callable[[changes.Change], changes.Rule] = changes.general_rule
+    slots: Callable[[Tree, Callable[[str], bool]], Any] = CSlots
 
 
 def _english(flat: bool) -> FrontEnd:
@@ -46,8 +57,8 @@ def _english(flat: bool) -> FrontEnd:
 
 
 FRONT_ENDS = {
-    "c": FrontEnd(c.read, c.SUFFIXES, c_tokens.lexer_tokens),
-    "clang": FrontEnd(clang.read, c.SUFFIXES, clang_printing.lexer_tokens, "build"),
+    "c": FrontEnd(c.read, c.SUFFIXES, c_tokens.lexer_tokens, rule_for=rule_for),
+    "clang": FrontEnd(clang.read, c.SUFFIXES, clang_printing.lexer_tokens, "build", None, rule_for),
     "english": _english(flat=False),
     "english_words": _english(flat=True),
 }
@@ -62,14 +73,31 @@ def front_end_for(path: str) -> str | None:
 
 def reads(front_end: str, path: str) -> bool:
     """Says whether a file's extension is one that a front end is for."""
-    return pathlib.PurePath(path).suffix.lower() in SUFFIXES[front_end]
+    return has_suffix(path, SUFFIXES[front_end])
 
 
-def reader(front_end: str, build: Build | None = None, tokenized: bool = False) -> Reader:
-    """Returns a front end's reader, and refuses an option that it has no use for."""
-    if front_end not in FRONT_ENDS:
+def has_suffix(path: str, suffixes: Set[str]) -> bool:
+    """Says whether a file's extension, in lower case, is among these."""
+    return pathlib.PurePath(path).suffix.lower() in suffixes
+
+
+def find(front_end: str | DataConfig) -> FrontEnd:
+    """Returns a front end by its name, or the one that a config names or declares."""
+    if isinstance(front_end, DataConfig) and front_end.front_end == "declared":
+        own = language.of(front_end)
+        read, slots = functools.partial(declared.read, own), functools.partial(Slots, own.fixed)
+        return FrontEnd(read, own.suffixes, Tree.leaves, slots=slots)
+    name = front_end if isinstance(front_end, str) else front_end.front_end
+    if name not in FRONT_ENDS:
         raise InputError("this model reads trees, not text. Use tt-decode or TreeDecoder.")
-    read, option = FRONT_ENDS[front_end].read, FRONT_ENDS[front_end].option
+    return FRONT_ENDS[name]
+
+
+def reader(
+    front_end: str | DataConfig, build: Build | None = None, tokenized: bool = False
+) -> Reader:
+    """Returns a front end's reader, and refuses an option that it has no use for."""
+    read, option = (found := find(front_end)).read, found.option
     if build and option != "build":
         raise InputError("this model reads no headers, so it takes no include paths and no defines")
     if tokenized and option != "tokenized":

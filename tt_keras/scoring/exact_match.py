@@ -46,6 +46,7 @@ def exact_match_report(
     k: int = 1,
     intervals: bool = False,
     by_cwe: bool = False,
+    by_kind: bool = False,
 ) -> dict[str, Any]:
     """Returns `exact_match` for the first of each example's outputs, and more if asked.
 
@@ -55,6 +56,7 @@ def exact_match_report(
         k: If above 1, add `exact_match_at_K`, for which any of the first so many may be right.
         intervals: Add 95% intervals of the shares by function, from resampling by family.
         by_cwe: Add the counts and those shares for each CWE.
+        by_kind: The same for each kind of correction.
     """
     figures: dict[str, Any] = exact_match(examples, [[*found, ""][0] for found in candidates])
     rows = []
@@ -75,9 +77,13 @@ def exact_match_report(
     if intervals and examples:
         found_intervals = bootstrap.intervals(counts, shares, [e.family for e in examples])
         figures["intervals"] = {n: x for n, x in found_intervals.items() if figures[n] is not None}
-    if by_cwe:
-        figures["by_cwe"] = {
-            cwe: {"inputs": len(chosen), **shares(counts[chosen].sum(axis=0), None)}
-            for cwe, chosen in rows_by_cwe(examples).items()
+    groups = {"by_cwe": rows_by_cwe(examples)} if by_cwe else {}
+    for kind in sorted({kind for example in examples for kind in example.kinds} if by_kind else ()):
+        chosen = [row for row, example in enumerate(examples) if kind in example.kinds]
+        groups.setdefault("by_kind", {})[kind] = chosen
+    for key, rows_of in groups.items():
+        figures[key] = {
+            name: {"inputs": len(chosen), **shares(counts[chosen].sum(axis=0), None)}
+            for name, chosen in rows_of.items()
         }
     return figures

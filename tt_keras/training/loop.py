@@ -24,6 +24,7 @@ from tt_keras.data.folder import DataFolder
 from tt_keras.errors import InputError, Stopped
 from tt_keras.model_folder import ModelFolder
 from tt_keras.models import weights
+from tt_keras.scoring import calibration
 from tt_keras.training import checkpoints, devices, fine_tuning, plan, schedule
 from tt_keras.training.logs import Logs, note
 from tt_keras.training.sampling import Sampler
@@ -31,6 +32,7 @@ from tt_keras.training.trainer import Trainer
 
 BEST = "best"
 _MAX_DECODED = 2000
+_MIN_CALIBRATION_EDITS = 20
 
 
 def train(
@@ -60,13 +62,12 @@ def train(
     team = devices.Team(strategy)
     try:
         with checkpoints.locked(folder.path) if team.is_chief else contextlib.nullcontext():
-            _Run(folder, sources, strategy, team, init_from).run()
+            return _Run(folder, sources, strategy, team, init_from).run()
     except tf.errors.ResourceExhaustedError:
         raise InputError("out of memory. Raise training.accumulation_steps, and resume.") from None
     except (tf.errors.UnavailableError, tf.errors.AbortedError, tf.errors.CancelledError) as error:
         reason = error.message.strip().splitlines()[-1][:200]
         raise InputError(f"lost a worker. Start them all again to resume. ({reason})") from None
-    return folder
 
 
 class _Run:
@@ -94,6 +95,7 @@ class _Run:
         ]
         self._batches = Mixture(streams, [weight for _, weight in sources])
         self._valid_shards, self._sampler = sources[0][0].shards("valid"), Sampler(folder)
+        self._valid = sources[0][0].stream("valid")
         decoded = _MAX_DECODED * (settings.best_by == "f_score")
         self._decoded = list(itertools.islice(sources[0][0].stream("valid"), decoded))
 
@@ -142,7 +144,7 @@ class _Run:
         note("the data, seed or batch size has changed, so the order and the best score restart")
         return dataclasses.replace(state, data=data, best=None, stale=0)
 
-    def run(self) -> None:
+    def run(self) -> ModelFolder:
         trainer, settings, state = self._trainer, self._settings, self._state
         clock = time.process_time if settings.clock == "cpu" else time.monotonic
         started, first, saved = clock() - state.seconds, trainer.step, trainer.step
@@ -171,6 +173,7 @@ class _Run:
                 )
             note(f"step {trainer.step}: {reason}")
             self._finish(is_new=trainer.step > first)
+        return self._folder
 
     def _reason_to_end(self) -> str | None:
         settings, state = self._settings, self._state
@@ -281,6 +284,23 @@ class _Run:
             note(f"keeping the weights of step {state.best_step}")
             arrays = weights.read_arrays(self._folder.path / BEST / self._folder.weights.name)
         self._write_model(self._folder.path, arrays)
+        if settings.calibration_examples and self._folder.config.decoding.correction:
+            if self._team.is_chief:
+                self._calibrate(arrays)
+            self._team.greatest(0)
+
+    def _calibrate(self, arrays: Mapping[str, np.ndarray]) -> None:
+        examples = list(itertools.islice(self._valid, self._settings.calibration_examples))
+        edits = self._sampler.best_edits(arrays, examples) if examples else []
+        if len(edits) < _MIN_CALIBRATION_EDITS:
+            note(f"not calibrated: only {len(edits)} validation example(s) get an edit")
+            return
+        confidences, right = zip(*edits, strict=True)
+        slope, offset = calibration.fit(confidences, right)
+        fitted = {"decoding": {"calibration_slope": slope, "calibration_offset": offset}}
+        self._folder = dataclasses.replace(self._folder, config=self._folder.config.updated(fitted))
+        self._folder.write()
+        note(f"calibrated on {len(edits):,} edits, of which {sum(right):,} are right")
 
     def _write_model(self, path: pathlib.Path, arrays: Mapping[str, np.ndarray]) -> None:
         if self._team.is_chief:

@@ -41,12 +41,21 @@ def model_folder(
         raise InputError(f"{first.path}: training.patience needs a validation split")
     if config.model.pretrained and (local := pathlib.Path(config.model.pretrained)).is_dir():
         config = config.updated({"model": {"pretrained": local.absolute()}})
-    front_end = first.front_end
+    language = {"front_end": first.front_end, **first.language}
     if init_from:
         fine_tuning.check_vocabulary(init_from, first.vocabulary)
         _check_shape(init_from, config, "Leave out --config to use the model's own.")
-        front_end = init_from.config.data.front_end if front_end == "none" else front_end
-    return ModelFolder(path, config.updated({"data": {"front_end": front_end}}), first.vocabulary)
+        base = init_from.config
+        if first.front_end == "none":
+            language = {"front_end": base.data.front_end, **base.data.language()}
+        if base.decoding.is_calibrated and not config.training.calibration_examples:
+            count = base.training.calibration_examples
+            config = config.updated({"training": {"calibration_examples": count}})
+    # A calibration holds only for the weights that it was fitted to.
+    fresh = {"calibration_slope": 1, "calibration_offset": 0}
+    return ModelFolder(
+        path, config.updated({"data": language, "decoding": fresh}), first.vocabulary
+    )
 
 
 def check_resumable(folder: ModelFolder, has_checkpoint: bool) -> None:

@@ -8,11 +8,13 @@ import numpy as np
 from tt_keras import models
 from tt_keras.corpora.example import Example
 from tt_keras.decoding import local, pipeline
-from tt_keras.decoding.results import Search
+from tt_keras.decoding.results import Decoded, Search
 from tt_keras.frontends import registry
 from tt_keras.model_folder import ModelFolder
 from tt_keras.models import weights
 from tt_keras.scoring.trees import TokenScores
+
+_LOW_THRESHOLD = 0.01
 
 
 class Sampler:
@@ -23,10 +25,26 @@ class Sampler:
 
     def outputs(self, arrays: Mapping[str, np.ndarray], examples: Sequence[Example]) -> list[str]:
         """Returns the answer for each example, with these weights."""
+        threshold = self._folder.config.decoding.min_confidence
+        return [found.text for found in self._decode(arrays, examples, threshold)]
+
+    def best_edits(
+        self, arrays: Mapping[str, np.ndarray], examples: Sequence[Example]
+    ) -> list[tuple[float, bool]]:
+        """Returns the confidence of each edit at a low threshold, and whether the edit is right."""
+        answers = zip(examples, self._decode(arrays, examples, _LOW_THRESHOLD), strict=True)
+        return [
+            (found.hypotheses[0].confidence, found.text in example.targets)
+            for example, found in answers
+            if found.text != example.source
+        ]
+
+    def _decode(
+        self, arrays: Mapping[str, np.ndarray], examples: Sequence[Example], threshold: float
+    ) -> list[Decoded]:
         model, search = self._copy
         weights.assign(arrays, weights.named_weights(model))
-        threshold = self._folder.config.decoding.min_confidence
-        return [found.text for found in search([e.source for e in examples], threshold, threshold)]
+        return search([example.source for example in examples], threshold, threshold)
 
     def f_score(self, arrays: Mapping[str, np.ndarray], examples: Sequence[Example]) -> float:
         """Returns MaxMatch's F0.5, with each target as an annotator."""

@@ -1,5 +1,7 @@
 """A tree as parallel lists in depth-first order."""
 
+from collections.abc import Sequence
+
 from tt_keras.trees.tree import Tree
 
 NO_NODE = -1
@@ -41,3 +43,10 @@ class FlatTree:
         """Returns the position of a node's right sibling."""
         end = self.end(index)
         return end if end < len(self.nodes) and self.siblings[end] == index else NO_NODE
+
+    def replaced(self, index: int, new: Sequence[Tree]) -> Tree:
+        """Returns the tree with any number of nodes in the place of one."""
+        while (parent := self.parents[index]) != NO_NODE:
+            parts = (new if i == index else [self.nodes[i]] for i in self.children(parent))
+            index, new = parent, [Tree(self.nodes[parent].label, [n for p in parts for n in p])]
+        return new[0]

@@ -212,6 +212,12 @@ class Tree:
     def __repr__(self) -> str:
         return f"Tree.from_brackets({self.to_brackets()!r})"
 
+    def _repr_svg_(self) -> str:
+        """What a notebook shows."""
+        from tt_keras.trees import drawing
+
+        return drawing.to_svg(self)
+
     def __reduce__(self) -> tuple[Any, ...]:
         # The default would recurse, and carry a hash that is valid in one process only.
         return Tree.from_brackets, (self.to_brackets(),)

@@ -5,7 +5,6 @@ import pathlib
 import re
 from collections.abc import Callable, Iterator
 
-import numpy as np
 import tree_sitter
 
 from tt_keras.frontends.base import Document, Note, Patch, Rejected, apply_edits
@@ -13,8 +12,9 @@ from tt_keras.frontends.c import checks, library, syntax
 from tt_keras.frontends.c.layout import Layout, tokens_of
 from tt_keras.frontends.c.slots import Slots
 from tt_keras.frontends.grammar import text_of
-from tt_keras.frontends.lines import LINE_END, Lines
-from tt_keras.frontends.splice import Span, splice
+from tt_keras.frontends.lines import LINE_END
+from tt_keras.frontends.source import Source, as_parsed, first_error
+from tt_keras.frontends.splice import splice
 from tt_keras.trees import Tree, Vocabulary
 
 CPP_SUFFIXES = frozenset(".C .c++ .cc .cpp .cxx .h++ .hh .hpp .hxx".split())
@@ -36,7 +36,7 @@ def read(text: str, vocabulary: Vocabulary, filename: str | None = None) -> Docu
         if node.type == "function_definition" and not node.has_error:
             file.functions.append(Function(file, node, vocabulary.has_leaf))
         elif name := _name(node):
-            where = file.line(_first_error(node))
+            where = file.line(first_error(node))
             notes.append(
                 Note(file.line(node), "skipped", f"skipped {name}: cannot parse line {where}")
             )
@@ -49,7 +49,7 @@ def read(text: str, vocabulary: Vocabulary, filename: str | None = None) -> Docu
     # Headers often hold macros that the grammar trips over, and nothing to correct.
     if file.root.has_error and not file.functions and (notes or not _DIRECTIVE.search(text)):
         message = "cannot parse this line, and found no function to correct"
-        notes = notes or [Note(file.line(_first_error(file.root)), "", message)]
+        notes = notes or [Note(file.line(first_error(file.root)), "", message)]
         notes[0] = notes[0]._replace(kind="unparsable")
     return Document(file.functions, notes)
 
@@ -89,12 +89,6 @@ def _name(node: tree_sitter.Node) -> str:
     return " ".join(text_of(syntax.name_node(node)).split())[:80]
 
 
-def _first_error(node: tree_sitter.Node) -> tree_sitter.Node:
-    while inner := next((child for child in node.children if child.has_error), None):
-        node = inner
-    return node
-
-
 def says_cpp(filename: str | None, source: bytes) -> bool:
     """Says whether a file's extension, or else its text, is plainly that of C++."""
     suffix = pathlib.PurePath(filename or "").suffix
@@ -103,34 +97,17 @@ def says_cpp(filename: str | None, source: bytes) -> bool:
     )
 
 
-def _as_parsed(text: str) -> bytes:
-    """The grammar knows no lone carriage return, so a line feed takes its place."""
-    return re.sub(r"\r(?!\n)", "\n", text).encode(errors="surrogatepass")
-
-
-class _File:
+class _File(Source):
     def __init__(self, text: str, filename: str | None) -> None:
-        self.text, self.lines, self._data = text, Lines(text), _as_parsed(text)
+        super().__init__(text)
         self.functions: list[Function] = []
         certainly_c = pathlib.PurePath(filename or "").suffix == ".c"
-        self.cpp = says_cpp(filename, self._data)
-        self.root = syntax.parse(self._data, self.cpp)
+        self.cpp = says_cpp(filename, self.data)
+        self.root = syntax.parse(self.data, self.cpp)
         if self.root.has_error and not self.cpp and not certainly_c:
-            other = syntax.parse(self._data, cpp=True)
+            other = syntax.parse(self.data, cpp=True)
             if _sound_functions(other) > _sound_functions(self.root):
                 self.cpp, self.root = True, other
-        # The bytes that continue a character, which is all that the two kinds of offset differ by.
-        self._continuations = np.flatnonzero(np.frombuffer(self._data, np.uint8) & 0xC0 == 0x80)
-
-    def offset(self, byte: int) -> int:
-        return byte - int(self._continuations.searchsorted(byte))
-
-    def line(self, node: tree_sitter.Node) -> int:
-        return self.lines.number(self.offset(node.start_byte))
-
-    def span(self, token: tree_sitter.Node) -> Span:
-        start, text = self.offset(token.start_byte), text_of(token)
-        return Span(start + len(text) - len(text.lstrip()), start + len(text.rstrip()))
 
     @functools.cached_property
     def includes(self) -> set[str]:
@@ -170,17 +147,31 @@ class Function:
     Attributes:
         name: Its name.
         line: Its first line.
-        tree: Its tree, with slots.
-        raw: Its tree, with the real names and literals.
+        node: Its node in tree-sitter's tree.
     """
 
     def __init__(self, file: _File, node: tree_sitter.Node, keeps: Callable[[str], bool]) -> None:
-        self._file, self.node = file, node
-        self.raw = syntax.function_tree(node)
-        self.variables = syntax.local_names(self.raw)
-        self._slots = Slots(self.raw, keeps)
-        self.name, self.line = " ".join(self.raw.children[0].label.split()), file.line(node)
-        self.tree = self._slots.tree
+        self._file, self.node, self._keeps = file, node, keeps
+        self.name, self.line = " ".join(text_of(syntax.name_node(node)).split()), file.line(node)
+
+    @functools.cached_property
+    def raw(self) -> Tree:
+        """Its tree, with the real names and literals."""
+        return syntax.function_tree(self.node)
+
+    @functools.cached_property
+    def variables(self) -> set[str]:
+        """Its parameters and local variables."""
+        return syntax.local_names(self.raw)
+
+    @functools.cached_property
+    def _slots(self) -> Slots:
+        return Slots(self.raw, self._keeps)
+
+    @property
+    def tree(self) -> Tree:
+        """Its tree, with slots."""
+        return self._slots.tree
 
     def patch(self, corrected: Tree) -> Patch:
         """Returns the edits that turn `tree` into `corrected`.
@@ -192,8 +183,7 @@ class Function:
         file = self._file
         if corrected.label != self.tree.label or corrected.children[:-1] != self.tree.children[:-1]:
             raise Rejected("it changes the function's signature")
-        new = self._slots.restore(corrected, file.words)
-        new = library.without_helpers(new, file.names | self.variables)
+        new = self.shown(corrected)
         body = new.children[-1]
         if body.is_leaf or body.label != self.raw.children[-1].label:
             raise Rejected("it has no body")
@@ -215,6 +205,13 @@ class Function:
             raise Rejected("it changes no token")
         self._check_text(file.text[start:end], apply_edits(file.text[:end], edits)[start:], body)
         return Patch(edits, notes)
+
+    def shown(self, tree: Tree) -> Tree:
+        """Returns `tree`, or a correction of it, with the file's own names."""
+        if tree == self.tree:
+            return self.raw
+        restored = self._slots.restore(tree, self._file.words)
+        return library.without_helpers(restored, self._file.names | self.variables)
 
     def _check_names(self, new: Tree, declared: set[str]) -> Iterator[Note]:
         """Yields a note for each header that the repair needs."""
@@ -241,7 +238,7 @@ class Function:
     def _check_text(self, old: str, new: str, body: Tree) -> None:
         if _directives(old) != _directives(new):
             raise Rejected("it changes a preprocessor directive")
-        root = syntax.parse(_as_parsed(f"void f() {new}"), self._file.cpp)
+        root = syntax.parse(as_parsed(f"void f() {new}"), self._file.cpp)
         read_back = [text_of(token).strip() for token in syntax.GRAMMAR.tokens(root)][4:]
         if root.has_error or root.named_child_count != 1 or read_back != list(tokens_of(body)):
             raise Rejected("it adds a syntax error")

@@ -83,7 +83,11 @@ class Function:
 
     def source(self, tree: Tree) -> str:
         """Prints this function's tree, or a correction of it, as a whole definition."""
-        return printing.print_source(self._slots.restore(tree, self._file.words))
+        return printing.print_source(self.shown(tree))
+
+    def shown(self, tree: Tree) -> Tree:
+        """Returns `tree`, or a correction of it, with the file's own names."""
+        return self._slots.restore(tree, self._file.words)
 
     def patch(self, corrected: Tree) -> Patch:
         """Returns the edits that turn `tree` into `corrected`.
@@ -94,7 +98,7 @@ class Function:
         file, lexemes = self._file, self._definition.lexemes
         if (corrected.label, corrected.children[:-1]) != (self.tree.label, self.tree.children[:-1]):
             raise Rejected("it changes the function's signature")
-        restored = self._slots.restore(corrected, file.words)
+        restored = self.shown(corrected)
         if _directives(restored) != _directives(self._definition.tree):
             raise Rejected("it changes a preprocessor directive")
         printed = list(printing.lay_out(restored))

@@ -92,3 +92,7 @@ class Sentence:
         if not (edits := rewriting.rewrite(self._text, self._tokens, words, self._tokenized)):
             raise Rejected("it changes no word that may be changed")
         return Patch(edits, [])
+
+    def shown(self, tree: Tree) -> Tree:
+        """Returns the tree, whose words are the text's own already."""
+        return tree

@@ -1,14 +1,19 @@
 """A file's correction as a patch or as JSON."""
 
+import collections
 import dataclasses
 import difflib
+import hashlib
+import json
 import os
 import pathlib
 import re
 from typing import Any
 
-from tt_keras import files
-from tt_keras.corrector import Correction
+from tt_keras import files, git
+from tt_keras.errors import InputError
+from tt_keras.findings import Correction
+from tt_keras.frontends import changes
 from tt_keras.frontends.lines import Lines
 
 JSON_VERSION = 1
@@ -33,6 +38,31 @@ class FileReport:
         """The corrected file's bytes."""
         return self.encoding.encode(self.correction.text)
 
+    @property
+    def skipped(self) -> int:
+        """The number of parts that were not checked."""
+        return sum(note.kind in ("skipped", "unparsable") for note in self.correction.notes)
+
+    def rewrite(self) -> None:
+        """Stores the corrected file in one step, unless it has changed since it was read."""
+        if files.read_bytes(self.path) != self.original:
+            raise InputError(f"{self.path}: changed while it was being corrected, so not rewritten")
+        files.write_bytes(self.path, self.corrected)
+
+    def fingerprints(self) -> list[str]:
+        """Identifies each finding by its file, function, rule and the tokens on its line.
+
+        A file counts from the top of its repository, or else from the current folder.
+        """
+        path = os.path.relpath(self.path, git.root_of(self.path) or ".")
+        lines, seen, found = Lines(self.text), collections.Counter[str](), []
+        for finding in self.correction.findings:
+            tokens = changes.tokens(lines.text(finding.repair.line))
+            key = json.dumps([path, finding.name, finding.repair.rule.id, tokens])
+            seen[key] += 1
+            found.append(hashlib.sha256(f"{key}{seen[key]}".encode()).hexdigest()[:16])
+        return found
+
     def diff(self) -> bytes:
         """Returns a unified diff for `git apply` or `patch -p1`, in the file's own encoding.
 
@@ -52,7 +82,7 @@ class FileReport:
         )
 
     def to_json(self) -> dict[str, Any]:
-        """Returns the edits and notes, with offsets both in characters and in the file's bytes."""
+        """Returns the findings, edits and notes. Offsets are in characters and in bytes."""
         lines, edits = Lines(self.text), []
         done, position = 0, len(self.encoding.mark)
         for edit in self.correction.edits:
@@ -63,9 +93,25 @@ class FileReport:
             done = edit.end
             place = {"line": lines.number(edit.start), "column": lines.column(edit.start)}
             edits.append(vars(edit) | place | {"byte_start": byte_start, "byte_end": position})
+        findings, first = [], 0
+        for finding, fingerprint in zip(self.correction.findings, self.fingerprints(), strict=True):
+            repair = finding.repair
+            findings.append(
+                {
+                    "rule": repair.rule.id,
+                    **{key: getattr(repair, key) for key in ("message", "line", "column")},
+                    "name": finding.name,
+                    "fingerprint": fingerprint,
+                    "confidence": repair.confidence,
+                    "verdict": finding.verdict or None,
+                    "edits": edits[first : first + len(repair.edits)],
+                }
+            )
+            first += len(repair.edits)
         return {
             "path": files.display_name(self.path),
             "encoding": self.encoding.codec,
+            "findings": findings,
             "edits": edits,
             "notes": [note._asdict() for note in self.correction.notes],
         }

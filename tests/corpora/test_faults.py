@@ -1,0 +1,100 @@
+import pytest
+
+from tt_keras import Vocabulary
+from tt_keras.corpora.real import faults
+from tt_keras.frontends.base import apply_edits
+from tt_keras.frontends.c import document, rules
+from tt_keras.frontends.c.slots import Slots
+from tt_keras.frontends.changes import Change
+from tt_keras.frontends.lines import Lines
+
+NAMES = Vocabulary("free fclose NULL snprintf sprintf strcpy strncpy".split(), [])
+# A kind, a correct body, the change that makes it flawed, and the rule that its repair gets.
+CASES = [
+    ("dropped free", "char *p = strdup(s); g(p); free(p);", " free(p);", "", "memory-leak"),
+    ("dropped fclose", "FILE *f = fopen(s, s); fclose(f);", " fclose(f);", "", "resource-leak"),
+    (
+        "dropped NULL check",
+        "s = malloc(n); if (!s) return; g(s);",
+        " if (!s) return;",
+        "",
+        "null-check",
+    ),
+    ("double free", "free(s); s = NULL;", "free(s);", "free(s); free(s);", "extra-free"),
+    (
+        "use after free",
+        "g(s, n, 1); free(s);",
+        "g(s, n, 1); free(s);",
+        "free(s); g(s, n, 1);",
+        "use-after-free",
+    ),
+    ("off by one", "for (int i = 0; i < n; i++) s[i] = 0;", "<", "<=", "off-by-one"),
+    ("off by one", "char b[4]; b[sizeof(b) - 1] = 0;", " - 1", "", "off-by-one"),
+    ("wrong sizeof", "memset(s, 0, sizeof(*s));", "*s", "s", "wrong-size"),
+    ("wrong sizeof", "s = malloc(sizeof(struct a));", "a)", "a *)", "wrong-size"),
+    ("wrong allocation size", "s = malloc(n * sizeof(int));", " * sizeof(int)", "", "wrong-size"),
+    ("wrong allocation size", "s = malloc(n + 1);", " + 1", "", "off-by-one"),
+    (
+        "unbounded copy",
+        "char b[4]; strncpy(b, s, sizeof(b));",
+        "ncpy(b, s, sizeof(b)",
+        "cpy(b, s",
+        "unbounded-copy",
+    ),
+    ("format string", 'fprintf(stderr, "%s", s);', ' "%s",', "", "format-string"),
+    ("missing initialiser", "int t = 0; t += n;", " = 0", "", "missing-initializer"),
+    ("= for ==", "if (n == 1) g(s);", "==", "=", "assignment-in-condition"),
+    (
+        "missing break",
+        "switch (n) { case 1: g(s); break; default: n++; }",
+        " break;",
+        "",
+        "missing-break",
+    ),
+]
+
+
+def function(body):
+    text = f"void f(char *s, int n) {{ {body} }}"
+    return text, document.read(text, NAMES).units[0]
+
+
+@pytest.mark.parametrize(("kind", "body", "old", "new", "rule"), CASES)
+def test_a_fault_is_what_its_text_parses_to_and_its_repair_is_named(kind, body, old, new, rule):
+    (_, good), (text, bad) = function(body), function(body.replace(old, new))
+    assert [fault.tree for fault in faults.inject(good.raw)[kind]] == [bad.raw]
+    edits = bad.patch(Slots(bad.raw, NAMES.has_leaf).abstract_target(good.raw)).edits
+    assert document.read(apply_edits(text, edits), NAMES).units[0].raw == good.raw
+    assert rules.rule_for(Change.of(text, Lines(text), edits)).id == rule
+
+
+def test_every_kind_has_a_case():
+    assert {case[0] for case in CASES} == set(faults.KINDS)
+
+
+@pytest.mark.parametrize(
+    ("kind", "body"),
+    [
+        ("dropped free", "g(s); free(s);"),
+        ("dropped NULL check", "s = g(n); if (!s) return;"),
+        ("use after free", "s = g(n); free(s);"),
+        ("off by one", "for (int i = 0; i < n - 1; i++) s[i] = 0;"),
+        ("off by one", "for (int i = 0; i < n; i++) g(i);"),
+        ("wrong allocation size", "s = malloc(n * sizeof(char));"),
+        ("format string", 'printf("%s", "text"); g();'),
+        ("missing initialiser", "int t = 0; t = n;"),
+        ("missing initialiser", "int t = 0; g(&t);"),
+        ("missing initialiser", "static int t = 0; t++;"),
+        ("= for ==", "if (g(n) == 1) g(s);"),
+        ("missing break", "switch (n) { case 1: g(s); break; default: break; }"),
+    ],
+)
+def test_nothing_is_injected_where_the_function_would_not_show_a_fault(kind, body):
+    assert kind not in faults.inject(function(body)[1].raw)
+
+
+def test_a_null_check_in_another_style_is_a_fix_too():
+    (fault,) = faults.inject(function("s = malloc(n); if (!s) return;")[1].raw)[
+        "dropped NULL check"
+    ]
+    assert function("s = malloc(n); if (s == NULL) { return; }")[1].raw in fault.other_fixes

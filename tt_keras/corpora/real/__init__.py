@@ -1,0 +1,1 @@
+"""Code that people wrote: projects, their history, and students' programs."""

@@ -1,0 +1,121 @@
+"""C projects as functions to leave alone, and as injected faults to undo."""
+
+import collections
+import os
+import pathlib
+import random
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+from tt_keras import files, parallel
+from tt_keras.config import DataConfig
+from tt_keras.corpora.example import split_of
+from tt_keras.corpora.real import faults, functions
+from tt_keras.corpora.real.functions import Pair
+from tt_keras.errors import InputError
+from tt_keras.selection import Selection
+
+# A name that fewer projects use is one project's own.
+MIN_PROJECTS = 3
+MAX_HELD_OUT_PER_KIND = 200
+_MAX_FILE_BYTES, _FILES_PER_JOB = 1_000_000, 20
+_TRAINING_FAULTS_PER_KIND = 2
+# Of a kind's rate, 0 would keep its share of the faults, and 1 would make all kinds equal.
+_KIND_BALANCE, _MAX_RATE = 0.7, 10.0
+# Tests hold flaws on purpose, and a bundled library would cross the splits.
+_LEFT_OUT = "test*/ *test/ regress/ fuzz*/ vendor/ deps/ third_party/ test*.c *test.c".split()
+_COPYLEFT = re.compile(r"General\s+Public\s+Licen[cs]e|SPDX-License-Identifier:\s*[AL]?GPL")
+
+
+class _File(NamedTuple):
+    split: str
+    project: str
+    path: str
+    name: str
+
+
+def read(
+    folders: Mapping[str, str], data: DataConfig, on_error: Callable[[InputError], None]
+) -> list[Pair]:
+    """Reads the `.c` files below a folder for each split. Each folder inside that is a project.
+
+    With `train` alone, the files are split 80/10/10 by the hash of their names.
+    """
+    listed = []
+    for split, folder in folders.items():
+        if not os.path.isdir(folder):
+            raise InputError(f"{folder}: not a folder")
+        paths = [path for path in Selection(_LEFT_OUT).walk(folder, on_error) if path[-2:] == ".c"]
+        if not paths:
+            raise InputError(f"{folder}: holds no .c file outside tests and bundled libraries")
+        for path in paths:
+            name = pathlib.PurePath(os.path.relpath(path, folder))
+            own = split if len(folders) > 1 else split_of(name.as_posix())
+            listed.append(
+                _File(own, name.parent.parts[0] if name.parent.parts else "", path, str(name))
+            )
+    jobs = [(listed[n : n + _FILES_PER_JOB], data) for n in range(0, len(listed), _FILES_PER_JOB)]
+    pairs: list[Pair] = []
+    for found, errors in parallel.ordered_map(_read_files, jobs, "reading projects"):
+        pairs += found
+        for error in errors:
+            on_error(error)
+    return [*_rated([pair for pair in pairs if pair.split == "train"]), *_held_out(pairs, data)]
+
+
+def _read_files(job: tuple[list[_File], DataConfig]) -> tuple[list[Pair], list[InputError]]:
+    pairs, errors = [], []
+    for file in job[0]:
+        try:
+            with files.located(file.path):
+                if os.path.getsize(file.path) > _MAX_FILE_BYTES:
+                    raise InputError(f"larger than the limit of {_MAX_FILE_BYTES:,} bytes")
+            if _COPYLEFT.search(text := files.read_text(file.path)):
+                raise InputError(f"{file.path}: names the GPL")
+            pairs += _pairs(file, text, job[1])
+        except InputError as error:
+            errors.append(error)
+    return pairs, errors
+
+
+def _pairs(file: _File, text: str, data: DataConfig) -> Iterator[Pair]:
+    is_training = file.split == "train"
+    for function in functions.in_text(data, text, file.path):
+        tree, origin = function.raw, f"{file.name}:{function.line}"
+        rng = random.Random(f"{file.name}:{function.name}")
+        if is_training and tree.size > data.max_nodes:
+            continue
+        yield Pair(file.split, tree, (tree,), origin, file.project, group=file.project)
+        for kind, found in faults.inject(tree).items():
+            count = min(len(found), _TRAINING_FAULTS_PER_KIND if is_training else 1)
+            for fault in rng.sample(found, count):
+                targets = (tree,) if is_training else (tree, *fault.other_fixes)
+                yield Pair(file.split, fault.tree, targets, origin, kind, kind, file.project)
+
+
+def _rated(pairs: list[Pair]) -> list[Pair]:
+    """Half of the draws are faults. A quarter are those functions as they were, to tell apart."""
+    sizes = collections.Counter(pair.kind for pair in pairs if pair.kind)
+    mean = sizes.total() / max(1, len(sizes))
+    rates = {kind: min(_MAX_RATE, (mean / size) ** _KIND_BALANCE) for kind, size in sizes.items()}
+    draws: collections.defaultdict[str, float] = collections.defaultdict(float)
+    for pair in pairs:
+        draws[pair.origin] += rates.get(pair.kind, 0.0)
+    even = sum(draws.values()) / max(1, len(draws)) or 1.0
+    return [
+        pair._replace(rate=round(rates.get(pair.kind) or (even + draws[pair.origin]) / 2, 6))
+        for pair in pairs
+    ]
+
+
+def _held_out(pairs: list[Pair], data: DataConfig) -> Iterator[Pair]:
+    """A function past the limit is never edited, so it would flatter the false alarms."""
+    kinds: dict[tuple[str, str], list[Pair]] = collections.defaultdict(list)
+    for pair in (pair for pair in pairs if pair.split != "train"):
+        if pair.kind:
+            kinds[pair.split, pair.kind].append(pair)
+        elif pair.source.size <= data.max_nodes:
+            yield pair
+    for found in kinds.values():
+        yield from random.Random(0).sample(found, min(len(found), MAX_HELD_OUT_PER_KIND))

@@ -1,0 +1,1 @@
+"""Any language that has a tree-sitter grammar, from a few lines of config."""

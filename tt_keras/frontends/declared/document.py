@@ -1,0 +1,127 @@
+"""A file in a declared language as functions, each of which can be repaired by itself."""
+
+import functools
+import re
+from collections.abc import Callable
+
+import tree_sitter
+
+from tt_keras.frontends.base import Document, Note, Patch, Rejected, apply_edits
+from tt_keras.frontends.declared import layout
+from tt_keras.frontends.declared.language import Language
+from tt_keras.frontends.declared.slots import Slots
+from tt_keras.frontends.grammar import text_of
+from tt_keras.frontends.lines import LINE_END
+from tt_keras.frontends.source import Source, as_parsed, first_error
+from tt_keras.frontends.splice import Span, Token, splice
+from tt_keras.trees import Tree, Vocabulary
+
+
+def read(
+    language: Language, text: str, vocabulary: Vocabulary, filename: str | None = None
+) -> Document:
+    """Finds a file's functions."""
+    file, functions, notes = _File(language, text), [], []
+    for node in language.definitions(file.root):
+        if node.has_error:
+            what = f"skipped {_name(node)}" if language.is_unit(node) else "skipped"
+            where = file.line(first_error(node))
+            notes.append(Note(file.line(node), "skipped", f"{what}: cannot parse line {where}"))
+        else:
+            functions.append(Function(file, node, vocabulary.has_leaf))
+    if notes and not functions:
+        notes[0] = notes[0]._replace(kind="unparsable")
+    return Document(functions, notes)
+
+
+def _name(node: tree_sitter.Node) -> str:
+    name = node.child_by_field_name("name")
+    return " ".join(text_of(name).split())[:80] if name else "a function"
+
+
+class _File(Source):
+    def __init__(self, language: Language, text: str) -> None:
+        super().__init__(text)
+        self.language, self.root = language, language.parse(self.data)
+
+    @functools.cached_property
+    def spacing(self) -> layout.Spacing:
+        return layout.spacing_of(self.language, self.root)
+
+    @functools.cached_property
+    def words(self) -> set[str]:
+        return set(re.findall(r"\w+", self.text))
+
+
+class Function:
+    """A definition without syntax errors: a `Unit`.
+
+    Attributes:
+        name: Its name.
+        line: Its first line.
+        node: Its node in tree-sitter's tree.
+    """
+
+    def __init__(self, file: _File, node: tree_sitter.Node, keeps: Callable[[str], bool]) -> None:
+        self._file, self.node, self._keeps = file, node, keeps
+        self.name, self.line = _name(node), file.line(node)
+
+    @functools.cached_property
+    def raw(self) -> Tree:
+        """Its tree, with the real names and literals."""
+        return self._file.language.convert(self.node)[0]
+
+    @functools.cached_property
+    def _slots(self) -> Slots:
+        return Slots(self._file.language.fixed, self.raw, self._keeps)
+
+    @property
+    def tree(self) -> Tree:
+        """Its tree, with slots."""
+        return self._slots.tree
+
+    def shown(self, tree: Tree) -> Tree:
+        """Returns `tree`, or a correction of it, with the file's own names."""
+        return self._slots.restore(tree)
+
+    def patch(self, corrected: Tree) -> Patch:
+        """Returns the edits that turn `tree` into `corrected`.
+
+        Raises:
+            Rejected: The repair changes the signature, makes up a name, or does not read back.
+        """
+        file, language, new = self._file, self._file.language, self.shown(corrected)
+        if (new.label, new.children[:-1]) != (self.raw.label, self.raw.children[:-1]):
+            raise Rejected("it changes the function's signature")
+        for token in sorted(set(new.leaves()) - set(self.raw.leaves()) - language.fixed):
+            if not token.isascii() or not token:
+                raise Rejected("it makes up text that the file may not hold")
+            if token.isidentifier() and token not in file.words and not self._keeps(token):
+                raise Rejected(f"'{token}' is neither in the file nor known to the model")
+        spans = list(map(file.span, language.convert(self.node)[1]))
+        tokens = layout.Layout(language, self.raw, spans, file.lines, file.spacing).tokens(new)
+        if not tokens or tokens[0].origin != 0:
+            raise Rejected("it moves the function's start")
+        # An empty last token lets a repair change the end of a function that has no closing brace.
+        end, indent = self._end(spans[-1].end)
+        tokens.append(Token("", len(spans), False, indent, ("", "")))
+        edits = splice(file.text, [*spans, Span(end, end)], tokens, file.lines.line_end(end))
+        if not edits:
+            raise Rejected("it changes no token")
+        root = language.parse(as_parsed(apply_edits(file.text, edits)))
+        found = (n for n in language.definitions(root) if n.start_byte == self.node.start_byte)
+        if not any(not node.has_error and language.convert(node)[0] == new for node in found):
+            raise Rejected("its text would read as another tree")
+        return Patch(edits, [])
+
+    def _end(self, last: int) -> tuple[int, str | None]:
+        """Returns the start of the next line, unless more code or no line end comes first."""
+        file, node = self._file, self.node
+        while (following := node.next_sibling) is None or following.is_extra:
+            if (further := following or node.parent) is None:
+                break
+            node = further
+        line_end = LINE_END.search(file.text, last)
+        if line_end is None or (following and file.line(following) == file.lines.number(last)):
+            return last, None
+        return line_end.end(), ""

@@ -1,0 +1,92 @@
+"""From the paths that a user names to a report on each file."""
+
+import itertools
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from typing import IO, NamedTuple
+
+from tt_keras import files, git
+from tt_keras.corrector import MAX_TEXT_LENGTH, Corrector, Listing
+from tt_keras.errors import InputError
+from tt_keras.frontends import registry
+from tt_keras.reports import FileReport
+from tt_keras.selection import Selection
+
+_FILES_PER_BATCH = 32
+Tell = Callable[[object], None]
+
+
+def expand(
+    named: Sequence[str], suffixes: Set[str], selection: Selection, note: Tell, fail: Tell
+) -> list[str]:
+    """Replaces each folder by its files with these extensions, and lists each file once."""
+    paths: dict[str, str] = {}
+    for name in named:
+        if os.path.isdir(name):
+            found = [p for p in selection.walk(name, fail) if registry.has_suffix(p, suffixes)]
+            if not found:
+                note(f"{name}: holds no code to correct")
+        else:
+            found = [name] if name == files.STDIN or not selection.excludes(name) else []
+        for path in found:
+            paths.setdefault(os.path.realpath(path), path)
+    return list(paths.values())
+
+
+class Job(NamedTuple):
+    """How to correct files.
+
+    Attributes:
+        model_for: Names a file's model, or raises `InputError`.
+        load: Opens a model by that name, once.
+        listing: Which candidates to list.
+        since: If given, only what has changed is corrected.
+        unread: If given, it gets the bytes of a file that cannot be read as text.
+    """
+
+    model_for: Callable[[str], str | None]
+    load: Callable[[str | None], Corrector]
+    listing: Listing = "best"
+    since: git.Since | None = None
+    unread: IO[bytes] | None = None
+
+
+def correct_files(paths: Iterable[str], job: Job, fail: Tell) -> Iterator[FileReport]:
+    """Yields a report on each file that can be read, and gives `fail` the error of any other."""
+
+    def readable() -> Iterator[tuple[str | None, str, str, files.Encoding, str]]:
+        for path in paths:
+            try:
+                yield (job.model_for(path), path, *_read(path, job.unread), _earlier(path, job))
+            except InputError as error:
+                fail(error)
+
+    for model, group in itertools.groupby(readable(), key=lambda entry: entry[0]):
+        while batch := list(itertools.islice(group, _FILES_PER_BATCH)):
+            _, names, texts, encodings, earlier = zip(*batch, strict=True)
+            corrections = job.load(model).correct_all(
+                texts, names, listing=job.listing, earlier=earlier
+            )
+            yield from map(FileReport, names, texts, encodings, corrections)
+
+
+def _read(path: str, unread: IO[bytes] | None) -> tuple[str, files.Encoding]:
+    with files.located(path), files.opened(path) as file:
+        data = file.read(MAX_TEXT_LENGTH + 1)
+        try:
+            if len(data) > MAX_TEXT_LENGTH:
+                raise InputError(f"larger than the limit of {MAX_TEXT_LENGTH:,} bytes")
+            return files.decode(data)
+        except InputError:
+            while unread and data:
+                unread.write(data)
+                data = file.read(MAX_TEXT_LENGTH)
+            raise
+
+
+def _earlier(path: str, job: Job) -> str:
+    data = job.since.earlier(path) if job.since else b""
+    try:
+        return files.decode(data)[0] if len(data) <= MAX_TEXT_LENGTH else ""
+    except InputError:
+        return ""

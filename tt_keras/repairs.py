@@ -1,0 +1,78 @@
+"""Turns a model's trees for one text into findings."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from tt_keras.decoding.results import Hypothesis
+from tt_keras.findings import Finding, Repair
+from tt_keras.frontends import changes
+from tt_keras.frontends.base import Document, Edit, Note, Rejected, Unit
+from tt_keras.frontends.lines import Lines
+from tt_keras.frontends.silence import Silence
+
+
+class Repairs:
+    """One text's repairs.
+
+    Args:
+        text: The text.
+        rule_for: The front end's way of naming a repair.
+    """
+
+    def __init__(self, text: str, rule_for: Callable[[changes.Change], changes.Rule]) -> None:
+        self._text, self._rule_for, self._lines = text, rule_for, Lines(text)
+        self._silence = Silence(text, self._lines)
+
+    def accepted(self, unit: Unit, candidates: Iterable[Hypothesis]) -> Iterator[Repair]:
+        """Yields the candidates that differ from the unit, and that the front end accepts."""
+        text, lines = self._text, self._lines
+        for candidate in (found for found in candidates if found.tree != unit.tree):
+            try:
+                edits, notes = unit.patch(candidate.tree)
+            except Rejected:
+                continue
+            confidence = round(candidate.confidence, 4)
+            rule = self._rule_for(changes.Change.of(text, lines, edits))
+            yield Repair(
+                [Edit(edit.start, edit.end, edit.replacement, confidence) for edit in edits],
+                notes,
+                confidence,
+                rule,
+                f"{rule.text} {changes.in_words(text, edits)}",
+                lines.number(edits[0].start),
+                lines.column(edits[0].start),
+                unit.shown(candidate.tree),
+            )
+
+    def finding(self, unit: Unit, repairs: Iterable[Repair]) -> Finding | None:
+        """Returns a unit's finding, unless it has no repair or a comment silences the first."""
+        distinct: dict[object, Repair] = {}
+        for repair in repairs:
+            key = tuple((edit.start, edit.end, edit.replacement) for edit in repair.edits)
+            distinct.setdefault(key, repair)
+        listed = list(distinct.values())
+        if not listed or self._is_silenced(unit, listed[0]):
+            return None
+        others = [repair for repair in listed[1:] if not self._is_silenced(unit, repair)]
+        return Finding(unit.name, unit.shown(unit.tree), listed[0], others)
+
+    def audible(self, notes: Iterable[Note]) -> list[Note]:
+        """Leaves out the notes that a comment silences."""
+        return [note for note in notes if not self._silence.covers([note.line], note.kind)]
+
+    def _is_silenced(self, unit: Unit, repair: Repair) -> bool:
+        lines = [unit.line, *(self._lines.number(edit.start) for edit in repair.edits)]
+        return self._silence.covers(lines, repair.rule.id)
+
+
+def only_changed(document: Document, earlier: Document) -> Document:
+    """Leaves out the units and the notes that an earlier version of the text has too."""
+
+    def without_lines(note: Note) -> str:
+        return re.sub(r"line \d+", "", note.message)
+
+    units, notes = {(u.name, u.tree) for u in earlier.units}, set(map(without_lines, earlier.notes))
+    return Document(
+        [unit for unit in document.units if (unit.name, unit.tree) not in units],
+        [note for note in document.notes if without_lines(note) not in notes],
+    )

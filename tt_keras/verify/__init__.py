@@ -1,0 +1,1 @@
+"""Tries repairs against a project's own command."""

@@ -1,0 +1,122 @@
+"""A user's command, and the copy of their project that it runs in."""
+
+import contextlib
+import os
+import pathlib
+import re
+import shlex
+import shutil
+import stat
+import tempfile
+import time
+from collections.abc import Iterator
+
+from tt_keras import files, processes
+from tt_keras.errors import InputError
+
+FILE = "{}"
+MAX_BYTES, MAX_FILES = 5_000_000_000, 200_000
+_QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""", re.DOTALL)
+_SHELL_SYNTAX = re.compile(r"[;&|<>$`\n]|^\s*\w+=")
+_ADVICE = """Put it in a script, or write: sh -c 'gcc "$1" && ./a.out' sh"""
+# File times tick every few milliseconds, and make must see each version as newer than its build.
+_TICK_SECONDS = 0.02
+
+
+def parse_command(text: str) -> list[str]:
+    """Splits a command as a shell would. The file takes the place of `{}`, or else comes last."""
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"--verify: {str(error).lower()}") from None
+    if not words:
+        raise InputError("--verify: expected a command")
+    if syntax := _SHELL_SYNTAX.search(_QUOTED.sub("", text.strip())):
+        raise InputError(f"--verify runs no shell, so '{syntax[0]}' would not work. {_ADVICE}")
+    if any(FILE in word and word != FILE for word in words):
+        raise InputError(f"--verify: {FILE} must be an argument by itself. {_ADVICE}")
+    if words[0] != FILE and not shutil.which(words[0]):
+        raise InputError(f"--verify: '{words[0]}' is not a program that can be run")
+    return words if FILE in words else [*words, FILE]
+
+
+class Scratch(contextlib.ExitStack):
+    """One copy of a project, without `.git`, made at its first use. Use it in a `with`.
+
+    Args:
+        project: The folder to copy.
+        command: From `parse_command`. It runs in the copy of the current folder.
+        seconds: The time for one run.
+    """
+
+    def __init__(self, project: files.PathLike, command: list[str], seconds: float) -> None:
+        super().__init__()
+        self._project, self._command = pathlib.Path(project).resolve(), command
+        self._limits = processes.Limits(seconds)
+        self._copy: pathlib.Path | None = None
+        if not self._project.is_dir():
+            raise InputError(f"{project}: not a folder")
+        here = pathlib.Path.cwd()
+        self._start = here if here.is_relative_to(self._project) else self._project
+        self._entries = list(self._list())
+
+    def check_inside(self, path: str) -> None:
+        """Refuses a file that the copy would not hold."""
+        if not pathlib.Path(path).resolve().is_relative_to(self._project):
+            raise InputError(f"{path}: outside {self._project}. Name its project with --project.")
+
+    def write(self, path: str, data: bytes) -> None:
+        """Sets the content of a project's file in the copy."""
+        self.check_inside(path)
+        target = self._twin(pathlib.Path(path).resolve())
+        if not target.resolve().is_relative_to(self._twin(self._project)):
+            raise InputError(f"{path}: the command replaced it by a link that leaves the copy")
+        if not target.is_file() or files.read_bytes(target) != data:
+            time.sleep(_TICK_SECONDS)
+            files.write_bytes(target, data)
+
+    def run(self, path: str) -> processes.Outcome:
+        """Runs the command, with the name of a project's file as an argument."""
+        name = os.path.relpath(os.path.realpath(path), self._start)
+        # Without this, a name could pass for an option, or for a variable of make.
+        name = name if re.match(r"[^-@+][^=]*$", name) and self._command[0] != FILE else f"./{name}"
+        command = [name if word == FILE else word for word in self._command]
+        # Python would take a file of the same size and second for the one that it has compiled.
+        variables = {"PYTHONDONTWRITEBYTECODE": "1"}
+        return processes.run(command, self._twin(self._start), self._limits, variables=variables)
+
+    def _list(self) -> Iterator[pathlib.Path]:
+        total, count = 0, 0
+        for parent, folders, names in os.walk(self._project):
+            folders[:] = [name for name in folders if name != ".git"]
+            for path in (pathlib.Path(parent, n) for n in (*folders, *names) if n != ".git"):
+                with files.located(path):
+                    total, count = total + path.lstat().st_size, count + 1
+                if total > MAX_BYTES or count > MAX_FILES:
+                    raise InputError(
+                        f"{self._project}: too large to copy, at more than {MAX_BYTES:,} bytes or "
+                        f"{MAX_FILES:,} files. Name a smaller --project."
+                    )
+                yield path
+
+    def _twin(self, path: pathlib.Path) -> pathlib.Path:
+        if self._copy is None:
+            scratch = self.enter_context(tempfile.TemporaryDirectory(prefix="tt-correct-"))
+            self._copy = pathlib.Path(scratch).resolve() / (self._project.name or "project")
+            self._copy.mkdir()
+            for entry in self._entries:
+                with files.located(entry), contextlib.suppress(FileNotFoundError):
+                    self._bring(entry)
+        return self._copy / path.relative_to(self._project)
+
+    def _bring(self, path: pathlib.Path) -> None:
+        mode = path.lstat().st_mode
+        if stat.S_ISLNK(mode):
+            # A link into the project must lead to the copy, and any other to where it led.
+            target = pathlib.Path(os.path.realpath(path))
+            inside = target.is_relative_to(self._project)
+            self._twin(path).symlink_to(self._twin(target) if inside else target)
+        elif stat.S_ISDIR(mode):
+            self._twin(path).mkdir()
+        elif stat.S_ISREG(mode):
+            shutil.copy2(path, self._twin(path))
