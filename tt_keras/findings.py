@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable
+from typing import Any
 
 from tt_keras.frontends.base import Edit, Note, apply_edits
 from tt_keras.frontends.changes import Rule
@@ -50,6 +51,18 @@ class Finding:
     repair: Repair
     alternatives: list[Repair] = dataclasses.field(default_factory=list)
     verdict: str = ""
+
+    def to_json(self) -> dict[str, Any]:
+        """Returns what it says, without its edits and its trees."""
+        said = {
+            key: getattr(self.repair, key) for key in ("message", "line", "column", "confidence")
+        }
+        return {
+            "rule": self.repair.rule.id,
+            **said,
+            "name": self.name,
+            "verdict": self.verdict or None,
+        }
 
 
 @dataclasses.dataclass(frozen=True)

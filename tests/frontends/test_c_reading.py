@@ -52,8 +52,8 @@ def test_a_misread_function_does_not_hide_those_after_it():
         "#define END }\nint a(void) {\n  return 1;\nEND\n"
         "int b(void) { return 2; }\nint c(void) { }\n"
     )
-    assert [unit.name for unit in found.units] == ["c"]
-    assert [note.message.split(":")[0] for note in found.notes] == ["skipped a", "skipped b"]
+    assert [unit.name for unit in found.units] == ["b", "c"]
+    assert [note.message.split(":")[0] for note in found.notes] == ["skipped a"]
     found = read("BEGIN_THINGS\nnamespace n {\n  int a() { return 1; }\n}\n", "a.cpp")
     assert ([unit.name for unit in found.units], found.notes) == (["a"], [])
 

@@ -28,7 +28,7 @@ def tables(results: Mapping[str, Result]) -> str:
             parts[-1] += f" The corpus has {bad:,} bad and {good:,} good functions"
             parts[-1] += "; the paper counts 32,316 and 47,346."
         header = ["System", "Precision", "Recall", "F0.5", "Exact match", "Weights", "Steps"]
-        header += ["Converged", *["Paper's P / R / F0.5"] * (name == "random")]
+        header += ["Converged", "Processor", *["Paper's P / R / F0.5"] * (name == "random")]
         parts.append(_table(header, [_row(key, result) for key, result in found.items()]))
         kinds += [
             [f"`{name}`", SYSTEMS[key].title, *_by_kind(result["by_kind"])]
@@ -43,7 +43,7 @@ def tables(results: Mapping[str, Result]) -> str:
 
 def _row(key: str, result: Result | None) -> list[str]:
     system = SYSTEMS[key]
-    cells = ["not run", *["-"] * 6]
+    cells = ["not run", *["-"] * 7]
     if result:
         scores, training = result["scores"], result.get("training")
         cells[:4] = [
@@ -55,6 +55,7 @@ def _row(key: str, result: Result | None) -> list[str]:
         if training:
             cells[4:6] = f"{training['weights'] / 1e6:.2f}M", f"{training['steps']:,}"
             cells[6] = "yes" if training["converged"] else "no"
+            cells[7] = training.get("processor", "-")
     return [system.title, *cells, " / ".join(map(str, system.published or "-"))]
 
 

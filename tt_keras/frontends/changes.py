@@ -53,7 +53,12 @@ def tokens(text: str) -> list[str]:
 
 def in_words(text: str, edits: Sequence[Edit]) -> str:
     """Says what the first edit does, and how many follow."""
-    old, new = _quoted(text[edits[0].start : edits[0].end]), _quoted(edits[0].replacement)
+    before, after = text[edits[0].start : edits[0].end].split(), edits[0].replacement.split()
+    # An edit can span a comment that it keeps.
+    for end in (0, -1):
+        while before and after and before[end] == after[end]:
+            del before[end], after[end]
+    old, new = _quoted(" ".join(before)), _quoted(" ".join(after))
     if old and new:
         first = f"Replace {old} with {new}"
     else:
@@ -62,8 +67,7 @@ def in_words(text: str, edits: Sequence[Edit]) -> str:
     return f"{first}, and make {more} more edit{'s' * (more > 1)}." if more else f"{first}."
 
 
-def _quoted(text: str) -> str:
-    line = " ".join(text.split())
+def _quoted(line: str) -> str:
     return line and f"`{line[:_MAX_QUOTED]}{'...' * (len(line) > _MAX_QUOTED)}`"
 
 

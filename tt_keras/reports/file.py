@@ -93,21 +93,10 @@ class FileReport:
             done = edit.end
             place = {"line": lines.number(edit.start), "column": lines.column(edit.start)}
             edits.append(vars(edit) | place | {"byte_start": byte_start, "byte_end": position})
-        findings, first = [], 0
+        findings, left = [], iter(edits)
         for finding, fingerprint in zip(self.correction.findings, self.fingerprints(), strict=True):
-            repair = finding.repair
-            findings.append(
-                {
-                    "rule": repair.rule.id,
-                    **{key: getattr(repair, key) for key in ("message", "line", "column")},
-                    "name": finding.name,
-                    "fingerprint": fingerprint,
-                    "confidence": repair.confidence,
-                    "verdict": finding.verdict or None,
-                    "edits": edits[first : first + len(repair.edits)],
-                }
-            )
-            first += len(repair.edits)
+            own = [next(left) for _ in finding.repair.edits]
+            findings.append(finding.to_json() | {"fingerprint": fingerprint, "edits": own})
         return {
             "path": files.display_name(self.path),
             "encoding": self.encoding.codec,

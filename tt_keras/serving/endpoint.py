@@ -29,7 +29,13 @@ def create_app(
     def correct() -> dict[str, Any]:
         result = corrector.correct(**_arguments(flask.request))
         edits, notes = map(vars, result.edits), (note._asdict() for note in result.notes)
-        return {"text": result.text, "edits": list(edits), "notes": list(notes)}
+        findings = [finding.to_json() for finding in result.findings]
+        return {
+            "text": result.text,
+            "edits": list(edits),
+            "notes": list(notes),
+            "findings": findings,
+        }
 
     @app.get("/health")
     def health() -> dict[str, Any]:

@@ -4,7 +4,7 @@ from tt_keras.frontends.c import syntax
 from tt_keras.trees import Tree
 
 _SCOPES = frozenset("block for for_range_loop catch_clause lambda_expression".split())
-_LOOPS = frozenset("for for_range_loop while do".split())
+_LOOPS = frozenset("for for_range_loop while do macro_loop".split())
 _NEEDS_AROUND = {
     "break": _LOOPS | {"switch"},
     "continue": _LOOPS,
@@ -70,5 +70,6 @@ def without_grouping(function: Tree) -> Tree:
 
 
 def grouping(tree: Tree) -> list[int]:
-    """Sums up what the tokens alone leave open: how far each `if` and each operator reaches."""
-    return [len(node.leaves()) for node in tree.walk() if node.label in ("if", "binary_expression")]
+    """Sums up what the tokens alone leave open: how far each `if`, macro and operator reaches."""
+    labels = ("if", "macro_loop", "binary_expression")
+    return [len(node.leaves()) for node in tree.walk() if node.label in labels]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 import tree_sitter
 
 from tt_keras.frontends.base import Document, Note, Patch, Rejected, apply_edits
-from tt_keras.frontends.c import checks, library, syntax
+from tt_keras.frontends.c import checks, library, macros, syntax
 from tt_keras.frontends.c.layout import Layout, tokens_of
 from tt_keras.frontends.c.slots import Slots
 from tt_keras.frontends.grammar import text_of
@@ -33,10 +33,11 @@ def read(text: str, vocabulary: Vocabulary, filename: str | None = None) -> Docu
     notes: list[Note] = []
     after_error = False
     for node in _definitions(file.root):
-        if node.type == "function_definition" and not node.has_error:
+        fault = macros.fault_in(node)
+        if node.type == "function_definition" and fault is None:
             file.functions.append(Function(file, node, vocabulary.has_leaf))
         elif name := _name(node):
-            where = file.line(first_error(node))
+            where = file.line(fault or first_error(node))
             notes.append(
                 Note(file.line(node), "skipped", f"skipped {name}: cannot parse line {where}")
             )
@@ -66,7 +67,7 @@ def _definitions(root: tree_sitter.Node) -> Iterator[tree_sitter.Node]:
         )
         if is_function:
             yield node
-        if body is not None and (node.has_error or not is_function):
+        if body is not None and (macros.fault_in(node) or not is_function):
             stack += [
                 inner
                 for part in reversed(body.named_children)
@@ -108,6 +109,9 @@ class _File(Source):
             other = syntax.parse(self.data, cpp=True)
             if _sound_functions(other) > _sound_functions(self.root):
                 self.cpp, self.root = True, other
+        if self.root.has_error:
+            data = macros.without_attributes(self.data, _definitions(self.root), self.cpp)
+            self.root = self.root if data == self.data else syntax.parse(data, self.cpp)
 
     @functools.cached_property
     def includes(self) -> set[str]:
@@ -157,7 +161,8 @@ class Function:
     @functools.cached_property
     def raw(self) -> Tree:
         """Its tree, with the real names and literals."""
-        return syntax.function_tree(self.node)
+        tree = syntax.function_tree(self.node)
+        return macros.with_loops(tree) if self.node.has_error else tree
 
     @functools.cached_property
     def variables(self) -> set[str]:
@@ -194,6 +199,8 @@ class Function:
         variables = self.variables | declared
         if added := checks.faults(new, variables) - checks.faults(self.raw, variables):
             raise Rejected(min(added))
+        if macros.loops(new) - macros.loops(self.raw):
+            raise Rejected("it adds a syntax error")
 
         spans = [file.span(token) for token in syntax.GRAMMAR.tokens(self.node.children[-1])]
         tokens = Layout(self.raw.children[-1], spans, file.lines).tokens(body)
@@ -240,9 +247,11 @@ class Function:
             raise Rejected("it changes a preprocessor directive")
         root = syntax.parse(as_parsed(f"void f() {new}"), self._file.cpp)
         read_back = [text_of(token).strip() for token in syntax.GRAMMAR.tokens(root)][4:]
-        if root.has_error or root.named_child_count != 1 or read_back != list(tokens_of(body)):
+        is_one_function = root.named_child_count == 1 and not macros.fault_in(root)
+        if not is_one_function or read_back != list(tokens_of(body)):
             raise Rejected("it adds a syntax error")
-        if checks.grouping(syntax.GRAMMAR.convert(root).children[-1]) != checks.grouping(body):
+        found = macros.with_loops(syntax.GRAMMAR.convert(root).children[-1])
+        if checks.grouping(found) != checks.grouping(body):
             raise Rejected("its text would group differently, as with a dangling else")
 
 

@@ -16,7 +16,7 @@ from tt_keras.trees.matching import match_nodes
 _CONTROL = frozenset("if while do switch for".split())
 _STATEMENTS = frozenset(
     """block stmt declare if while do for switch case default label goto break continue
-    return""".split()
+    return macro_loop""".split()
 )
 _DIRECTIVE = re.compile(r"#\s*\w|preproc_(if|el|def$|call|function|include)")
 _NO_SPACE_BEFORE = frozenset(",;)]")
