@@ -66,7 +66,7 @@ def main(named: list[str]) -> int:
     load = functools.cache(_load)
     suffixes = load(FLAGS.model).suffixes if FLAGS.model or FLAGS.server else registry.SUFFIXES["c"]
     paths = inputs.expand(named, suffixes, Selection(FLAGS.exclude), _note, fail)
-    if since := git.Since(FLAGS.since) if FLAGS.since else None:
+    if since := git.Since(FLAGS.since, named) if FLAGS.since else None:
         paths = [path for path in paths if not os.path.exists(path) or since.has_changed(path)]
     listing: Listing = "all" if FLAGS.verify else "others" if FLAGS.format == "html" else "best"
     # As a filter, the command must not swallow what it cannot correct.

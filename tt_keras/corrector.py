@@ -120,7 +120,8 @@ class Corrector:
         document = self._read(text, self.decoder.vocabulary, filename)
         if not earlier:
             return document
-        return only_changed(document, self._read(earlier, self.decoder.vocabulary, filename))
+        old = self._read(earlier, self.decoder.vocabulary, filename)
+        return only_changed(document, text, old, earlier)
 
     def _decode(self, trees: list[Tree], min_confidence: float) -> list[Decoded]:
         """Takes `decoding.passes` over the trees. Each later pass's edit goes first in its list."""

@@ -1,13 +1,18 @@
 """Asks git about a repository. Nothing here changes one."""
 
 import contextlib
-import functools
 import os
 import pathlib
+import shutil
 import subprocess
+import tempfile
+from collections.abc import Iterable
 
 from tt_keras import files
 from tt_keras.errors import InputError
+
+# git sets these for a hook, and they would override the folder that we ask about.
+_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 def root_of(path: files.PathLike) -> pathlib.Path | None:
@@ -23,14 +28,41 @@ def ask(folder: files.PathLike, *arguments: str, stdin: bytes = b"") -> bytes:
         InputError: It failed, or git is not installed.
     """
     command = ["git", "-C", os.fspath(folder), *arguments]
+    variables = {key: value for key, value in os.environ.items() if key not in _OF_A_HOOK}
     try:
-        done = subprocess.run(command, input=stdin, capture_output=True, check=False)
+        done = subprocess.run(command, input=stdin, capture_output=True, env=variables, check=False)
     except FileNotFoundError:
         raise InputError("this needs git, which is not installed") from None
     if done.returncode:
         reason = [*done.stderr.decode(errors="replace").strip().splitlines(), "failed"][0]
         raise InputError(f"{folder}: git: {reason.removeprefix('fatal: ')}")
     return done.stdout
+
+
+def ignored_in(folder: str) -> set[str]:
+    """Returns the normal paths of the files that git ignores below a folder.
+
+    That is none without git, and none in a folder that is itself ignored, and so named on purpose.
+    """
+    if not shutil.which("git") or not os.access(folder, os.R_OK | os.X_OK):
+        return set()
+    with contextlib.ExitStack() as stack:
+        root = root_of(os.path.realpath(folder))
+        options: list[str] = []
+        try:
+            ask(folder, "rev-parse", "--show-toplevel")
+        except InputError:
+            # Outside a repository, or in one that git distrusts, an empty one stands in.
+            empty = stack.enter_context(tempfile.TemporaryDirectory())
+            ask(empty, "init", "--bare", "--template=")
+            options = [f"--git-dir={empty}", f"--work-tree={root or os.path.realpath(folder)}"]
+        if root and root != (real := pathlib.Path(folder).resolve()):
+            with contextlib.suppress(InputError):
+                ask(root, *options, "check-ignore", "--", os.fspath(real))
+                return set()
+        listing = "ls-files", "-z", "--others", "--ignored", "--exclude-standard"
+        names = ask(folder, *options, *listing).split(b"\0")[:-1]
+    return {os.path.normpath(os.path.join(folder, os.fsdecode(name))) for name in names}
 
 
 def commit_of(folder: files.PathLike, revision: str) -> str:
@@ -44,21 +76,27 @@ def commit_of(folder: files.PathLike, revision: str) -> str:
 
 
 class Since:
-    """What has changed in work trees since they parted from a revision, committed or not."""
+    """What has changed since a work tree parted from a revision, committed or not.
 
-    def __init__(self, revision: str) -> None:
+    Args:
+        revision: Any name of a commit.
+        named: Files and folders. Only their repositories count, and not those nested in them.
+    """
+
+    def __init__(self, revision: str, named: Iterable[str]) -> None:
         self._revision = revision
-        self._changes = functools.cache(self._find_changes)
+        roots = {self._place(path)[0] for path in named if os.path.exists(path)}
+        self._changes = {root: self._find_changes(root) for root in roots}
 
     def has_changed(self, path: str) -> bool:
         """Says whether a file is new or differs. One that git ignores has not changed."""
         root, name = self._place(path)
-        return name in self._changes(root)
+        return name in self._changes.get(root, ())
 
     def earlier(self, path: str) -> bytes:
         """Returns a changed file as it was, under whatever name. A new file was empty."""
         root, name = self._place(path)
-        blob = self._changes(root)[name]
+        blob = self._changes[root][name]
         return ask(root, "cat-file", "blob", blob) if blob.strip("0") else b""
 
     def _place(self, path: str) -> tuple[pathlib.Path, bytes]:

@@ -1,6 +1,6 @@
 """Turns a model's trees for one text into findings."""
 
-import re
+import bisect
 from collections.abc import Callable, Iterable, Iterator
 
 from tt_keras.decoding.results import Hypothesis
@@ -58,21 +58,27 @@ class Repairs:
 
     def audible(self, notes: Iterable[Note]) -> list[Note]:
         """Leaves out the notes that a comment silences."""
-        return [note for note in notes if not self._silence.covers([note.line], note.kind)]
+        return [note for note in notes if not self._silence.covers([note.line], "skipped")]
 
     def _is_silenced(self, unit: Unit, repair: Repair) -> bool:
         lines = [unit.line, *(self._lines.number(edit.start) for edit in repair.edits)]
         return self._silence.covers(lines, repair.rule.id)
 
 
-def only_changed(document: Document, earlier: Document) -> Document:
+def only_changed(document: Document, text: str, earlier: Document, earlier_text: str) -> Document:
     """Leaves out the units and the notes that an earlier version of the text has too."""
-
-    def without_lines(note: Note) -> str:
-        return re.sub(r"line \d+", "", note.message)
-
-    units, notes = {(u.name, u.tree) for u in earlier.units}, set(map(without_lines, earlier.notes))
+    units = {(unit.name, unit.shown(unit.tree)) for unit in earlier.units}
+    skipped, subjects = set(_subjects(earlier, earlier_text)), _subjects(document, text)
     return Document(
-        [unit for unit in document.units if (unit.name, unit.tree) not in units],
-        [note for note in document.notes if without_lines(note) not in notes],
+        [unit for unit in document.units if (unit.name, unit.shown(unit.tree)) not in units],
+        [note for note, its in zip(document.notes, subjects, strict=True) if its not in skipped],
     )
+
+
+def _subjects(document: Document, text: str) -> Iterator[str]:
+    """Yields the text from each note's line up to the next unit, without its white space."""
+    lines, starts = Lines(text), sorted(unit.line for unit in document.units)
+    for note in document.notes:
+        after = starts[bisect.bisect_right(starts, note.line) :]
+        end = lines.start(after[0]) if after else len(text)
+        yield "".join(text[lines.start(note.line) : end].split())

@@ -20,7 +20,7 @@ CASES = [
         "",
         "null-check",
     ),
-    ("double free", "free(s); s = NULL;", "free(s);", "free(s); free(s);", "extra-free"),
+    ("double free", "free(q); q = NULL;", "free(q);", "free(q); free(q);", "extra-free"),
     (
         "use after free",
         "g(s, n, 1); free(s);",

@@ -86,7 +86,9 @@ def test_a_folder_of_something_else_is_refused(tmp_path, command, corpus, messag
     assert (result.status, message in result.err, (tmp_path / "d").exists()) == (2, True, False)
 
 
-def test_projects_stay_whole_and_share_no_function(tmp_path, command):
+def test_projects_stay_whole_and_share_no_function(tmp_path, command, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
     def code(n):
         return f"int f(int n) {{ if (n == {n}) return 1; return 0; }}\n"
 

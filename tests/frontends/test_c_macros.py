@@ -33,7 +33,16 @@ def test_a_macro_in_a_signature_is_passed_over_and_kept(header):
     assert apply_edits(header + body, edits) == header + body.replace("<=", "<")
 
 
-LOOP = "void f(int n)\n{\n\tFOREACH(x, n) {\n\t\tg(x);\n\t}\n\tlist_for_each(y, &n)\n\t\tg(y);\n}\n"
+LOOP = """\
+void f(int n)
+{
+\tFOREACH(x, n) /* all */ {
+\t\tg(x);
+\t}
+\tlist_for_each(y, &n)
+\t\tg(y);
+}
+"""
 
 
 @pytest.mark.parametrize(

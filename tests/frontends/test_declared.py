@@ -85,6 +85,11 @@ def test_unsound_repairs_are_rejected(new, reason):
         repaired("def f(x):\n  x", new)
 
 
+def test_a_line_break_that_loses_its_brackets_is_rejected():
+    with pytest.raises(Rejected, match="syntax error"):
+        repaired("def f(a, b):\n  return (a and\n    b)\n", "def f(a, b):\n  return a and b\n")
+
+
 def test_a_corrector_repairs_python_and_names_what_it_skips():
     corrector = Corrector(scripted(("<=", "<", 0.9), config="python"))
     text = "def f(a):\n    return a <= 1\n\ndef g(a):\n    return a +* 1 1\n"

@@ -65,7 +65,7 @@ def test_a_fingerprint_survives_moves_and_tells_twins_apart(tmp_path, findings, 
     commit(tmp_path, {"src/a.c": LOOP, "src/b.c": LOOP + LOOP})
     before = [finding["fingerprint"] for finding in findings("src")]
     assert len(set(before)) == 3
-    write_files(tmp_path, {"src/a.c": "int other;\r\n" + LOOP.replace("    ", "\t")})
+    write_files(tmp_path, {"src/a.c": "int other;\r\n" + LOOP.replace(")\n  ", ") /* c */")})
     monkeypatch.chdir("src")
     assert [finding["fingerprint"] for finding in findings(".")] == before
 
@@ -80,6 +80,8 @@ def test_a_fingerprint_survives_moves_and_tells_twins_apart(tmp_path, findings, 
         ("i++)", "i++) // tt-correct: ignore[memory-leak]", False),
         ("total = 0;", "total = 0; // tt-correct: ignore", False),
         ("i++)", "i++) // tt-correct: ignored", False),
+        ("return total;", 'puts("# tt-correct: ignore-file");', False),
+        ("i++)", """i++) g("a", '"'); // tt-correct: ignore""", True),
     ],
 )
 def test_a_comment_silences_its_own_place_and_rules(tmp_path, findings, old, new, silent):
@@ -88,7 +90,7 @@ def test_a_comment_silences_its_own_place_and_rules(tmp_path, findings, old, new
 
 
 def test_a_silenced_skip_passes_strict(tmp_path, command):
-    write_files(tmp_path, {"a.c": f"int f() {{}}\n// tt-correct: ignore[skipped]\n{UNPARSABLE}"})
+    write_files(tmp_path, {"a.c": f"// tt-correct: ignore[skipped]\n{UNPARSABLE}"})
     assert command(correct, "a.c", "--strict") == (0, b"", "")
 
 
@@ -109,9 +111,16 @@ def test_a_folder_holds_the_files_that_git_sees(tmp_path, top):
     assert list(Selection().walk("build", print)) == ["build/b.c"]
 
 
+def test_a_gitignore_counts_outside_a_repository_and_in_a_nested_one(tmp_path):
+    texts = {".gitignore": "*\n!*/\n!*.c\n", "src/deep/a.c": "", "src/b.h": ""}
+    write_files(tmp_path, texts)
+    commit(tmp_path / "lib", {".gitignore": "gen.c", "gen.c": "", "kept.c": ""})
+    assert list(Selection().walk(".", print)) == ["./lib/kept.c", "./src/deep/a.c"]
+
+
 def test_exclude_covers_folders_and_named_files(tmp_path, findings):
     write_files(tmp_path, dict.fromkeys(["src/a.c", "src/vendor/b.c", "src/x.gen.c"], LOOP))
-    for patterns in (["vendor", "*.gen.c"], ["./src/vendor/", "/x.*"]):
+    for patterns in (["vendor", "*.gen.c"], ["./src/vendor/", "/x.*"], [tmp_path / "src/[vx]*"]):
         found = findings("src", "src/vendor/b.c", *(f"--exclude={p}" for p in patterns))
         assert [finding["path"] for finding in found] == ["src/a.c"]
 
@@ -126,9 +135,16 @@ def test_since_takes_the_functions_that_this_branch_changed(tmp_path, findings, 
     git(tmp_path, "mv", "moved.c", "new name.c")
     commit(tmp_path, {"a.c": "\n" + old + other.replace("= 0", "= 1")})
     write_files(tmp_path, {"untracked.c": LOOP})
+    commit(tmp_path / "nested", {"a.c": LOOP})
+    git(tmp_path / "nested", "branch", "--move", "elsewhere")
     found = [(finding["path"], finding["name"]) for finding in findings("--since=main")]
     assert found == [("./a.c", "other"), ("./untracked.c", "sum")]
     assert command(correct, "--since=main", "--strict").status == 0
+    write_files(tmp_path, {"a.c": old.replace("1 +*", "2 +*").replace("int total", "count total")})
+    assert command(correct, "--since=main", "--strict").status == 2
+    commit(tmp_path, {"a.c": LOOP.replace("a[i]", "g(i)")})
+    write_files(tmp_path, {"a.c": LOOP.replace("a[i]", "h(i)")})
+    assert [finding["path"] for finding in findings("--since=HEAD")] == ["./a.c"]
     assert "'--output=x' names no commit" in command(correct, "--since=--output=x").err
     shutil.rmtree(".git")
     assert "--since needs files in a git repository" in command(correct, "--since=main").err

@@ -51,8 +51,32 @@ def test_while_it_passes_only_confident_repairs_that_keep_it_so_stay(verify):
 
 
 def test_a_failure_with_causes_in_two_files_is_fixed(verify):
-    found, _, _ = verify("grep -q 'a < b' a.c && grep -q + b.c", {"a.c": CODE, "b.c": OTHER})
-    assert found == [("<", "fixes a failure"), ("+", "fixes a failure")]
+    texts = {"a.c": CODE + OTHER, "b.c": OTHER}
+    found, _, _ = verify("grep -q 'a < b' a.c && grep -q + b.c", texts)
+    assert found == [("<", "fixes a failure"), ("+", "still passes"), ("+", "fixes a failure")]
+
+
+def test_files_that_pass_use_up_no_candidates(verify):
+    texts = {"a.c": CODE, "b.c": CODE, "z.c": CODE}
+    found, _, _ = verify('test "$1" != z.c || grep -q ">" z.c', texts, "--candidates=2")
+    assert found[-1] == (">", "fixes a failure")
+
+
+def test_a_script_runs_in_the_copy_however_it_is_named(verify, command, tmp_path, monkeypatch):
+    script = tmp_path / "project/check.sh"
+    write_files(
+        script.parent,
+        {"a.c": CODE, "check.sh": '#!/bin/sh\ncd "${0%/*}"; touch built; grep -q "<=" a.c'},
+    )
+    script.chmod(0o755)
+    monkeypatch.chdir(tmp_path)
+    for name in (script, "./check.sh"):
+        result = command(
+            correct, f"--verify={name}", "--project=project", "project/a.c", "--strict"
+        )
+        assert (result.status, "dropped the repair" in result.err) == (0, True)
+    assert not (script.parent / "built").exists()
+    assert command(correct, "--verify=false", "--strict", "project/a.c").status == 2
 
 
 @pytest.mark.parametrize("flag", ["--candidates=2", "--min_confidence=0.15"])
@@ -92,7 +116,7 @@ def test_links_into_the_project_lead_to_the_copy(verify, tmp_path):
         (["--verify=make && ./test", "a.c"], "runs no shell, so '&' would not work"),
         (["--verify=sh -c 'gcc {}'", "a.c"], "{} must be an argument by itself"),
         (["--verify=sh -c 'gcc", "a.c"], "no closing quotation"),
-        (["--verify=./absent", "a.c"], "'./absent' is not a program"),
+        (["--verify=./absent", "a.c"], "absent' is not a program"),
         (["--verify=true", "../b.c"], "Name its project with --project"),
         (["--verify=true", "--model=c"], "--verify needs files"),
         (["--candidates=3", "a.c"], "--candidates goes with --verify"),

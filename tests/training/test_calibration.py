@@ -21,12 +21,15 @@ def test_the_fit_recovers_the_curve_that_made_the_marks():
     assert calibration.fit(confidences, right) == pytest.approx((0.5, -1), abs=0.06)
 
 
-@pytest.mark.parametrize(("marks", "mean"), [([True] * 8, 0.9), ([True] * 4 + [False] * 4, 0.5)])
-def test_useless_confidences_keep_their_order_and_get_the_base_rate(marks, mean):
-    confidences = np.linspace(0.1, 0.9, 8)
-    slope, offset = calibration.fit(confidences, marks)
+def test_a_few_sure_edits_say_nothing_for_doubtful_ones():
+    slope, offset = calibration.fit(np.linspace(0.9, 0.999, 25), [True] * 24 + [False])
+    assert platt(0.02, slope, offset) < 0.2 < 0.85 < platt(0.95, slope, offset)
+
+
+def test_misleading_confidences_keep_their_order_and_get_the_base_rate():
+    slope, offset = calibration.fit(np.linspace(0.1, 0.9, 400), [True] * 200 + [False] * 200)
     assert slope > 0
-    assert platt(confidences, slope, offset).mean() == pytest.approx(mean, abs=0.01)
+    assert platt(0.5, slope, offset) == pytest.approx(0.5, abs=0.01)
 
 
 def test_fine_tuning_calibrates_and_the_export_keeps_it(toy, tmp_path, command):
@@ -45,3 +48,11 @@ def test_fine_tuning_calibrates_and_the_export_keeps_it(toy, tmp_path, command):
         assert (after.text, after.confidence) == (before.text, pytest.approx(expected, abs=1e-3))
         around = (min(1, after.confidence + step) for step in (-1e-3, 1e-3))
         assert [exported.decode([source], x)[0].text for x in around] == [after.text, source]
+
+    listed = [d.decode([source], 0, search_all=True)[0].hypotheses for d in (raw, exported)]
+    edge = platt(0.01, decoding.calibration_slope, decoding.calibration_offset)
+    low = [(a, b) for a, b in zip(*listed, strict=True) if a.confidence < 0.01 and a.text != source]
+    assert low
+    assert [b.confidence for _, b in low] == pytest.approx(
+        [100 * edge * a.confidence for a, _ in low], rel=0.01
+    )

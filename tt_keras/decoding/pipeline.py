@@ -5,7 +5,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tt_keras.config import Config
+from tt_keras.config import Config, DecodingConfig
 from tt_keras.data.features import STATES_KEY
 from tt_keras.data.forest import Forest, expand
 from tt_keras.data.notation import as_utf8, print_brackets, read_brackets
@@ -17,6 +17,7 @@ from tt_keras.layers.base import MASKED, Tensor
 from tt_keras.models import Transducer
 from tt_keras.models.source import Source
 from tt_keras.pretrained.leaves import LeafEncoder
+from tt_keras.scoring import calibration
 from tt_keras.trees.status import Status
 from tt_keras.trees.vocabulary import PAD_ID
 
@@ -64,10 +65,9 @@ class Pipeline:
             min_listed: `[batch]`. An edit below this too may be left out, which saves time.
         """
         forest, status = self.read(texts)
-        slope, offset = self.config.calibration_slope, self.config.calibration_offset
         if self.config.correction and self.config.is_calibrated:
             min_confidence, min_listed = (
-                _rescaled(x, 1 / slope, -offset / slope) for x in (min_confidence, min_listed)
+                _calibrated(x, self.config, backwards=True) for x in (min_confidence, min_listed)
             )
         shape, floors = [tf.size(texts), self.places], tf.minimum(min_confidence, min_listed)
         blank = tf.fill(shape, "")
@@ -137,7 +137,7 @@ class Pipeline:
         if not config.is_calibrated:
             return ranked
         raw, is_source = ranked.confidences, ranked.trees == unchanged[0][:, None]
-        calibrated = _rescaled(raw, config.calibration_slope, config.calibration_offset)
+        calibrated = _calibrated(raw, config)
         return ranked._replace(confidences=tf.where(is_source, raw, calibrated))
 
     def _print(self, forest: Forest, count: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -148,10 +148,18 @@ class Pipeline:
         return print_brackets(forest, count), origins, forest.keep(forest.is_leaf).sizes(count) > 0
 
 
-def _rescaled(probability: Tensor, slope: float, offset: float) -> Tensor:
-    """Applies Platt scaling. 0 and 1 stay as they are."""
-    inner = tf.clip_by_value(probability, 0.0, 1.0)
-    return tf.sigmoid(slope * (tf.math.log(inner) - tf.math.log1p(-inner)) + offset)
+def _calibrated(probability: Tensor, config: DecodingConfig, backwards: bool = False) -> Tensor:
+    """Applies Platt scaling, with a straight line down to 0, or else undoes that."""
+
+    def scaled(p: Tensor, slope: float, offset: float) -> Tensor:
+        return tf.sigmoid(slope * (tf.math.log(p) - tf.math.log1p(-p)) + offset)
+
+    slope, offset = config.calibration_slope, config.calibration_offset
+    start, end = calibration.LOWEST, scaled(calibration.LOWEST, slope, offset)
+    if backwards:
+        slope, offset, start, end = 1 / slope, -offset / slope, end, start
+    p = tf.clip_by_value(probability, 0.0, 1.0)
+    return tf.where(p < start, p / start * end, scaled(p, slope, offset))
 
 
 def _in_batches(

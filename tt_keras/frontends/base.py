@@ -22,7 +22,9 @@ class Note(NamedTuple):
 
     Attributes:
         line: Counted from 1.
-        kind: `unparsable` for a whole text, `skipped` for a part, `include`, or `unverified`.
+        kind: `unparsable` for a whole text, `skipped` for a part, or `include`. After
+            `--verify`, `dropped` for a repair that breaks the command, and `unverified` for one
+            that it fails with and without.
         message: One line.
     """
 

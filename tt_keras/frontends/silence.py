@@ -7,7 +7,8 @@ from tt_keras.frontends.lines import Lines
 
 _COMMENT = re.compile(r"(?://|/\*|#|<!--|\*)[ \t]*tt-correct:[ \t]*ignore(-file)?(?![\w-])")
 _RULES = re.compile(r"[ \t]*\[([^\]\r\n]*)\]")
-_EVERY_LINE = 0
+_CLOSED = re.compile(r"""'(?:\\.|[^'\\])'|"(?:\\.|[^"\\])*"|/\*.*|//.*""")
+_EVERY_LINE, _MAX_LINE = 0, 1000
 
 
 class Silence:
@@ -21,6 +22,9 @@ class Silence:
         self._rules: dict[int, list[set[str]]] = {}
         for comment in _COMMENT.finditer(text):
             line, listed = lines.number(comment.start()), _RULES.match(text, comment.end())
+            before = text[max(lines.start(line), comment.start() - _MAX_LINE) : comment.start()]
+            if not comment[0].startswith("<") and '"' in _CLOSED.sub("", before):
+                continue  # It is inside a string.
             alone = lines.column(comment.start()) <= len(lines.indent(comment.start())) + 2
             covered = [_EVERY_LINE] if comment[1] else [line, line + 1] if alone else [line]
             rules = set(listed[1].replace(",", " ").split()) if listed else set()

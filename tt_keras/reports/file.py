@@ -40,8 +40,10 @@ class FileReport:
 
     @property
     def skipped(self) -> int:
-        """The number of parts that were not checked."""
-        return sum(note.kind in ("skipped", "unparsable") for note in self.correction.notes)
+        """The number of parts that were not checked, by the model or by `--verify`."""
+        return sum(
+            note.kind in ("skipped", "unparsable", "unverified") for note in self.correction.notes
+        )
 
     def rewrite(self) -> None:
         """Stores the corrected file in one step, unless it has changed since it was read."""
@@ -50,14 +52,15 @@ class FileReport:
         files.write_bytes(self.path, self.corrected)
 
     def fingerprints(self) -> list[str]:
-        """Identifies each finding by its file, function, rule and the tokens on its line.
+        """Identifies each finding by its file, function, rule and the tokens that change.
 
         A file counts from the top of its repository, or else from the current folder.
         """
         path = os.path.relpath(self.path, git.root_of(self.path) or ".")
         lines, seen, found = Lines(self.text), collections.Counter[str](), []
         for finding in self.correction.findings:
-            tokens = changes.tokens(lines.text(finding.repair.line))
+            change = changes.Change.of(self.text, lines, finding.repair.edits)
+            tokens = [sorted(change.removed), sorted(change.added)]
             key = json.dumps([path, finding.name, finding.repair.rule.id, tokens])
             seen[key] += 1
             found.append(hashlib.sha256(f"{key}{seen[key]}".encode()).hexdigest()[:16])

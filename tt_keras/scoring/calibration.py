@@ -6,15 +6,20 @@ import numpy as np
 
 # A slope above 0 keeps the order of any two confidences.
 MIN_SLOPE = 0.05
+# No edit below this confidence is fitted, so from there the curve falls straight to 0.
+LOWEST = 0.01
+# Each counts as one edit whose confidence is true, and holds the curve where the sample has none.
+_PRIOR = np.array([LOWEST, 0.1, 0.5])
 _EDGE, _STEPS = 1e-6, 2000
 
 
 def fit(confidences: Sequence[float], right: Sequence[bool]) -> tuple[float, float]:
     """Returns the slope and the offset for `sigmoid(slope * logit(confidence) + offset)`."""
-    clipped, marks = np.clip(confidences, _EDGE, 1 - _EDGE), np.asarray(right, bool)
+    clipped, marks = np.clip([*confidences, *_PRIOR], _EDGE, 1 - _EDGE), np.asarray(right, bool)
     logits = np.log(clipped / (1 - clipped))
     # Platt's targets stop short of 0 and 1, so that a small sample cannot give certainty.
     targets = np.where(marks, (marks.sum() + 1) / (marks.sum() + 2), 1 / ((~marks).sum() + 2))
+    targets = np.concatenate([targets, _PRIOR])
     ones = np.ones_like(logits)
     slope, offset = _regress(np.stack([logits, ones], 1), 0 * ones, targets)
     if slope < MIN_SLOPE:

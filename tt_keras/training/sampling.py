@@ -12,9 +12,8 @@ from tt_keras.decoding.results import Decoded, Search
 from tt_keras.frontends import registry
 from tt_keras.model_folder import ModelFolder
 from tt_keras.models import weights
+from tt_keras.scoring import calibration
 from tt_keras.scoring.trees import TokenScores
-
-_LOW_THRESHOLD = 0.01
 
 
 class Sampler:
@@ -32,7 +31,7 @@ class Sampler:
         self, arrays: Mapping[str, np.ndarray], examples: Sequence[Example]
     ) -> list[tuple[float, bool]]:
         """Returns the confidence of each edit at a low threshold, and whether the edit is right."""
-        answers = zip(examples, self._decode(arrays, examples, _LOW_THRESHOLD), strict=True)
+        answers = zip(examples, self._decode(arrays, examples, calibration.LOWEST), strict=True)
         return [
             (found.hypotheses[0].confidence, found.text in example.targets)
             for example, found in answers

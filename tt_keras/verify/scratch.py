@@ -35,8 +35,6 @@ def parse_command(text: str) -> list[str]:
         raise InputError(f"--verify runs no shell, so '{syntax[0]}' would not work. {_ADVICE}")
     if any(FILE in word and word != FILE for word in words):
         raise InputError(f"--verify: {FILE} must be an argument by itself. {_ADVICE}")
-    if words[0] != FILE and not shutil.which(words[0]):
-        raise InputError(f"--verify: '{words[0]}' is not a program that can be run")
     return words if FILE in words else [*words, FILE]
 
 
@@ -58,6 +56,9 @@ class Scratch(contextlib.ExitStack):
             raise InputError(f"{project}: not a folder")
         here = pathlib.Path.cwd()
         self._start = here if here.is_relative_to(self._project) else self._project
+        program = os.path.join(self._start, command[0]) if os.sep in command[0] else command[0]
+        if command[0] != FILE and not shutil.which(program):
+            raise InputError(f"--verify: '{program}' is not a program that can be run")
         self._entries = list(self._list())
 
     def check_inside(self, path: str) -> None:
@@ -80,10 +81,21 @@ class Scratch(contextlib.ExitStack):
         name = os.path.relpath(os.path.realpath(path), self._start)
         # Without this, a name could pass for an option, or for a variable of make.
         name = name if re.match(r"[^-@+][^=]*$", name) and self._command[0] != FILE else f"./{name}"
-        command = [name if word == FILE else word for word in self._command]
+        command = [name if word == FILE else self._in_copy(word) for word in self._command]
         # Python would take a file of the same size and second for the one that it has compiled.
         variables = {"PYTHONDONTWRITEBYTECODE": "1"}
         return processes.run(command, self._twin(self._start), self._limits, variables=variables)
+
+    def _in_copy(self, word: str) -> str:
+        """A script that is named by its full path must not find the real project beside it."""
+        folder, name = os.path.split(word)
+        for path in (
+            pathlib.Path(os.path.realpath(folder), name),
+            pathlib.Path(os.path.realpath(word)),
+        ):
+            if os.path.isabs(word) and path.is_relative_to(self._project):
+                return os.fspath(self._twin(path))
+        return word
 
     def _list(self) -> Iterator[pathlib.Path]:
         total, count = 0, 0

@@ -1,6 +1,7 @@
 """Decides which repairs to keep, by running a command before and after each."""
 
 import dataclasses
+import itertools
 from collections.abc import Callable, Sequence
 
 from tt_keras.findings import Correction, Finding, Repair
@@ -41,22 +42,26 @@ def verified(
         if repair.confidence >= floor
     ]
     candidates.sort(key=lambda candidate: -candidate[2].confidence)
-    for file, finding, repair in candidates[:count]:
-        if not trials.passes(file):
-            trials.attempt([(file, _choosing(finding, repair, FIXES))])
+    # Even a run on the original takes time, so files without a finding are limited too.
+    quiet = [file for file, *_ in candidates if not reports[file].correction.findings]
+    beyond = set(list(dict.fromkeys(quiet))[count:])
+    needed = (c for c in candidates if c[0] not in beyond and not trials.passes(c[0]))
+    for file, finding, repair in itertools.islice(needed, count):
+        trials.attempt([(file, _choosing(finding, repair, FIXES))])
     found = [(file, f) for file, report in enumerate(reports) for f in report.correction.findings]
     # A failure may have several causes: in one file, or in all.
     for group in [*([file] for file in dict(found)), list(dict(found))]:
         failing = [(file, f) for file, f in found if file in group and not trials.passes(file)]
-        if failing:
-            trials.attempt([(file, _choosing(f, f.repair, FIXES)) for file, f in failing])
+        together = [(file, _choosing(f, f.repair, FIXES)) for file, f in failing]
+        if together and not trials.attempt(together):
+            trials.mark_needless(together)
     for file, finding in found:
         if trials.is_repaired(file, finding):
             continue
         if not trials.passes(file):
-            trials.drop(file, finding, "the command fails with it and without it")
+            trials.drop(file, finding, "unverified", "the command fails with it and without it")
         elif problem := trials.attempt([(file, _choosing(finding, finding.repair, PASSES))]):
-            trials.drop(file, finding, f"with it, the command {problem}")
+            trials.drop(file, finding, "dropped", f"with it, the command {problem}")
     return trials.results()
 
 
@@ -99,9 +104,19 @@ class _Trials:
         self._write(touched, self._kept)
         return problem
 
-    def drop(self, file: int, finding: Finding, reason: str) -> None:
+    def mark_needless(self, group: Sequence[tuple[int, Finding]]) -> None:
+        """Of repairs that fixed a failure together, finds those that it is fixed without."""
+        touched = list(dict(group))
+        for file, finding in group:
+            state = [[other for other in kept if other is not finding] for kept in self._kept]
+            self._write([file], state)
+            if state != self._kept and not any(self._problem(other, state) for other in touched):
+                self._kept[file] = [*state[file], dataclasses.replace(finding, verdict=PASSES)]
+            self._write([file], self._kept)
+
+    def drop(self, file: int, finding: Finding, kind: str, reason: str) -> None:
         message = f"dropped the repair of {finding.name}: {reason}"
-        self._dropped[file].append(Note(finding.repair.line, "unverified", message))
+        self._dropped[file].append(Note(finding.repair.line, kind, message))
 
     def results(self) -> list[FileReport]:
         results = []

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from tt_keras.frontends.c import syntax
+from tt_keras.frontends.c import macros, syntax
 from tt_keras.trees import NO_NODE, FlatTree, Tree
 
 _ALLOCATORS = frozenset(
@@ -120,9 +120,7 @@ def _double_free(function: _Function) -> Iterator[Fault]:
             without_first = function.with_children(index, twice[:n] + twice[n + 1 :])
             yield Fault(function.with_children(index, twice), (without_first,))
             following = block[end] if end < len(block) else _NULL
-            if following.label != "stmt" or function.variables & {*freed.leaves()} & {
-                *following.leaves()
-            }:
+            if following.label != "stmt" or {*freed.leaves()} & {*following.leaves()} - {"->", "."}:
                 break
 
 
@@ -207,6 +205,7 @@ def _missing_initializer(function: _Function) -> Iterator[Fault]:
             continue
         user = function.nodes[function.parents[use]]
         is_written = user.label == "assign" and user.children[0] == name
+        is_written |= function.nodes[function.parents[function.parents[use]]].label == macros.LOOP
         if not is_written and user.label not in ("pointer_expression", "sizeof", "cast"):
             yield Fault(function.with_node(index, init.children[0]))
 

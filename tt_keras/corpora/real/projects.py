@@ -46,7 +46,11 @@ def read(
     for split, folder in folders.items():
         if not os.path.isdir(folder):
             raise InputError(f"{folder}: not a folder")
-        paths = [path for path in Selection(_LEFT_OUT).walk(folder, on_error) if path[-2:] == ".c"]
+        paths = [
+            path
+            for path in Selection(_LEFT_OUT, from_here=False).walk(folder, on_error)
+            if path[-2:] == ".c"
+        ]
         if not paths:
             raise InputError(f"{folder}: holds no .c file outside tests and bundled libraries")
         for path in paths:
@@ -65,7 +69,8 @@ def read(
 
 
 def _read_files(job: tuple[list[_File], DataConfig]) -> tuple[list[Pair], list[InputError]]:
-    pairs, errors = [], []
+    pairs: list[Pair] = []
+    errors = []
     for file in job[0]:
         try:
             with files.located(file.path):

@@ -59,7 +59,8 @@ def fault_in(root: tree_sitter.Node) -> tree_sitter.Node | None:
 
 
 def _is_loop(node: tree_sitter.Node) -> bool:
-    if [child.type for child in node.children] != ["call_expression", ";"] or not node.parent:
+    kinds = [child.type for child in node.children if child.type != "comment"]
+    if kinds != ["call_expression", ";"] or not node.parent:
         return False
     call, following = node.children[0], node.next_named_sibling
     while following and following.type == "comment":

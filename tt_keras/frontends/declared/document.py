@@ -108,7 +108,13 @@ class Function:
         edits = splice(file.text, [*spans, Span(end, end)], tokens, file.lines.line_end(end))
         if not edits:
             raise Rejected("it changes no token")
-        root = language.parse(as_parsed(apply_edits(file.text, edits)))
+        text = apply_edits(file.text, edits)
+        start, growth = file.lines.start(self.line), len(text) - len(file.text)
+        if language.compiles(file.text[start:end]) and not language.compiles(
+            text[start : end + growth]
+        ):
+            raise Rejected("it adds a syntax error")
+        root = language.parse(as_parsed(text))
         found = (n for n in language.definitions(root) if n.start_byte == self.node.start_byte)
         if not any(not node.has_error and language.convert(node)[0] == new for node in found):
             raise Rejected("its text would read as another tree")

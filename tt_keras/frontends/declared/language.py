@@ -1,8 +1,10 @@
 """A declared language: its parser, and its syntax trees as `Tree`s that keep every token."""
 
+import ast
 import functools
 import importlib
 import re
+import warnings
 from collections.abc import Iterator
 
 import tree_sitter
@@ -24,6 +26,7 @@ class Language:
     """
 
     def __init__(self, data: DataConfig) -> None:
+        self._is_python = data.grammar == "python"
         self._grammar = grammar = _load(data.grammar)
         named = {i: grammar.node_kind_is_named(i) for i in range(grammar.node_kind_count)}
         kinds = {grammar.node_kind_for_id(i) or "" for i in named}
@@ -41,6 +44,17 @@ class Language:
     def parse(self, data: bytes) -> tree_sitter.Node:
         """Parses a UTF-8 file. Errors become nodes in the result."""
         return tree_sitter.Parser(self._grammar).parse(data).root_node
+
+    def compiles(self, definition: str) -> bool:
+        """Asks Python about its own code, since the grammar accepts even a bare `if x:`."""
+        if not self._is_python:
+            return True
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                ast.parse("if 1:\n" * definition[:1].isspace() + definition)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return False
+        return True
 
     def is_unit(self, node: tree_sitter.Node) -> bool:
         """Says whether a node is of a kind that is corrected by itself."""
