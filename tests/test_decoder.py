@@ -53,8 +53,9 @@ def test_unknown_labels_come_back_as_they_were(toy_decoder):
 
 
 def test_an_output_at_the_length_limit_gives_the_source_only_to_a_correction(toy):
-    limit, source = ["max_steps_per_node=0", "max_extra_steps=9"], "(+ (neg a) (neg b))"
+    # The right answer takes seven steps, which is as good as the limit.
+    limit, source = ["max_steps_per_node=0", "max_extra_steps=8"], "(+ (neg a) b)"
     (result,) = TreeDecoder.load(toy / "model", limit).decode([source], min_confidence=0)
     assert (result.status, result.text) == ("length_limit", source)
     decoder = TreeDecoder.load(toy / "model", ["correction=false"])
-    assert [r.text for r in decoder.decode([source, "(+ a"])] == ["(+ (- 0 a) (- 0 b))", ""]
+    assert [r.text for r in decoder.decode([source, "(+ a"])] == ["(+ (- 0 a) b)", ""]

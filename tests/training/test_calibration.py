@@ -14,11 +14,18 @@ def platt(p, slope, offset):
     return 1 / (1 + np.exp(-offset) * ((1 - p) / p) ** slope)
 
 
-def test_the_fit_recovers_the_curve_that_made_the_marks():
+def test_on_a_large_sample_the_fit_is_the_likeliest_curve():
     rng = np.random.default_rng(0)
     confidences = rng.uniform(0.01, 0.999, 8000)
     right = rng.random(8000) < platt(confidences, 0.5, -1)
-    assert calibration.fit(confidences, right) == pytest.approx((0.5, -1), abs=0.06)
+    features, best = (
+        np.stack([np.log(confidences / (1 - confidences)), np.ones(8000)], 1),
+        np.zeros(2),
+    )
+    for _ in range(10):  # Newton's method.
+        p = platt(confidences, *best)
+        best += np.linalg.solve(features.T * p * (1 - p) @ features, features.T @ (right - p))
+    assert calibration.fit(confidences, right) == pytest.approx(best, abs=0.002)
 
 
 def test_a_few_sure_edits_say_nothing_for_doubtful_ones():
@@ -32,27 +39,28 @@ def test_misleading_confidences_keep_their_order_and_get_the_base_rate():
     assert platt(0.5, slope, offset) == pytest.approx(0.5, abs=0.01)
 
 
-def test_fine_tuning_calibrates_and_the_export_keeps_it(toy, tmp_path, command):
+def test_fine_tuning_calibrates_and_the_export_keeps_it(toy, toy_decoder, tmp_path, command):
     flags = f"--init_from={toy}/model", f"--data_dir={toy}/data", f"--model_dir={tmp_path}/m"
-    settings = "steps=1", "samples=0", "calibration_examples=100", "calibration_slope=9"
+    settings = "steps=1 learning_rate_scale=0 calibration_examples=100 calibration_slope=9".split()
     assert "calibrated on" in command(train, *flags, *(f"--set={x}" for x in settings)).err
     decoding = ModelFolder.open(tmp_path / "m").config.decoding
     assert decoding.is_calibrated and decoding.calibration_slope != 9
     command(export, f"--model={tmp_path}/m", f"--export_dir={tmp_path}/e")
-    raw = TreeDecoder.load(tmp_path / "m", ["calibration_slope=1", "calibration_offset=0"])
     exported = TreeDecoder.load(tmp_path / "e")
-    changed = (e.source for e in DataFolder(toy / "data").stream("test") if not e.is_correct)
-    for source in itertools.islice(changed, 5):
-        before, after = (d.decode([source], 0)[0].hypotheses[0] for d in (raw, exported))
-        expected = platt(before.confidence, decoding.calibration_slope, decoding.calibration_offset)
-        assert (after.text, after.confidence) == (before.text, pytest.approx(expected, abs=1e-3))
-        around = (min(1, after.confidence + step) for step in (-1e-3, 1e-3))
-        assert [exported.decode([source], x)[0].text for x in around] == [after.text, source]
 
-    listed = [d.decode([source], 0, search_all=True)[0].hypotheses for d in (raw, exported)]
-    edge = platt(0.01, decoding.calibration_slope, decoding.calibration_offset)
-    low = [(a, b) for a, b in zip(*listed, strict=True) if a.confidence < 0.01 and a.text != source]
-    assert low
-    assert [b.confidence for _, b in low] == pytest.approx(
-        [100 * edge * a.confidence for a, _ in low], rel=0.01
-    )
+    def expected(raw):
+        curve = platt(max(raw, 0.01), decoding.calibration_slope, decoding.calibration_offset)
+        return curve * min(1, raw / 0.01)
+
+    sources = [e.source for e in itertools.islice(DataFolder(toy / "data").stream("test"), 20)]
+    listed = (decoder.decode(sources, 0, search_all=True) for decoder in (toy_decoder, exported))
+    doubtful = 0
+    for source, before, after in zip(sources, *listed, strict=True):
+        raw, found = ([h for h in x.hypotheses if h.text != source] for x in (before, after))
+        wanted = [expected(h.confidence) for h in raw]
+        assert [h.confidence for h in found] == pytest.approx(wanted, rel=0.01, abs=1e-9)
+        if found and after.status == "ok" and 1e-4 < found[0].confidence < 0.9:
+            doubtful += 1
+            around = (found[0].confidence * factor for factor in (0.95, 1.05))
+            assert [exported.decode([source], x)[0].text for x in around] == [found[0].text, source]
+    assert doubtful
