@@ -1,6 +1,7 @@
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 from helpers import VOCABULARY, batch_of, tiny_config
 
 import tt_keras
@@ -31,6 +32,22 @@ def test_the_fused_recurrence_equals_keras_own_lstm_in_both_directions():
     np.testing.assert_allclose(ours.run(inputs), expected, atol=1e-6)
     backward = ours.run_backward(keras.ops.array(inputs), keras.ops.array([5, 3], "int32"))
     np.testing.assert_allclose(backward[1, :3], theirs(inputs[1:, 2::-1])[0, ::-1], atol=1e-6)
+
+
+def test_the_fused_recurrence_has_the_gradients_of_keras_own_lstm():
+    # Long enough for the cell to grow past where the fused op would clip it by default.
+    inputs = tf.constant(np.random.default_rng(0).normal(2, size=(2, 30, 3)), tf.float32)
+    keras.utils.set_random_seed(0)
+    layer = Recurrence(8, return_sequences=True)
+    layer.build(inputs.shape)
+    found = []
+    for run in (layer.run, layer):
+        with tf.GradientTape() as tape:
+            tape.watch(inputs)
+            loss = tf.reduce_sum(run(inputs) ** 2)
+        found.append(tape.gradient(loss, [inputs, *layer.trainable_variables]))
+    for ours, theirs in zip(*found, strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-4)
 
 
 def test_sinusoids_follow_the_published_formula():

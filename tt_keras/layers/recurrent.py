@@ -22,16 +22,19 @@ class Recurrence(keras.layers.LSTM):
 
         cell, steps = self.cell, tf.transpose(inputs, [1, 0, 2])
         start, no_peephole = tf.zeros([tf.shape(inputs)[0], self.units]), tf.zeros([self.units])
-        outputs = tf.raw_ops.BlockLSTMV2(
+        # BlockLSTMV2 has Keras's order of gates, but TensorFlow gives it this op's gradient.
+        outputs = tf.raw_ops.BlockLSTM(
             seq_len_max=tf.shape(steps, tf.int64)[0],
             x=steps,
             cs_prev=start,
             h_prev=start,
-            w=ops.concatenate([cell.kernel, cell.recurrent_kernel]),
+            w=_reordered(ops.concatenate([cell.kernel, cell.recurrent_kernel])),
             wci=no_peephole,
             wcf=no_peephole,
             wco=no_peephole,
-            b=ops.convert_to_tensor(cell.bias),
+            b=_reordered(ops.convert_to_tensor(cell.bias)),
+            forget_bias=0.0,
+            cell_clip=-1.0,
         ).h
         return tf.ensure_shape(tf.transpose(outputs, [1, 0, 2]), [*inputs.shape[:2], self.units])
 
@@ -45,3 +48,9 @@ class Recurrence(keras.layers.LSTM):
         """Takes `[rows, width]` inputs and a `[rows, 2, units]` state one step further."""
         outputs, after = self.cell(inputs, ops.unstack(state, 2, axis=1))
         return outputs, ops.stack(after, axis=1)
+
+
+def _reordered(gates: Tensor) -> Tensor:
+    """Puts the cell's input before the forget gate."""
+    admit, forget, cell, output = ops.split(gates, 4, axis=-1)
+    return ops.concatenate([admit, cell, forget, output], axis=-1)
