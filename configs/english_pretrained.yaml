@@ -2,4 +2,5 @@
 extends: english_small
 model:
   pretrained: distilbert/distilroberta-base
+  pretrained_layers: 4
   num_layers: 2

@@ -154,7 +154,8 @@ def set_up_training(config: Config | None = None, one_replica: bool = True) -> N
         if one_replica and config.training.batch_groups >= parallel.count_cores():
             # Each core gets whole groups, so no op is split between threads.
             os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
-        if config.training.batch_groups > 1 and config.model.d_model <= _MAX_NARROW_WIDTH:
+        is_narrow = config.model.d_model <= _MAX_NARROW_WIDTH and not config.model.pretrained
+        if config.training.batch_groups > 1 and is_narrow:
             # oneDNN compiles kernels for each new shape, which such small products do not repay.
             os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     import_tensorflow()

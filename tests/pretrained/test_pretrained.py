@@ -7,6 +7,7 @@ import shutil
 import numpy as np
 import pytest
 import safetensors.numpy
+import tensorflow as tf
 from helpers import VOCABULARY, batch_of, run_python, tiny_config
 from tt_keras.tools import decode, export, train
 
@@ -95,9 +96,9 @@ def reference(sub_words):
     return norm("encoder.layer.0.output", x + dense("output.dense", inner))[1:-1]
 
 
-def encoder_for(path, **options):
+def encoder_for(path, dtype=tf.float32, **options):
     options = {"pretrained": str(path), "pretrained_layers": 1, "pretrained_width": WIDTH} | options
-    return LeafEncoder(tiny_config(**options), VOCABULARY)
+    return LeafEncoder(tiny_config(**options), VOCABULARY, dtype)
 
 
 def test_each_word_gets_the_mean_state_of_its_sub_words(roberta):
@@ -115,6 +116,13 @@ def test_each_word_gets_the_mean_state_of_its_sub_words(roberta):
         cached = CachedLeaves(encoder, room)
         np.testing.assert_allclose([cached(batch), cached(batch)], [found] * 2, atol=5e-3)
         assert len(cached._known) == 3 * room
+
+
+def test_products_in_bfloat16_change_the_states_only_by_rounding(roberta):
+    batch = batch_of([("(S cat dog)", "a")], False)
+    found = encoder_for(roberta, tf.bfloat16)(batch["source_tokens"], batch["source_parents"])
+    assert found.dtype == tf.float32
+    assert 1e-4 < np.abs(found[0, 2] - reference(["c", "at", f"{SPACE}dog"])[2]).max() < 0.05
 
 
 def test_a_checkpoint_that_does_not_fit_is_refused(roberta, tmp_path):

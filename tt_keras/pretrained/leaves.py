@@ -26,12 +26,15 @@ _IDS = tf.TensorSpec([None, None], tf.int32)
 class LeafEncoder(tf.Module):
     """Reads a tree's leaves as a sentence, with the encoder that `model.pretrained` names."""
 
-    def __init__(self, config: ModelConfig, vocabulary: Vocabulary) -> None:
+    def __init__(
+        self, config: ModelConfig, vocabulary: Vocabulary, dtype: tf.DType = tf.float32
+    ) -> None:
         super().__init__(name="pretrained")
         found = checkpoint.load(config.pretrained)
         with files.located(config.pretrained):
             try:
-                self._model, self._split = Roberta(found, config.pretrained_layers), SubWords(found)
+                self._model = Roberta(found, config.pretrained_layers, dtype)
+                self._split = SubWords(found)
                 self._marks = found.token_ids["<s>"], found.token_ids["</s>"]
             except KeyError as error:
                 raise InputError(f"lacks {error}") from None

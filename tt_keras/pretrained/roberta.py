@@ -21,12 +21,16 @@ _SUBLAYERS = """attention.self.query attention.self.key attention.self.value att
 class Roberta(tf.Module):
     """The first `num_layers` of a checkpoint, or all of them for 0. Nothing here trains.
 
+    Its matrix products are in `dtype`, and all else is in float32.
+
     Attributes:
         width: The width of its states.
         max_length: The most sub-words in a sentence, with the two that mark its ends.
     """
 
-    def __init__(self, checkpoint: Checkpoint, num_layers: int = 0) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, num_layers: int = 0, dtype: tf.DType = tf.float32
+    ) -> None:
         super().__init__(name="roberta")
         config = checkpoint.config
         self._layers = num_layers or config["num_hidden_layers"]
@@ -41,9 +45,13 @@ class Roberta(tf.Module):
             for part in ("embeddings.LayerNorm", *parts)
             for kind in ("weight", "bias")
         ]
+        kernels = {f"{part}.weight" for part in parts if not part.endswith("LayerNorm")}
         with tf.init_scope():
             self._weights = {
-                name: tf.Variable(checkpoint.weights[name], trainable=False)
+                name: tf.Variable(
+                    tf.cast(checkpoint.weights[name], dtype if name in kernels else tf.float32),
+                    trainable=False,
+                )
                 for name in (*names, *(f"embeddings.{name}" for name in _EMBEDDINGS))
             }
 
@@ -80,8 +88,9 @@ class Roberta(tf.Module):
         return states
 
     def _dense(self, name: str, inputs: Tensor) -> Tensor:
-        product = tf.matmul(inputs, self._weights[f"{name}.weight"], transpose_b=True)
-        return product + self._weights[f"{name}.bias"]
+        kernel = self._weights[f"{name}.weight"]
+        product = tf.matmul(tf.cast(inputs, kernel.dtype), kernel, transpose_b=True)
+        return tf.cast(product, tf.float32) + self._weights[f"{name}.bias"]
 
     def _norm(self, name: str, inputs: Tensor) -> Tensor:
         inputs -= tf.reduce_mean(inputs, -1, keepdims=True)

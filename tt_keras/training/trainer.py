@@ -71,7 +71,7 @@ class Trainer:
 
         self._leaves, spec = None, dict(_PART)
         if config.model.pretrained:
-            encoder = LeafEncoder(config.model, vocabulary)
+            encoder = LeafEncoder(config.model, vocabulary, tf.as_dtype(self.model.compute_dtype))
             self._leaves = CachedLeaves(encoder, self._config.cache_gigabytes)
             spec[STATES_KEY] = tf.TensorSpec(
                 [None, None, config.model.pretrained_width], tf.float16
