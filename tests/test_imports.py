@@ -43,3 +43,15 @@ def test_a_command_is_free_of_tensorflows_noise(tmp_path):
     (tmp_path / "in.txt").write_text("(block)\n")
     result = run_python(script, cwd=tmp_path, TF_CPP_MIN_LOG_LEVEL=None)
     assert (result.stdout.count("\n"), result.stderr) == (1, "")
+
+
+def test_a_narrow_model_searches_without_onednn_whose_caches_grow_with_a_project():
+    script = """
+        import os
+        from tt_keras import load_config
+        from tt_keras.tools import cli
+        cli.import_tensorflow = lambda: print(os.environ.pop("TF_ENABLE_ONEDNN_OPTS", None))
+        for name in ("c", "c", "paper_base"):
+            cli.set_up_search(load_config(name))
+    """
+    assert run_python(script, TF_ENABLE_ONEDNN_OPTS="1").stdout.split() == ["1", "0", "None"]

@@ -148,22 +148,33 @@ def import_tensorflow() -> None:
     tf.get_logger().setLevel("ERROR")
 
 
+def set_up_search(config: Config) -> None:
+    """Imports TensorFlow with the settings under which a CPU searches with this config best."""
+    if "tensorflow" not in sys.modules:
+        _choose_matrix_library(config)
+    import_tensorflow()
+
+
 def set_up_training(config: Config | None = None, one_replica: bool = True) -> None:
     """Imports TensorFlow with the settings under which a CPU trains this config fastest."""
     if config and "tensorflow" not in sys.modules:
         if one_replica and config.training.batch_groups >= parallel.count_cores():
             # Each core gets whole groups, so no op is split between threads.
             os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
-        is_narrow = config.model.d_model <= _MAX_NARROW_WIDTH and not config.model.pretrained
-        if config.training.batch_groups > 1 and is_narrow:
-            # oneDNN compiles kernels for each new shape, which such small products do not repay.
-            os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+        if config.training.batch_groups > 1:
+            _choose_matrix_library(config)
     import_tensorflow()
     # glibc would give each step's memory back to the system.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         trim_threshold, top_pad, mmap_threshold = -1, -2, -3
         for option, value in [(trim_threshold, 2**30), (top_pad, 2**26), (mmap_threshold, 2**25)]:
             mallopt(option, value)
+
+
+def _choose_matrix_library(config: Config) -> None:
+    """oneDNN compiles and keeps kernels for each new shape, which small products do not repay."""
+    if config.model.d_model <= _MAX_NARROW_WIDTH and not config.model.pretrained:
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 
 
 @contextlib.contextmanager

@@ -52,11 +52,17 @@ def load_decoder(
             f"using the preset {model}. For the folder of that name, write ./{model}",
             file=sys.stderr,
         )
-    decoder = TreeDecoder.load(model, overrides, cli.import_tensorflow)
+    decoder = _load(model, overrides)
     if values.beam_size or decoder.config.decoding.beam_size >= min_beam_size:
         return decoder
     if if_able and model not in presets.folders() and description.find_export(pathlib.Path(model)):
         return decoder
-    return TreeDecoder.load(
-        model, [*overrides, f"beam_size={min_beam_size}"], cli.import_tensorflow
-    )
+    return _load(model, [*overrides, f"beam_size={min_beam_size}"])
+
+
+def _load(model: str, overrides: list[str]) -> TreeDecoder:
+    def set_up() -> None:
+        cli.set_up_search(decoder.config)
+
+    decoder = TreeDecoder.load(model, overrides, set_up)
+    return decoder
