@@ -59,8 +59,8 @@ def test_fine_tuning_calibrates_and_the_export_keeps_it(toy, toy_decoder, tmp_pa
         raw, found = ([h for h in x.hypotheses if h.text != source] for x in (before, after))
         wanted = [expected(h.confidence) for h in raw]
         assert [h.confidence for h in found] == pytest.approx(wanted, rel=0.01, abs=1e-9)
-        if found and after.status == "ok" and 1e-4 < found[0].confidence < 0.9:
+        if found and after.status == "ok" and 1e-4 < (p := found[0].confidence) < 0.99:
             doubtful += 1
-            around = (found[0].confidence * factor for factor in (0.95, 1.05))
+            around = 0.95 * p, min(1.05 * p, (1 + p) / 2)
             assert [exported.decode([source], x)[0].text for x in around] == [found[0].text, source]
     assert doubtful
