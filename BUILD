@@ -65,6 +65,7 @@ py_library(
         "@tt_keras_pypi//requests",
         "@tt_keras_pypi//safetensors",
         "@tt_keras_pypi//sentencepiece",
+        "@tt_keras_pypi//symspellpy",
         "@tt_keras_pypi//tensorboard",
         "@tt_keras_pypi//tensorflow",
         "@tt_keras_pypi//tensorflow_serving_api",

@@ -56,6 +56,7 @@ setuptools.setup(
         "requests>=2.32,<3",
         "safetensors>=0.4,<1",
         "sentencepiece>=0.2,<0.3",
+        "symspellpy>=6.9,<7",
         "tensorboard>=2.20,<3",
         "tensorflow>=2.22,<2.23",
         "tensorflow-serving-api>=2.20,<3",

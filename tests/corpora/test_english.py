@@ -86,6 +86,8 @@ def test_tokenisations_are_reconciled():
         ("extra article", "The dog goes to the schools , then rests"),
         ("preposition", "The dog goes at schools , then rests"),
         ("number", "The dog goes to school , then rests"),
+        ("auxiliary", "The dog is go to schools , then rests"),
+        ("redundancy", "The dog it goes to schools , then rests"),
         ("agreement", "The dog go to schools , then rests"),
         ("confusable", "The dog goes to schools , than rests"),
         ("spelling", "The dog goes to schols , then rests"),
@@ -98,7 +100,24 @@ def test_each_kind_of_synthetic_error(kind, expected):
     rng = random.Random(0)
     found = [" ".join(noise.corrupt(words.split(), tags.split(), rng, [kind])) for _ in range(400)]
     assert expected in found
-    assert 0.2 < found.count(words) / len(found) < 0.4
+    assert 0.15 < found.count(words) / len(found) < 0.5
+
+
+@pytest.mark.parametrize(
+    ("kind", "words", "tags", "expected"),
+    [
+        ("confusable", "It 's late", "PRP VBZ JJ", "Its late"),
+        ("confusable", "in its den", "IN PRP$ NN", "in it 's den"),
+        ("number", "more advice", "JJR NN", "more advices"),
+        ("word class", "very important", "RB JJ", "very importance"),
+        ("verb form", "can swim", "MD VB", "can swimming"),
+        ("extra preposition", "can swim", "MD VB", "can to swim"),
+    ],
+)
+def test_synthetic_errors_in_particular_words(kind, words, tags, expected):
+    rng = random.Random(0)
+    found = {" ".join(noise.corrupt(words.split(), tags.split(), rng, [kind])) for _ in range(99)}
+    assert expected in found
 
 
 def prepared(tmp_path, command, *flags):
@@ -111,11 +130,11 @@ def prepared(tmp_path, command, *flags):
 def test_noisy_copies_lead_back_to_the_text(tmp_path, command):
     (tmp_path / "text").write_text("The dog goes to the park. She has two cats.\nWe walked home.\n")
     found = prepared(
-        tmp_path, command, "--corpus=monolingual", f"--input={tmp_path}/text", "--noisy_copies=20"
+        tmp_path, command, "--corpus=monolingual", f"--input={tmp_path}/text", "--noisy_copies=60"
     )
     targets = {" ".join(registry.tokenizer("english")(t)) for e in found for t in e.targets}
     assert targets == {"The dog goes to the park .", "She has two cats .", "We walked home ."}
-    assert any("(+THIRD go)" in example.targets[0] for example in found)
+    assert any("(+THIRD have)" in example.targets[0] for example in found)
 
 
 def test_parallel_text_and_another_parsers_trees(tmp_path, command):

@@ -170,6 +170,16 @@ def test_tokenised_text_keeps_its_own_spellings():
         ("+GERUND", "Run", "Running"),
         ("+UPPER", "iPad", "IPad"),
         ("+PAST", "zorp", "zorp"),
+        ("+ADVERB", "easy", "easily"),
+        ("+ADJECTIVE", "importance", "important"),
+        ("+NOUN", "successful", "success"),
+        ("+NOUN", "green", "green"),
+        ("+SPELL", "Becuase", "Because"),
+        ("+SPELL", "realy", "really"),
+        ("+SPELL", "tommorow", "tomorrow"),
+        ("+SPELL", "favorite", "favorite"),
+        ("+SPELL", "favourite", "favourite"),
+        ("+SPELL", "qzxkcd", "qzxkcd"),
     ],
 )
 def test_inflection(label, word, expected):

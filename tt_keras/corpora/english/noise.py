@@ -4,17 +4,46 @@ import random
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from tt_keras.frontends.english.inflection import inflect
+from tt_keras.frontends.english.inflection import inflect, label_for
 
-_PREPOSITIONS = "of in to for on with at from by about into as".split()
+# What is written in the place of each preposition, with the likelier ones repeated.
+_PREPOSITIONS = {
+    right: wrong.split()
+    for right, wrong in {
+        "of": "for for in in to on about from with",
+        "in": "on on on at at of of to for into with during",
+        "to": "for for for in in with on at of into",
+        "for": "to to to of of in on with during since",
+        "on": "in in in in at to of for about with",
+        "with": "to to by in of for on",
+        "at": "in in in on on to",
+        "from": "of of in by to at",
+        "by": "with with from in of",
+        "about": "of of on for to with",
+        "into": "in in to",
+        "as": "like for to",
+        "than": "that to",
+        "among": "between in",
+        "during": "in for while",
+    }.items()
+}
 _CONFUSED = [
-    group.split("/")
-    for group in """their/there your/you then/than to/too affect/effect lose/loose weather/whether
-    quite/quiet accept/except advice/advise live/life/leave who/which/that/what much/many few/little
-    this/these that/those other/another/others some/any its/it their/its/his he/she it/they them/it
-    say/tell make/do make/take lend/borrow good/well since/for were/where thing/think of/off
-    choose/chose principal/principle peace/piece here/hear""".split()
+    group.replace("+", " ").split("/")
+    for group in """their/there/they+'re your/you+'re your/you its/it+'s whose/who+'s to/too
+    affect/effect affects/effects lose/loose weather/whether quite/quiet accept/except advice/advise
+    live/life lives/lifes live/leave who/which which/what that/what much/many few/little fewer/less
+    this/these that/those this/it other/another other/others its/it its/their their/his they/it
+    them/it their/they say/tell said/told make/do made/did lend/borrow good/well were/where
+    thing/think of/off choose/chose principal/principle peace/piece here/hear know/now from/form
+    though/thought through/though believe/belief people/peoples a+lot/alot I/me we/us no/not
+    because/because+of themselves/themself then/than passed/past breath/breathe""".split()
 ]
+_CONFUSED_PAIRS = {word for group in _CONFUSED for word in group if " " in word}
+_UNCOUNTABLE = frozenset(
+    """advice equipment evidence feedback furniture homework information knowledge luggage money
+    music pollution progress research software stuff traffic work""".split()
+)
+_ARTICLES = {"a": ["the", "the", "an"], "an": ["the", "a", "a"], "the": ["a"]}
 _AGREEMENT = {"is": "are", "are": "is", "was": "were", "were": "was", "am": "is", "'s": "'re"}
 _VERB_FORMS = {
     "VB": ["+THIRD", "+PAST", "+GERUND"],
@@ -22,14 +51,17 @@ _VERB_FORMS = {
     "VBN": ["+BASE", "+BASE", "+PAST", "+GERUND"],
     "VBD": ["+BASE", "+PARTICIPLE"],
 }
-# The chances of 0, 1, 2, ... errors in a sentence.
-_ERROR_COUNTS = (0.25, 0.35, 0.23, 0.12, 0.05)
+_CLEAN_SHARE = 0.2
+# Any other sentence has one error, and for each word one more with one of these chances.
+_ERROR_RATES = (0.0, 0.05, 0.1, 0.15)
+MAX_ERRORS = 8
 
 
 class _Place(NamedTuple):
     word: str
     tag: str
     previous_tag: str
+    next_tag: str
 
 
 # It returns what takes a word's place, or None if it has nothing to do there.
@@ -37,9 +69,10 @@ _Rule = Callable[[_Place, random.Random], list[str] | None]
 
 
 def _article(at: _Place, rng: random.Random) -> list[str] | None:
-    if (word := at.word.lower()) in ("a", "an", "the"):
-        other = rng.choice({"a": ["the", "the", "an"], "an": ["the", "a"], "the": ["a"]}[word])
-        return [] if rng.random() < 0.75 else [other]
+    if (word := at.word.lower()) in _ARTICLES:
+        # A wrong `the` for `a`, or the reverse, seldom shows within one sentence.
+        dropped = rng.random() < (0.93 if word == "the" else 0.7)
+        return [] if dropped else [rng.choice(_ARTICLES[word])]
     return None
 
 
@@ -52,28 +85,62 @@ def _extra_article(at: _Place, rng: random.Random) -> list[str] | None:
 
 
 def _preposition(at: _Place, rng: random.Random) -> list[str] | None:
-    if at.tag in ("IN", "TO") and at.word.lower() in _PREPOSITIONS:
-        return [] if rng.random() < 0.35 else [rng.choice(_PREPOSITIONS[:10])]
-    return None
+    if at.tag not in ("IN", "TO") or (word := at.word.lower()) not in _PREPOSITIONS:
+        return None
+    if at.next_tag == "VB":
+        return [] if rng.random() < 0.8 else ["for"]
+    dropped = rng.random() < (0.4 if at.previous_tag[:2] == "VB" else 0.15)
+    return [] if dropped else [rng.choice(_PREPOSITIONS[word])]
 
 
 def _extra_preposition(at: _Place, rng: random.Random) -> list[str] | None:
-    if at.previous_tag[:2] in ("VB", "MD") and at.tag in ("DT", "PRP", "PRP$", "VB", "NN"):
-        return ["to" if at.tag == "VB" else rng.choice(_PREPOSITIONS[:10]), at.word]
+    if at.previous_tag[:2] in ("VB", "MD") and at.tag in ("DT", "PRP", "PRP$", "VB", "NN", "NNS"):
+        extra = "to" if at.tag == "VB" else rng.choice("to to about of on with for in".split())
+        return [extra, at.word]
     return None
 
 
 def _number(at: _Place, rng: random.Random) -> list[str] | None:
+    if at.word in _UNCOUNTABLE and at.tag == "NN":
+        return [at.word + ("es" if at.word.endswith(("s", "ch")) else "s")]
     # A missing plural is the commoner error.
-    if at.tag == "NNS" or (at.tag == "NN" and rng.random() < 0.3):
+    if at.tag == "NNS" or (at.tag == "NN" and rng.random() < 0.2):
         return [inflect("+SINGULAR" if at.tag == "NNS" else "+PLURAL", at.word)]
     return None
 
 
 def _verb_form(at: _Place, rng: random.Random) -> list[str] | None:
-    if at.word in ("is", "are", "be") and rng.random() < 0.5:
-        return []
     return [inflect(rng.choice(_VERB_FORMS[at.tag]), at.word)] if at.tag in _VERB_FORMS else None
+
+
+def _auxiliary(at: _Place, rng: random.Random) -> list[str] | None:
+    if at.word in ("is", "are", "be", "been", "was"):
+        return []
+    if at.word in ("have", "has") and at.next_tag == "VBN":
+        return [rng.choice(["is" if at.word == "has" else "are", "had"])]
+    extra = {"VBZ": "is", "VBP": "are", "VBD": "was", "VB": "be"}.get(at.tag)
+    if extra and at.word not in _AGREEMENT and rng.random() < 0.4:
+        return [extra, inflect(rng.choice(["+BASE", "+BASE", "+PARTICIPLE"]), at.word)]
+    return None
+
+
+def _word_class(at: _Place, rng: random.Random) -> list[str] | None:
+    labels = {"JJ": ["+ADVERB", "+NOUN", "+NOUN"], "RB": ["+ADJECTIVE"], "NN": ["+ADJECTIVE"]}
+    if at.tag not in labels:
+        return None
+    wrong = inflect(rng.choice(labels[at.tag]), at.word)
+    return [wrong] if label_for(wrong, at.word, is_verb=False) else None
+
+
+def _redundancy(at: _Place, rng: random.Random) -> list[str] | None:
+    if at.tag == "JJR" and at.word.endswith("er"):
+        return ["more", at.word]
+    if at.tag in ("VBZ", "MD") and at.previous_tag == "NN" and rng.random() < 0.3:
+        return ["it", at.word]
+    if at.word == "it" and at.next_tag == "VBZ":
+        return []
+    is_doubled = at.tag in ("DT", "IN", "TO", "CC") and at.word.islower() and rng.random() < 0.05
+    return [at.word] * 2 if is_doubled else None
 
 
 def _agreement(at: _Place, rng: random.Random) -> list[str] | None:
@@ -86,32 +153,34 @@ def _agreement(at: _Place, rng: random.Random) -> list[str] | None:
 def _confusable(at: _Place, rng: random.Random) -> list[str] | None:
     if at.tag == "POS":
         return []
-    others = [
-        w for group in _CONFUSED if at.word.lower() in group for w in group if w != at.word.lower()
-    ]
-    return [rng.choice(others)] if others else None
+    word = at.word if at.word == "I" else at.word.lower()
+    others = [other for group in _CONFUSED if word in group for other in group if other != word]
+    return rng.choice(others).split() if others else None
 
 
 def _spelling(at: _Place, rng: random.Random) -> list[str] | None:
     word = at.word
-    if len(word) < 5 or not (word.isalpha() and word.islower()):
+    if len(word) < 4 or not (word.isalpha() and word.islower()):
         return None
     n = rng.randrange(1, len(word) - 1)
     vowel = rng.choice("aeiou") if word[n] in "aeiou" else ""
     middles = word[n + 1], word[n] * 2 + word[n + 1], word[n + 1] + word[n], vowel + word[n + 1]
-    return [word[:n] + rng.choice(middles) + word[n + 2 :]]
+    wrong = word[:n] + rng.choice(middles) + word[n + 2 :]
+    # No model could learn to undo the others from so few.
+    return [wrong] if inflect("+SPELL", wrong) == word else None
 
 
 def _case(at: _Place, rng: random.Random) -> list[str] | None:
-    if at.word[:1].isupper() and at.word[1:] == at.word[1:].lower():
-        return [inflect("+LOWER", at.word)]
-    return [inflect("+UPPER", at.word)] if at.tag == "NN" and rng.random() < 0.1 else None
+    if at.tag and at.word[:1].isupper() and at.word[1:] == at.word[1:].lower():
+        return [inflect("+LOWER", at.word)] if at.next_tag != "NNP" else None
+    return [inflect("+UPPER", at.word)] if at.tag == "NN" and rng.random() < 0.03 else None
 
 
 def _punctuation(at: _Place, rng: random.Random) -> list[str] | None:
-    if at.word == ",":
+    # Writers differ on a comma before a conjunction.
+    if at.word == "," and at.next_tag != "CC":
         return []
-    starts_clause = at.word in ("that", "because", "and", "if") or at.tag in ("VBZ", "MD")
+    starts_clause = at.word in ("that", "because", "if") or at.tag in ("VBZ", "MD")
     return (
         [",", at.word]
         if starts_clause and at.previous_tag[:1].isalpha() and rng.random() < 0.2
@@ -122,16 +191,19 @@ def _punctuation(at: _Place, rng: random.Random) -> list[str] | None:
 # Each kind of error, and its weight.
 RULES: dict[str, tuple[_Rule, float]] = {
     "article": (_article, 14),
-    "extra article": (_extra_article, 8),
-    "preposition": (_preposition, 11),
-    "extra preposition": (_extra_preposition, 3),
-    "number": (_number, 15),
-    "verb form": (_verb_form, 12),
+    "extra article": (_extra_article, 9),
+    "preposition": (_preposition, 10),
+    "extra preposition": (_extra_preposition, 4),
+    "number": (_number, 14),
+    "verb form": (_verb_form, 11),
+    "auxiliary": (_auxiliary, 5),
     "agreement": (_agreement, 12),
-    "confusable": (_confusable, 6),
-    "spelling": (_spelling, 7),
-    "case": (_case, 3),
-    "punctuation": (_punctuation, 9),
+    "word class": (_word_class, 4),
+    "confusable": (_confusable, 8),
+    "redundancy": (_redundancy, 2),
+    "spelling": (_spelling, 5),
+    "case": (_case, 2),
+    "punctuation": (_punctuation, 5),
 }
 
 
@@ -141,22 +213,34 @@ def corrupt(
     rng: random.Random,
     kinds: Sequence[str] = tuple(RULES),
 ) -> list[str]:
-    """Returns a sentence with up to four errors of these kinds. A quarter get none."""
-    places = list(map(_Place, words, tags, ["", *tags]))
+    """Returns a sentence with up to `MAX_ERRORS` errors of these kinds. A fifth get none."""
+    places, rate = _places(words, tags), rng.choice(_ERROR_RATES)
     changed: dict[int, list[str]] = {}
-    (wanted,) = rng.choices(range(len(_ERROR_COUNTS)), _ERROR_COUNTS)
-    # A short sentence has room for fewer.
-    wanted = min(wanted, 1 + len(words) // 6)
+    wanted = min(MAX_ERRORS, 1 + sum(rng.random() < rate for _ in words))
+    wanted *= rng.random() >= _CLEAN_SHARE
     for kind in rng.choices(kinds, [RULES[kind][1] for kind in kinds], k=3 * wanted):
         if len(changed) == wanted:
             break
-        for number in rng.sample(range(len(words)), len(words)):
+        for number in rng.sample(range(len(places)), len(places)):
             found = None if number in changed else RULES[kind][0](places[number], rng)
-            if found is not None and found != [words[number]]:
+            if found is not None and found != [places[number].word]:
                 changed[number] = found
                 break
-    result = [new for n, word in enumerate(words) for new in changed.get(n, [word])] or list(words)
+    result = [new for n, at in enumerate(places) for new in changed.get(n, at.word.split(" "))]
+    result = result or list(words)
     # Only an error of case may leave a sentence without its capital.
     if words[0][:1].isupper() and changed.get(0) != [inflect("+LOWER", words[0])]:
         result[0] = inflect("+UPPER", result[0])
     return result
+
+
+def _places(words: Sequence[str], tags: Sequence[str]) -> list[_Place]:
+    """Each word is a place, and so are two words that are mistaken for one, as `it 's` is."""
+    places: list[_Place] = []
+    for at in map(_Place, words, tags, ["", *tags], [*tags[1:], ""]):
+        pair = f"{places[-1].word} {at.word}" if places else ""
+        if pair.lower() in _CONFUSED_PAIRS:
+            places[-1] = places[-1]._replace(word=pair, tag="", next_tag=at.next_tag)
+        else:
+            places.append(at)
+    return places

@@ -1,0 +1,55 @@
+"""Finds the word that a misspelling stands for, in SymSpell's list of English words."""
+
+import functools
+import importlib.resources
+import re
+
+import lemminflect
+from symspellpy import SymSpell, Verbosity
+
+_WORDS = "frequency_dictionary_en_82_765.txt"
+# Two slips in a shorter word leave too little of it.
+_LONG_WORD = 7
+
+
+def respell(word: str) -> str:
+    """Returns the nearest word with the same initial, or the word itself if it is a known one."""
+    lower = word.lower()
+    if not re.fullmatch("[A-Za-z][a-z]{2,30}", word) or is_known(lower):
+        return word
+    found = _index(lower[0]).lookup(lower, Verbosity.CLOSEST, 1 + (len(word) >= _LONG_WORD))
+    best = min(found, key=lambda x: (_unlikeliness(lower, x.term), -x.count), default=None)
+    return word[0] + best.term[1:] if best else word
+
+
+def is_known(word: str) -> bool:
+    """SymSpell's list lacks some American spellings, which LemmInflect has."""
+    return word in _counts() or bool(lemminflect.getAllLemmas(word))
+
+
+def _unlikeliness(written: str, meant: str) -> int:
+    """Writers mostly swap or double letters. Next they leave one out, or mistake a vowel."""
+    if sorted(written) == sorted(meant) or _undoubled(written) == _undoubled(meant):
+        return 0
+    consonants = {_undoubled(re.sub("[aeiouy]", "", word)) for word in (written, meant)}
+    return 1 if len(consonants) == 1 or len(written) < len(meant) else 2
+
+
+def _undoubled(word: str) -> str:
+    return re.sub(r"(.)\1+", r"\1", word)
+
+
+@functools.cache
+def _counts() -> dict[str, int]:
+    fields = (importlib.resources.files("symspellpy") / _WORDS).read_text("utf-8-sig").split()
+    return dict(zip(fields[::2], map(int, fields[1::2]), strict=True))
+
+
+@functools.cache
+def _index(initial: str) -> SymSpell:
+    """An index of all words would take seconds to build."""
+    index = SymSpell()
+    for word, count in _counts().items():
+        if word[0] == initial and word.isalpha():
+            index.create_dictionary_entry(word, count)
+    return index
