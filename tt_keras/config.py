@@ -50,6 +50,8 @@ class ModelConfig:
     pretrained: str = ""
     pretrained_layers: int = _setting(0, 0)
     pretrained_width: int = _setting(768, 1)
+    adapted_layers: int = _setting(0, 0)
+    adapter_rank: int = _setting(64, 1)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -315,5 +317,7 @@ def _check_combinations(config: Config) -> None:
         config.model.architecture != "tree_transformer" or config.model.fused
     ):
         raise InputError("model.pretrained goes only with a Tree-Transformer that is not fused")
+    if config.model.adapted_layers and not config.model.pretrained:
+        raise InputError("model.adapted_layers needs model.pretrained")
     if config.data.inflections and not config.data.project_edits:
         raise InputError("data.inflections needs data.project_edits=true")

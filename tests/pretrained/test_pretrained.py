@@ -65,7 +65,7 @@ def roberta(tmp_path_factory):
     return folder
 
 
-def reference(sub_words):
+def reference(sub_words, beside_attention=np.zeros_like, beside_output=np.zeros_like):
     """One sentence through the first layer, head by head."""
 
     def dense(name, x):
@@ -88,12 +88,11 @@ def reference(sub_words):
     ):
         scores = np.exp(q @ k.T / 2)
         heads.append(scores / scores.sum(1, keepdims=True) @ v)
-    x = norm(
-        "encoder.layer.0.attention.output", x + dense("attention.output.dense", np.hstack(heads))
-    )
+    x = x + beside_attention(x) + dense("attention.output.dense", np.hstack(heads))
+    x = norm("encoder.layer.0.attention.output", x)
     inner = dense("intermediate.dense", x)
     inner = inner * (1 + np.vectorize(math.erf)(inner / 2**0.5)) / 2
-    return norm("encoder.layer.0.output", x + dense("output.dense", inner))[1:-1]
+    return norm("encoder.layer.0.output", x + beside_output(x) + dense("output.dense", inner))[1:-1]
 
 
 def encoder_for(path, dtype=tf.float32, **options):
@@ -125,11 +124,21 @@ def test_products_in_bfloat16_change_the_states_only_by_rounding(roberta):
     assert 1e-4 < np.abs(found[0, 2] - reference(["c", "at", f"{SPACE}dog"])[2]).max() < 0.05
 
 
+def test_adapters_add_to_the_last_sublayers(roberta):
+    batch, change = batch_of([("(S cat dog)", "a")], False), RNG.normal(size=(WIDTH, WIDTH))
+    adapters = [lambda x: 2 * x, lambda x: x @ change]
+    found = encoder_for(roberta)(batch["source_tokens"], batch["source_parents"], adapters)
+    expected = reference(["c", "at", f"{SPACE}dog"], *adapters)
+    np.testing.assert_allclose(found[0, 2], expected[2], atol=1e-4)
+
+
 def test_a_checkpoint_that_does_not_fit_is_refused(roberta, tmp_path):
     with pytest.raises(InputError, match=r"needs model\.pretrained_width=8"):
         encoder_for(roberta, pretrained_width=768)
     with pytest.raises(InputError, match="has 2 layers, not 3"):
         encoder_for(roberta, pretrained_layers=3)
+    with pytest.raises(InputError, match="adapted_layers must be at most 1"):
+        encoder_for(roberta, adapted_layers=2)
     with pytest.raises(InputError, match=r"config\.json: No such file"):
         encoder_for(tmp_path)
 
@@ -153,13 +162,13 @@ def test_a_model_trains_without_storing_the_encoder_and_its_export_holds_it(
 ):
     first = shutil.copytree(roberta, tmp_path / "first")
     settings = f"pretrained={first}", f"pretrained_width={WIDTH}", "steps=3", "max_extra_steps=5"
-    flags = "--config=toy", f"--data_dir={toy}/data", f"--model_dir={tmp_path}/model"
-    assert command(train, *flags, *(f"--set={setting}" for setting in settings)).status == 0
-    names = list(np.load(tmp_path / "model/weights.npz"))
-    assert ("encoder/extra_input/kernel" in names, any("roberta" in n for n in names)) == (
-        True,
-        False,
-    )
+    flags = "--config=toy", f"--data_dir={toy}/data", *(f"--set={x}" for x in settings)
+    assert command(train, *flags, f"--model_dir={tmp_path}/frozen").status == 0
+    adapting = f"--init_from={tmp_path}/frozen", "--set=adapted_layers=1", "--set=warmup_steps=1"
+    assert command(train, *flags, *adapting, f"--model_dir={tmp_path}/model").status == 0
+    stored = dict(np.load(tmp_path / "model/weights.npz"))
+    assert not any("roberta" in name for name in stored)
+    assert all(stored[name].any() for name in ("encoder/extra_input/kernel", "adapter_1/up"))
 
     moved, trees = first.rename(tmp_path / "moved"), ["(+ a (neg b))", "(neg)"]
     (expected, _) = TreeDecoder.load(tmp_path / "model", [f"pretrained={moved}"]).decode(

@@ -97,7 +97,8 @@ class Pipeline:
     def _encode(self, forest: Forest, count: Tensor) -> Source:
         inputs = source_batch(forest, count)
         if self.leaves:
-            inputs[STATES_KEY] = self.leaves(inputs["source_tokens"], inputs["source_parents"])
+            ids = inputs["source_tokens"], inputs["source_parents"]
+            inputs[STATES_KEY] = self.leaves(*ids, self.model.adapters)
         return self.model.encode(inputs, training=False)
 
     def _decode(self, forest: Forest, min_confidence: Tensor, floors: Tensor) -> Ranked:

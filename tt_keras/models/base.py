@@ -2,7 +2,7 @@
 
 import dataclasses
 import pathlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import keras
@@ -34,6 +34,7 @@ class Transducer(keras.Model):
 
     ARCHITECTURE: ClassVar[str] = ""
     encoder: Any
+    adapters: Sequence[Any] = ()
 
     def __init__(
         self,

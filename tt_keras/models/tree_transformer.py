@@ -8,6 +8,7 @@ from keras import ops
 
 from tt_keras import layers
 from tt_keras.config import ModelConfig
+from tt_keras.layers.adapter import Adapter
 from tt_keras.layers.base import (
     Projection,
     Tensor,
@@ -71,9 +72,12 @@ class TreeTransformer(Transducer):
             `source_states`, which `tt-train` and the search get from `pretrained.leaves`.
         pretrained_layers: How many of its layers to use, or 0 for all.
         pretrained_width: The width of its states.
+        adapted_layers: How many of the last of those layers get adapters, which are our weights.
+        adapter_rank: The inner width of an adapter.
 
     Attributes:
         encoder: The `TreeEncoder`, which can be used by itself.
+        adapters: Two for each adapted layer. `call` leaves them to `pretrained.leaves`.
     """
 
     ARCHITECTURE = "tree_transformer"
@@ -99,6 +103,8 @@ class TreeTransformer(Transducer):
         pretrained: str = "",
         pretrained_layers: int = 0,
         pretrained_width: int = 768,
+        adapted_layers: int = 0,
+        adapter_rank: int = 64,
         **kwargs: Any,
     ) -> None:
         rates = (dropout, attention_dropout, ff_dropout)
@@ -106,12 +112,18 @@ class TreeTransformer(Transducer):
             num_layers, num_decoder_layers, d_model, d_ff, num_heads, *rates,
             source_word_dropout, target_word_dropout, norm_first, copy_actions, tree_heads,
             pretrained=pretrained, pretrained_layers=pretrained_layers,
-            pretrained_width=pretrained_width,
+            pretrained_width=pretrained_width, adapted_layers=adapted_layers,
+            adapter_rank=adapter_rank,
         )  # fmt: skip
         super().__init__(vocabulary, options, settings, **kwargs)
 
         policy, sizes = self.dtype_policy, (d_model, d_ff, num_heads, *rates)
         self.encoder = self._make_encoder(options)
+        if adapted_layers:
+            self.adapters = [
+                Adapter(adapter_rank, dtype=policy, name=f"adapter_{i}")
+                for i in range(2 * adapted_layers)
+            ]
         self.target_dropout = Dropout(target_word_dropout, (None, None, 1), dtype=policy)
         self.decoder_input = layers.TreeConvolution(
             d_model, d_ff, ff_dropout, use_node=False, dtype=policy, name="decoder_input"
@@ -140,6 +152,7 @@ class TreeTransformer(Transducer):
         if self.encoder.built:
             return
         self.encoder.build()
+        build_all(self.adapters, self.settings.model.pretrained_width)
         build_all([self.decoder_input, *self.decoder_layers, self.decoder_norm], self.d_model)
         if self.copy_actions:
             build_all([self.pointer, self.copied_input], self.d_model)

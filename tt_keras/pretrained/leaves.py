@@ -13,7 +13,7 @@ from tt_keras.data.forest import Tensor, expand
 from tt_keras.data.tables import spellings_of
 from tt_keras.errors import InputError
 from tt_keras.pretrained import checkpoint
-from tt_keras.pretrained.roberta import Roberta
+from tt_keras.pretrained.roberta import Adapters, Roberta
 from tt_keras.pretrained.sub_words import SubWords
 from tt_keras.trees import Tree, Vocabulary
 from tt_keras.trees.vocabulary import PAD_ID, PIECES
@@ -40,16 +40,18 @@ class LeafEncoder(tf.Module):
                 raise InputError(f"lacks {error}") from None
             if self._model.width != config.pretrained_width:
                 raise InputError(f"needs model.pretrained_width={self._model.width}")
+            if config.adapted_layers > self._model.num_layers:
+                raise InputError(f"model.adapted_layers must be at most {self._model.num_layers}")
         self._first_parent_id = vocabulary.first_parent_id
         self._pieces_id = vocabulary.token_id(Tree(PIECES, []))
         with tf.init_scope():
             self._spellings = tf.constant(spellings_of(vocabulary))
 
-    def __call__(self, tokens: Tensor, parents: Tensor) -> Tensor:
+    def __call__(self, tokens: Tensor, parents: Tensor, adapters: Adapters = ()) -> Tensor:
         """Returns `[batch, nodes, width]` for a batch's `source_tokens` and `source_parents`.
 
         A word has the mean of its sub-words' states, and so has each node that spells it. Other
-        nodes have zeros, and so have words past the encoder's limit.
+        nodes have zeros, and so have words past the encoder's limit. `adapters` are the model's.
         """
         is_leaf = (tokens != PAD_ID) & (tokens < self._first_parent_id)
         above = tf.gather(tokens, tf.maximum(parents, 0), batch_dims=1)
@@ -65,12 +67,15 @@ class LeafEncoder(tf.Module):
         words = tf.strings.unsorted_segment_join(parts, numbers, tf.size(rows) + 1)[1:]
         is_first = rows != tf.concat([[-1], rows], 0)[:-1]
         spaces = tf.where(is_first | tf.strings.regex_full_match(words, _ATTACHED), "", " ")
-        states, owners = self._encode(self._split(spaces + words), rows, tf.shape(tokens)[0])
+        split = self._split(spaces + words)
+        states, owners = self._encode(split, rows, tf.shape(tokens)[0], adapters)
         return tf.gather(
             tf.math.unsorted_segment_mean(states, owners + 1, tf.size(rows) + 1), numbers
         )
 
-    def _encode(self, split: tf.RaggedTensor, rows: Tensor, count: Tensor) -> tuple[Tensor, Tensor]:
+    def _encode(
+        self, split: tf.RaggedTensor, rows: Tensor, count: Tensor, adapters: Adapters
+    ) -> tuple[Tensor, Tensor]:
         """Returns the states of the words' sub-words, and the number of each one's word."""
         owners = tf.cast(split.value_rowids(), tf.int32)
         totals = tf.math.unsorted_segment_sum(tf.ones_like(owners), tf.gather(rows, owners), count)
@@ -79,16 +84,15 @@ class LeafEncoder(tf.Module):
         is_word = (positions > 0) & (positions < tf.gather(lengths, sentences) - 1)
         places = tf.gather(tf.cumsum(totals, exclusive=True), sentences) + positions + 1
         places = tf.where(is_word, places, tf.minimum(positions, 1))
-        states = self._model(
-            tf.gather(tf.concat([self._marks, split.values], 0), places), sentences, positions
-        )
+        ids = tf.gather(tf.concat([self._marks, split.values], 0), places)
+        states = self._model(ids, sentences, positions, adapters)
         return tf.boolean_mask(states, is_word), tf.gather(
             owners, tf.boolean_mask(places, is_word) - 2
         )
 
 
 class CachedLeaves:
-    """A `LeafEncoder` for training. It keeps each tree's states in float16, while it has room."""
+    """A `LeafEncoder` without adapters. It keeps each tree's states in float16, while it can."""
 
     def __init__(self, encoder: LeafEncoder, gigabytes: float) -> None:
         self._encode = tf.function(

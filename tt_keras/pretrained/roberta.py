@@ -3,11 +3,15 @@
 keras-hub has this model too, but does not import on every Keras that we support.
 """
 
+from collections.abc import Callable, Sequence
+
 import tensorflow as tf
 
 from tt_keras.data.forest import Tensor
 from tt_keras.errors import InputError
 from tt_keras.pretrained.checkpoint import Checkpoint
+
+Adapters = Sequence[Callable[[Tensor], Tensor]]
 
 _EMBEDDINGS = (
     "word_embeddings.weight",
@@ -24,6 +28,7 @@ class Roberta(tf.Module):
     Its matrix products are in `dtype`, and all else is in float32.
 
     Attributes:
+        num_layers: The layers in use.
         width: The width of its states.
         max_length: The most sub-words in a sentence, with the two that mark its ends.
     """
@@ -33,13 +38,13 @@ class Roberta(tf.Module):
     ) -> None:
         super().__init__(name="roberta")
         config = checkpoint.config
-        self._layers = num_layers or config["num_hidden_layers"]
-        if self._layers > config["num_hidden_layers"]:
+        self.num_layers = num_layers or config["num_hidden_layers"]
+        if self.num_layers > config["num_hidden_layers"]:
             raise InputError(f"has {config['num_hidden_layers']} layers, not {num_layers}")
         self.width, self._heads = config["hidden_size"], config["num_attention_heads"]
         self._epsilon, self._first_position = config["layer_norm_eps"], config["pad_token_id"] + 1
         self.max_length = config["max_position_embeddings"] - self._first_position
-        parts = [f"encoder.layer.{n}.{part}" for n in range(self._layers) for part in _SUBLAYERS]
+        parts = [f"encoder.layer.{n}.{part}" for n in range(self.num_layers) for part in _SUBLAYERS]
         names = [
             f"{part}.{kind}"
             for part in ("embeddings.LayerNorm", *parts)
@@ -55,8 +60,19 @@ class Roberta(tf.Module):
                 for name in (*names, *(f"embeddings.{name}" for name in _EMBEDDINGS))
             }
 
-    def __call__(self, ids: Tensor, rows: Tensor, positions: Tensor) -> Tensor:
-        """Returns `[sub-words, width]`, given each one's id, sentence and position in that."""
+    def __call__(
+        self, ids: Tensor, rows: Tensor, positions: Tensor, adapters: Adapters = ()
+    ) -> Tensor:
+        """Returns `[sub-words, width]`, given each one's id, sentence and position in that.
+
+        The adapters stand beside the last sublayers, one each.
+        """
+        branches = iter([*[None] * (2 * self.num_layers - len(adapters)), *adapters])
+
+        def residual(inputs: Tensor) -> Tensor:
+            adapter = next(branches)
+            return inputs if adapter is None else inputs + tf.cast(adapter(inputs), tf.float32)
+
         words, places, types = (self._weights[f"embeddings.{name}"] for name in _EMBEDDINGS)
         states = tf.gather(words, ids) + tf.gather(places, positions + self._first_position)
         states = self._norm("embeddings.LayerNorm", states + types[0])
@@ -71,20 +87,19 @@ class Roberta(tf.Module):
                 tf.gather(tf.reshape(flat, [-1, self._heads, size]), index), [0, 2, 1, 3]
             )
 
-        for layer in (f"encoder.layer.{number}" for number in range(self._layers)):
+        for layer in (f"encoder.layer.{number}" for number in range(self.num_layers)):
             query, key, value = (
                 by_head(self._dense(f"{layer}.{name}", states)) for name in _SUBLAYERS[:3]
             )
             attention = tf.nn.softmax(tf.matmul(query * size**-0.5, key, transpose_b=True) + bias)
             mixed = tf.gather_nd(tf.transpose(attention @ value, [0, 2, 1, 3]), cells)
-            states += self._dense(
+            states = residual(states) + self._dense(
                 f"{layer}.attention.output.dense", tf.reshape(mixed, [-1, self.width])
             )
             states = self._norm(f"{layer}.attention.output.LayerNorm", states)
             inner = tf.nn.gelu(self._dense(f"{layer}.intermediate.dense", states))
-            states = self._norm(
-                f"{layer}.output.LayerNorm", states + self._dense(f"{layer}.output.dense", inner)
-            )
+            states = residual(states) + self._dense(f"{layer}.output.dense", inner)
+            states = self._norm(f"{layer}.output.LayerNorm", states)
         return states
 
     def _dense(self, name: str, inputs: Tensor) -> Tensor:

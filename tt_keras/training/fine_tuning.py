@@ -1,9 +1,11 @@
 """Starts a run from a trained model's weights."""
 
+import dataclasses
 from collections.abc import Mapping
 
 import numpy as np
 
+from tt_keras.config import Config
 from tt_keras.errors import InputError
 from tt_keras.model_folder import ModelFolder
 from tt_keras.models import weights
@@ -22,6 +24,14 @@ def check_vocabulary(base: ModelFolder, vocabulary: Vocabulary) -> None:
             f"{base.path}: the data was prepared with another vocabulary. Run tt-prepare with "
             f"--vocabulary={base.path}, and with --grow_vocabulary to add the data's own labels."
         )
+
+
+def with_adapters(base: ModelFolder, config: Config) -> ModelFolder:
+    """A model without adapters can take the config's, because fresh ones change nothing."""
+    if base.config.model.adapted_layers:
+        return base
+    wanted = {key: getattr(config.model, key) for key in ("adapted_layers", "adapter_rank")}
+    return dataclasses.replace(base, config=base.config.updated({"model": wanted}))
 
 
 def initial_weights(

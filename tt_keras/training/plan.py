@@ -44,7 +44,11 @@ def model_folder(
     language = {"front_end": first.front_end, **first.language}
     if init_from:
         fine_tuning.check_vocabulary(init_from, first.vocabulary)
-        _check_shape(init_from, config, "Leave out --config to use the model's own.")
+        _check_shape(
+            fine_tuning.with_adapters(init_from, config),
+            config,
+            "Leave out --config to use the model's own.",
+        )
         base = init_from.config
         if first.front_end == "none":
             language = {"front_end": base.data.front_end, **base.data.language()}
