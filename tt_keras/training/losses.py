@@ -11,7 +11,9 @@ def step_losses(log_probabilities: Tensor, actions: Tensor, label_smoothing: flo
 
     Smoothing is spread over the possible actions only, so padding the source changes nothing.
     """
-    chosen = ops.take_along_axis(log_probabilities, actions[..., None], axis=-1)[..., 0]
+    # On a CPU, the gradient of a gather is many times slower than this.
+    is_chosen = ops.arange(ops.shape(log_probabilities)[-1]) == actions[..., None]
+    chosen = ops.sum(ops.where(is_chosen, log_probabilities, 0.0), axis=-1)
     if label_smoothing:
         possible = ops.cast(log_probabilities > MASKED / 2, "float32")
         mean = ops.sum(log_probabilities * possible, axis=-1) / ops.sum(possible, axis=-1)
