@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 from tt_keras import Corrector, Tree, TreeDecoder, Vocabulary
@@ -34,3 +36,42 @@ def test_a_pass_can_take_an_edit_back():
     config = load_config("english_small", ["passes=2"])
     decoder = TreeDecoder(config, Vocabulary([], []), lambda: one_fix_at_a_time)
     assert Corrector(decoder).correct("Come hither.").edits == []
+
+
+def ballots(shares):
+    def search(texts, *_):
+        listed = [Hypothesis(f"(S {words})", math.log(p), 1.0) for words, p in shares.items()]
+        return [Decoded(Status.OK, listed) for _ in texts]
+
+    config = load_config("english_small", ["vote=true"])
+    return Corrector(TreeDecoder(config, Vocabulary([], []), lambda: search))
+
+
+@pytest.mark.parametrize(
+    ("threshold", "expected", "confidence"),
+    [
+        (0.95, "She go home, see cat.", None),
+        (0.8, "She goes home, see cat.", 0.9),
+        (0.55, "She goes home, sees cat.", 0.6),
+        # `cats` has 0.3, but no correction has it together with the article.
+        (0.2, "She goes home, sees a cat.", 0.4),
+    ],
+)
+def test_a_vote_makes_the_changes_on_which_the_list_agrees(threshold, expected, confidence):
+    corrector = ballots(
+        {
+            "She (+THIRD go) home , sees a cat .": 0.2,
+            "She goes home , see (+PLURAL cat) .": 0.15,
+            "She goes home , sees cat .": 0.1,
+            "She go home , see cat .": 0.05,
+        }
+    )
+    result = corrector.correct("She go home, see cat.", min_confidence=threshold)
+    assert result.text == expected
+    assert {edit.confidence for edit in result.edits} == {confidence} - {None}
+
+
+def test_neighbouring_words_are_voted_on_apart():
+    corrector = ballots({"These cats sleep .": 0.4, "These cats sleeps .": 0.4, "A b .": 0.2})
+    result = corrector.correct("These cat sleeps.", min_confidence=0.7)
+    assert result.text == "These cats sleeps."

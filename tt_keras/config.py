@@ -125,6 +125,7 @@ class DecodingConfig:
     max_steps_per_node: float = _setting(2.0, 0)
     max_extra_steps: int = _setting(100, 3)
     max_bytes: int = _setting(100_000, 1, 2**31)
+    vote: bool = False
 
     @property
     def is_calibrated(self) -> bool:

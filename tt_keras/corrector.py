@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from tt_keras import files
 from tt_keras.decoder import TreeDecoder
-from tt_keras.decoding.results import Decoded
+from tt_keras.decoding.results import NO_SCORE, Decoded, Hypothesis
 from tt_keras.errors import InputError
 from tt_keras.findings import Correction
 from tt_keras.frontends import registry
@@ -125,7 +125,7 @@ class Corrector:
 
     def _decode(self, trees: list[Tree], min_confidence: float) -> list[Decoded]:
         """Takes `decoding.passes` over the trees. Each later pass's edit goes first in its list."""
-        results = self.decoder.decode(trees, min_confidence, progress=True)
+        results = self._one_pass(trees, min_confidence)
         reread, tokens = self._language.reread, self._language.tokens
         inputs, latest = trees, results
         rows: Sequence[int] = range(len(trees))
@@ -138,7 +138,7 @@ class Corrector:
                 if found.text != str(x)
             ]
             inputs = reread([results[row].hypotheses[0].tree for row in rows])
-            latest = self.decoder.decode(inputs, min_confidence, progress=True)
+            latest = self._one_pass(inputs, min_confidence)
             for row, tree, found in zip(rows, inputs, latest, strict=True):
                 if found.text != str(tree):
                     status, earlier = results[row]
@@ -151,6 +151,20 @@ class Corrector:
         for row, (tree, (status, listed)) in enumerate(zip(trees, results, strict=True)):
             if status == Status.OK and tokens(listed[0].tree) == tokens(tree):
                 results[row] = Decoded(status, [])
+        return results
+
+    def _one_pass(self, trees: list[Tree], min_confidence: float) -> list[Decoded]:
+        settings, vote = self.decoder.config.decoding, self._language.vote
+        if not (vote and settings.vote):
+            return self.decoder.decode(trees, min_confidence, progress=True)
+        # No change has a greater share than editing at all, so that threshold loses no votes.
+        search_all = settings.absolute_confidence or settings.is_calibrated
+        results = self.decoder.decode(trees, min_confidence, search_all, progress=True)
+        for row, (tree, (status, listed)) in enumerate(zip(trees, results, strict=True)):
+            if status == Status.OK:
+                ballots = [(found.tree, found.score) for found in listed]
+                voted, share = vote(tree, ballots, min_confidence) or (tree, 1.0)
+                results[row] = Decoded(status, [Hypothesis(str(voted), NO_SCORE, share)])
         return results
 
     def _correction(

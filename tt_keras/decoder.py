@@ -183,9 +183,9 @@ def _local_search(model: "Transducer", config: Config) -> Search:
 
 
 def _exported(config: Config, overrides: Iterable[str]) -> Config:
-    """Applies overrides to an export's config. Only the threshold and the passes are not fixed."""
+    """Applies overrides to an export's config. Only what the client does is not fixed."""
     changed = config.for_use(overrides)
     for key, fixed in config.differences(changed).items():
-        if key not in ("decoding.min_confidence", "decoding.passes"):
+        if key not in ("decoding.min_confidence", "decoding.passes", "decoding.vote"):
             raise InputError(f"this export has {key}={fixed}. Export again to change it.")
     return changed

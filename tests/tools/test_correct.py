@@ -95,7 +95,7 @@ def test_bad_inputs_get_a_line_each_and_the_rest_is_handled(tmp_path, command):
         "binary.c": "\0\1",
         "huge.c": " " * 5_000_001,
         "prose.c": "No code, is it?",
-        "a.txt": "",
+        "CMakeLists.txt": "",
         "ok.c": FLAWED,
     }
     for name, text in inputs.items():
@@ -103,7 +103,7 @@ def test_bad_inputs_get_a_line_each_and_the_rest_is_handled(tmp_path, command):
     result = command(correct, "missing.c", *inputs)
     assert result.status == 2
     assert sorted(line.split(": ")[1:3] for line in result.err.splitlines()) == [
-        ["a.txt", "no preset goes with this name. Give --model."],
+        ["CMakeLists.txt", "no preset goes with this name. Give --model."],
         ["binary.c", "binary, or UTF-16 without a byte order mark (NUL at byte 0)"],
         ["huge.c", "larger than the limit of 5,000,000 bytes"],
         ["missing.c", "No such file or directory"],

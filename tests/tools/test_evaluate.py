@@ -47,7 +47,13 @@ def m2(tmp_path, command, monkeypatch):
 )
 def test_m2_files_as_people_save_them_give_one_result(m2, saved, encoding):
     found = json.loads(m2(saved(GOLD), saved(OUTPUT), "--format=json", encoding=encoding).text)
-    assert found == EXPECTED | {"correct": 3, "proposed": 4, "gold": 4}
+    alarms = {"correct_sentences": 1, "correct_sentences_edited": 1.0}
+    assert found == EXPECTED | {"correct": 3, "proposed": 4, "gold": 4} | alarms
+
+
+def test_a_sentence_is_correct_if_no_annotator_changed_it(m2):
+    found = json.loads(m2(f"{GOLD}\nS Fine\n", f"{OUTPUT}Fine\n", "--format=json").text)
+    assert (found["correct_sentences"], found["correct_sentences_edited"]) == (2, 0.5)
 
 
 def test_an_accent_stored_apart_from_its_letter_is_no_edit(m2):

@@ -104,9 +104,8 @@ def _path(config: Config, vocabulary: Vocabulary) -> pathlib.Path | None:
     folder = os.environ.get("TT_KERAS_CACHE", os.path.join(base, "tt-keras"))
     if not folder:
         return None
-    settings = config.updated({"decoding": {"min_confidence": 0, "passes": 1}}).to_dict() | {
-        "training": None
-    }
+    outside = {"min_confidence": 0, "passes": 1, "vote": False}
+    settings = config.updated({"decoding": outside}).to_dict() | {"training": None}
     versions = [_SOURCE_DIGEST, tf.__version__, keras.__version__]
     digest = hashlib.sha256(json.dumps([settings, vocabulary.fingerprint, versions]).encode())
     return pathlib.Path(folder, f"{digest.hexdigest()[:32]}.graph")

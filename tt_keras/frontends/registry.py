@@ -2,6 +2,7 @@
 
 import functools
 import pathlib
+import re
 from collections.abc import Callable, Sequence, Set
 from typing import Any, NamedTuple
 
@@ -21,9 +22,12 @@ from tt_keras.frontends.declared import document as declared
 from tt_keras.frontends.declared import language
 from tt_keras.frontends.declared.slots import Slots
 from tt_keras.frontends.english import document as english
-from tt_keras.frontends.english import inflection
+from tt_keras.frontends.english import inflection, voting
 from tt_keras.trees import Tree, Vocabulary
 
+_NOT_PROSE = re.compile(
+    r"(?i)(CMake(Lists|Cache)|compile_flags|conanfile|robots|.*(requirements|constraints).*)\.txt"
+)
 # It takes a text, the model's vocabulary, and the file's name if there is one.
 Reader = Callable[[str, Vocabulary, str | None], Document]
 
@@ -39,6 +43,7 @@ class FrontEnd(NamedTuple):
         reread: Turns corrected trees into the inputs of another pass, if it can take several.
         rule_for: Names the kind of a repair.
         slots: Takes a function with its real names, and which of them stay, and gives its slots.
+        vote: Makes one correction of a list of them, as `voting.vote` does, if it can.
     """
 
     read: Callable[..., Document]
@@ -48,12 +53,14 @@ class FrontEnd(NamedTuple):
     reread: Callable[[Sequence[Tree]], list[Tree]] | None = None
     rule_for: Callable[[changes.Change], changes.Rule] = changes.general_rule
     slots: Callable[[Tree, Callable[[str], bool]], Any] = CSlots
+    vote: Callable[..., tuple[Tree, float] | None] | None = None
 
 
 def _english(flat: bool) -> FrontEnd:
     read = functools.partial(english.read, flat=flat)
     reread = functools.partial(english.reread, flat=flat)
-    return FrontEnd(read, english.SUFFIXES, inflection.words_of, "tokenized", reread)
+    tokens = inflection.words_of
+    return FrontEnd(read, english.SUFFIXES, tokens, "tokenized", reread, vote=voting.vote)
 
 
 FRONT_ENDS = {
@@ -68,6 +75,8 @@ SUFFIXES = {name: front_end.suffixes for name, front_end in FRONT_ENDS.items()}
 
 def front_end_for(path: str) -> str | None:
     """Names the front end, and so the preset, that goes with a file's extension."""
+    if _NOT_PROSE.fullmatch(pathlib.PurePath(path).name):
+        return None
     return next((name for name in presets.folders() if reads(name, path)), None)
 
 

@@ -24,6 +24,9 @@ def score_m2(
 ) -> dict[str, Any]:
     """Returns `precision`, `recall`, `f_score` and the counts behind them.
 
+    `correct_sentences` are those that no annotator changed, and `correct_sentences_edited` is the
+    share of them that the system did.
+
     Args:
         gold: An M2 file.
         hypothesis: What to score.
@@ -37,6 +40,13 @@ def score_m2(
     judged = maxmatch.judge(items, outputs, options)
     total = maxmatch.Counts.total(one.counts for one in judged)
     figures: dict[str, Any] = {**total.scores(options.beta), **total._asdict()}
+    edited = [
+        tuple(output) != item.tokens
+        for item, output in zip(items, outputs, strict=True)
+        if not any(item.annotators)
+    ]
+    figures["correct_sentences"] = len(edited)
+    figures["correct_sentences_edited"] = sum(edited) / len(edited) if edited else None
     if intervals:
         figures["intervals"] = bootstrap.intervals(
             np.array([one.counts for one in judged]),
