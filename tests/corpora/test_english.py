@@ -108,6 +108,9 @@ def test_each_kind_of_synthetic_error(kind, expected):
     [
         ("confusable", "It 's late", "PRP VBZ JJ", "Its late"),
         ("confusable", "in its den", "IN PRP$ NN", "in it 's den"),
+        ("confusable", "I do n't", "PRP VBP RB", "I dont"),
+        ("a or an", "An hour", "DT NN", "A hour"),
+        ("common misspelling", "we received", "PRP VBD", "we recieved"),
         ("number", "more advice", "JJR NN", "more advices"),
         ("word class", "very important", "RB JJ", "very importance"),
         ("verb form", "can swim", "MD VB", "can swimming"),

@@ -186,6 +186,11 @@ def test_inflection(label, word, expected):
     assert inflection.words_of(Tree("S", [Tree(label, [word])])) == [expected]
 
 
+def test_a_contraction_gets_its_apostrophe_back():
+    found = inflection.words_of(tree("(S (+SPELL Dont) say (+SPELL thats) so)"))
+    assert found == ["Do", "n't", "say", "that", "'s", "so"]
+
+
 def test_a_projection_keeps_the_sources_brackets():
     source = tree("(ROOT (S (ADVP Now) (NP dog) (VP go (PP to (NP the school)) (NP days))))")
     assert project(source, "Now , a dog goes to school .".split(), inflections=True) == tree(

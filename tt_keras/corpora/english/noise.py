@@ -1,6 +1,7 @@
 """Puts the errors that learners and hurried writers make into correct sentences."""
 
 import random
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -36,14 +37,22 @@ _CONFUSED = [
     them/it their/they say/tell said/told make/do made/did lend/borrow good/well were/where
     thing/think of/off choose/chose principal/principle peace/piece here/hear know/now from/form
     though/thought through/though believe/belief people/peoples a+lot/alot I/me we/us no/not
-    because/because+of themselves/themself then/than passed/past breath/breathe""".split()
+    because/because+of themselves/themself then/than passed/past breath/breathe
+    do+n't/does+n't do+n't/dont does+n't/doesnt did+n't/didnt ca+n't/cant I+'m/im""".split()
 ]
-_CONFUSED_PAIRS = {word for group in _CONFUSED for word in group if " " in word}
+_CONFUSED_PAIRS = {word.lower() for group in _CONFUSED for word in group if " " in word}
 _UNCOUNTABLE = frozenset(
     """advice equipment evidence feedback furniture homework information knowledge luggage money
     music pollution progress research software stuff traffic work""".split()
 )
 _ARTICLES = {"a": ["the", "the", "an"], "an": ["the", "a", "a"], "the": ["a"]}
+# The misspellings that people make again and again. The encoder knows some of them as words.
+_SLIPS = [
+    slip.split("/")
+    for slip in r"""ie/ei ei/ie ([a-z])\1/\1 (?<=[aeiou])([clmprst])(?=[aeiou])/\1\1
+    (?<=..)an(?=[ct])/en (?<=..)en(?=[ct])/an (?<=..)[ai](?=ble|te)/e (?<=..)i(?=ble|te)/a
+    ar(?=at)/er ely$/ly l$/ll (?<=[nr])e(?=d$|st)/ nm/m""".split()
+]
 _AGREEMENT = {"is": "are", "are": "is", "was": "were", "were": "was", "am": "is", "'s": "'re"}
 _VERB_FORMS = {
     "VB": ["+THIRD", "+PAST", "+GERUND"],
@@ -74,6 +83,12 @@ def _article(at: _Place, rng: random.Random) -> list[str] | None:
         dropped = rng.random() < (0.93 if word == "the" else 0.7)
         return [] if dropped else [rng.choice(_ARTICLES[word])]
     return None
+
+
+def _a_or_an(at: _Place, rng: random.Random) -> list[str] | None:
+    if at.word.lower() == "an":
+        return [at.word[0]]
+    return ["an"] if at.word == "a" and rng.random() < 0.15 else None
 
 
 def _extra_article(at: _Place, rng: random.Random) -> list[str] | None:
@@ -153,7 +168,7 @@ def _agreement(at: _Place, rng: random.Random) -> list[str] | None:
 def _confusable(at: _Place, rng: random.Random) -> list[str] | None:
     if at.tag == "POS":
         return []
-    word = at.word if at.word == "I" else at.word.lower()
+    word = at.word if at.word.split()[0] == "I" else at.word.lower()
     others = [other for group in _CONFUSED if word in group for other in group if other != word]
     return rng.choice(others).split() if others else None
 
@@ -168,6 +183,14 @@ def _spelling(at: _Place, rng: random.Random) -> list[str] | None:
     wrong = word[:n] + rng.choice(middles) + word[n + 2 :]
     # No model could learn to undo the others from so few.
     return [wrong] if inflect("+SPELL", wrong) == word else None
+
+
+def _common_misspelling(at: _Place, rng: random.Random) -> list[str] | None:
+    if len(at.word) < 5 or not (at.word.isalpha() and at.word.islower()):
+        return None
+    pattern, slip = rng.choice(_SLIPS)
+    wrong = re.sub(pattern, slip, at.word, count=1)
+    return [wrong] if inflect("+SPELL", wrong) == at.word else None
 
 
 def _case(at: _Place, rng: random.Random) -> list[str] | None:
@@ -191,6 +214,7 @@ def _punctuation(at: _Place, rng: random.Random) -> list[str] | None:
 # Each kind of error, and its weight.
 RULES: dict[str, tuple[_Rule, float]] = {
     "article": (_article, 14),
+    "a or an": (_a_or_an, 4),
     "extra article": (_extra_article, 9),
     "preposition": (_preposition, 10),
     "extra preposition": (_extra_preposition, 4),
@@ -201,7 +225,8 @@ RULES: dict[str, tuple[_Rule, float]] = {
     "word class": (_word_class, 4),
     "confusable": (_confusable, 8),
     "redundancy": (_redundancy, 2),
-    "spelling": (_spelling, 5),
+    "spelling": (_spelling, 4),
+    "common misspelling": (_common_misspelling, 6),
     "case": (_case, 2),
     "punctuation": (_punctuation, 5),
 }

@@ -81,9 +81,10 @@ def label_for(old: str, new: str, is_verb: bool) -> str | None:
 def words_of(tree: Tree) -> list[str]:
     """Returns a tree's words, with its inflections carried out."""
 
-    def rewrite(node: Tree) -> Tree:
+    def rewrite(node: Tree) -> Tree | list[Tree]:
         if node.label in LABELS and len(node.children) == 1 and node.children[0].is_leaf:
-            return Tree(inflect(node.label, node.children[0].label))
+            form = inflect(node.label, word := node.children[0].label)
+            return Tree(form) if " " in word or " " not in form else list(map(Tree, form.split()))
         return node
 
-    return tree.transform(rewrite).leaves()
+    return Tree("ROOT", [tree]).transform(rewrite).leaves()

@@ -10,11 +10,21 @@ from symspellpy import SymSpell, Verbosity
 _WORDS = "frequency_dictionary_en_82_765.txt"
 # Two slips in a shorter word leave too little of it.
 _LONG_WORD = 7
+_CONTRACTION = re.compile(
+    "(do|does|did|is|are|was|were|has|have|had|could|would|should)(n)(t)"
+    "|(you|they)()(re|ve|ll)|(that|there|what)()(s)"
+)
 
 
 def respell(word: str) -> str:
-    """Returns the nearest word with the same initial, or the word itself if it is a known one."""
+    """Returns the nearest word with the same initial, or the word itself if it is a known one.
+
+    A contraction that lacks its apostrophe becomes two tokens, with a space between them.
+    """
     lower = word.lower()
+    if match := _CONTRACTION.fullmatch(lower):
+        stem, before, after = (part for part in match.groups() if part is not None)
+        return f"{word[: len(stem)]} {before}'{after}"
     if not re.fullmatch("[A-Za-z][a-z]{2,30}", word) or is_known(lower):
         return word
     found = _index(lower[0]).lookup(lower, Verbosity.CLOSEST, 1 + (len(word) >= _LONG_WORD))
