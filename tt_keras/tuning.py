@@ -3,6 +3,7 @@
 import dataclasses
 import pathlib
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from tt_keras import files
 from tt_keras.config import LANGUAGE_MODELS
@@ -12,6 +13,7 @@ from tt_keras.decoder import TreeDecoder
 from tt_keras.errors import InputError
 from tt_keras.model_folder import MANIFEST, ModelFolder
 from tt_keras.scoring import maxmatch
+from tt_keras.scoring.sentences import false_alarms
 
 ALPHAS = (0.0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1.0)
 
@@ -25,8 +27,17 @@ def correct_tokens(decoder: TreeDecoder, sentences: Sequence[Sequence[str]]) -> 
 
 def score(decoder: TreeDecoder, gold: Sequence[Annotated]) -> dict[str, float]:
     """Returns MaxMatch's `precision`, `recall` and `f_score`."""
-    judged = maxmatch.judge(gold, correct_tokens(decoder, [item.tokens for item in gold]))
-    return maxmatch.Counts.total(one.counts for one in judged).scores()
+    return _maxmatch(gold, correct_tokens(decoder, [item.tokens for item in gold]))
+
+
+def score_with_alarms(decoder: TreeDecoder, gold: Sequence[Annotated]) -> dict[str, Any]:
+    """Adds `false_alarms`. MaxMatch alone can flatter a model that garbles every sentence."""
+    outputs = correct_tokens(decoder, [item.tokens for item in gold])
+    return _maxmatch(gold, outputs) | false_alarms(gold, outputs)
+
+
+def _maxmatch(gold: Sequence[Annotated], outputs: Sequence[Sequence[str]]) -> dict[str, float]:
+    return maxmatch.Counts.total(one.counts for one in maxmatch.judge(gold, outputs)).scores()
 
 
 def check_fusable(model: ModelFolder, language_model: ModelFolder, path: pathlib.Path) -> None:

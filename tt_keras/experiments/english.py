@@ -103,7 +103,7 @@ class Experiment:
             path = self._folder / f"{row.config}.json"
             if not path.exists():
                 model = self._model(row)
-                scores: dict[str, Any] = tuning.score(TreeDecoder.load(model.path), self._test)
+                scores = tuning.score_with_alarms(TreeDecoder.load(model.path), self._test)
                 scores |= {"alpha": model.config.decoding.lm_weight} if row.fuses else {}
                 files.write_versioned(path, "english result", FORMAT_VERSION, scores)
             found[name] = files.read_versioned(path, "english result", FORMAT_VERSION)
@@ -154,12 +154,13 @@ class Experiment:
 
 def table(results: dict[str, dict[str, Any]]) -> str:
     """Returns the rows as Markdown, beside the paper's figures."""
-    lines = [
-        "| Model | Precision | Recall | F0.5 | Alpha | Paper's P / R / F0.5 |",
-        "|---" * 6 + "|",
-    ]
+    titles = "Precision", "Recall", "F0.5", "Alpha", "Paper's P / R / F0.5"
+    rows = [["Model", *titles, "Correct sentences edited"]]
     for name, found in results.items():
         scores = (f"{100 * found[key]:.2f}" for key in ("precision", "recall", "f_score"))
         published = " / ".join(f"{x:.2f}" for x in ROWS[name].published)
-        lines.append(f"| {' | '.join([name, *scores, str(found.get('alpha', '-')), published])} |")
-    return "\n".join(lines) + "\n"
+        edited = found.get("correct_sentences_edited")
+        alarms = "-" if edited is None else f"{edited:.0%}"
+        rows.append([name, *scores, str(found.get("alpha", "-")), published, alarms])
+    title, *lines = (f"| {' | '.join(row)} |\n" for row in rows)
+    return "".join([title, "|---" * len(rows[0]) + "|\n", *lines])

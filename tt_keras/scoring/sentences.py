@@ -22,10 +22,7 @@ def score_m2(
     intervals: bool = False,
     by_type: bool = False,
 ) -> dict[str, Any]:
-    """Returns `precision`, `recall`, `f_score` and the counts behind them.
-
-    `correct_sentences` are those that no annotator changed, and `correct_sentences_edited` is the
-    share of them that the system did.
+    """Returns `precision`, `recall`, `f_score` and the counts behind them, and `false_alarms`.
 
     Args:
         gold: An M2 file.
@@ -40,13 +37,7 @@ def score_m2(
     judged = maxmatch.judge(items, outputs, options)
     total = maxmatch.Counts.total(one.counts for one in judged)
     figures: dict[str, Any] = {**total.scores(options.beta), **total._asdict()}
-    edited = [
-        tuple(output) != item.tokens
-        for item, output in zip(items, outputs, strict=True)
-        if not any(item.annotators)
-    ]
-    figures["correct_sentences"] = len(edited)
-    figures["correct_sentences_edited"] = sum(edited) / len(edited) if edited else None
+    figures |= false_alarms(items, outputs)
     if intervals:
         figures["intervals"] = bootstrap.intervals(
             np.array([one.counts for one in judged]),
@@ -61,6 +52,17 @@ def score_m2(
             for kind, made in sorted(marks.items(), key=lambda entry: (-len(entry[1]), entry[0]))
         }
     return figures
+
+
+def false_alarms(items: Sequence[m2.Annotated], outputs: Sequence[Sequence[str]]) -> dict[str, Any]:
+    """Counts the sentences that no annotator changed, and gives the share that the system did."""
+    edited = [
+        tuple(output) != item.tokens
+        for item, output in zip(items, outputs, strict=True)
+        if not any(item.annotators)
+    ]
+    share = sum(edited) / len(edited) if edited else None
+    return {"correct_sentences": len(edited), "correct_sentences_edited": share}
 
 
 def score_gleu(
