@@ -75,3 +75,24 @@ def test_neighbouring_words_are_voted_on_apart():
     corrector = ballots({"These cats sleep .": 0.4, "These cats sleeps .": 0.4, "A b .": 0.2})
     result = corrector.correct("These cat sleeps.", min_confidence=0.7)
     assert result.text == "These cats sleeps."
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "confidence"),
+    [
+        ("It is begining in a seperate room.", "It is beginning in a separate room.", 1.0),
+        ("She go, I beleive.", "She goes, I believe.", 0.9),
+        # A name, code, a coinage, and both ways to spell one word.
+        ("Recieve and `recieve` ask bitcoin modelers and modellers.", None, None),
+    ],
+)
+def test_safe_misspellings_are_corrected_whatever_the_model_says(text, expected, confidence):
+    def corrected(*overrides):
+        config = load_config("english_small", overrides)
+        decoder = TreeDecoder(config, Vocabulary([], []), lambda: one_fix_at_a_time)
+        return Corrector(decoder).correct(text)
+
+    result = corrected("respell=true")
+    assert result.text == (expected or text)
+    assert {edit.confidence for edit in result.edits} == {confidence} - {None}
+    assert corrected().text == text.replace(" go,", " goes,")

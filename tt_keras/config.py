@@ -109,6 +109,10 @@ class TrainingConfig:
     seed: int = _setting(0, 0, 2**31)
 
 
+# What a client does with a search's result. An export does not fix these.
+CLIENT_SETTINGS = ("min_confidence", "passes", "vote", "respell")
+
+
 @dataclasses.dataclass(frozen=True)
 class DecodingConfig:
     """The search, and what becomes of its result."""
@@ -126,6 +130,7 @@ class DecodingConfig:
     max_extra_steps: int = _setting(100, 3)
     max_bytes: int = _setting(100_000, 1, 2**31)
     vote: bool = False
+    respell: bool = False
 
     @property
     def is_calibrated(self) -> bool:

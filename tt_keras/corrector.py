@@ -154,6 +154,17 @@ class Corrector:
         return results
 
     def _one_pass(self, trees: list[Tree], min_confidence: float) -> list[Decoded]:
+        results, respell = self._searched(trees, min_confidence), self._language.respell
+        if not (respell and self.decoder.config.decoding.respell):
+            return results
+        for row, (tree, (status, listed)) in enumerate(zip(trees, results, strict=True)):
+            if status == Status.OK and listed and (fixed := respell(tree, listed[0].tree)):
+                confidence = 1.0 if listed[0].text == str(tree) else listed[0].confidence
+                best = Hypothesis(str(fixed), NO_SCORE, confidence)
+                results[row] = Decoded(status, [best, *listed])
+        return results
+
+    def _searched(self, trees: list[Tree], min_confidence: float) -> list[Decoded]:
         settings, vote = self.decoder.config.decoding, self._language.vote
         if not (vote and settings.vote):
             return self.decoder.decode(trees, min_confidence, progress=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import tqdm
 
 from tt_keras import files, presets
-from tt_keras.config import Config
+from tt_keras.config import CLIENT_SETTINGS, Config
 from tt_keras.decoding.results import NO_SCORE, Decoded, Hypothesis, Search
 from tt_keras.errors import InputError
 from tt_keras.model_folder import ModelFolder
@@ -186,6 +186,6 @@ def _exported(config: Config, overrides: Iterable[str]) -> Config:
     """Applies overrides to an export's config. Only what the client does is not fixed."""
     changed = config.for_use(overrides)
     for key, fixed in config.differences(changed).items():
-        if key not in ("decoding.min_confidence", "decoding.passes", "decoding.vote"):
+        if key.removeprefix("decoding.") not in CLIENT_SETTINGS:
             raise InputError(f"this export has {key}={fixed}. Export again to change it.")
     return changed

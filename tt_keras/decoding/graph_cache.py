@@ -15,7 +15,7 @@ import numpy as np
 import tensorflow as tf
 
 from tt_keras import files, models
-from tt_keras.config import Config
+from tt_keras.config import CLIENT_SETTINGS, Config, DecodingConfig
 from tt_keras.data.tables import VocabularyTables
 from tt_keras.decoding import local, pipeline
 from tt_keras.decoding.outputs import Ranked
@@ -104,7 +104,7 @@ def _path(config: Config, vocabulary: Vocabulary) -> pathlib.Path | None:
     folder = os.environ.get("TT_KERAS_CACHE", os.path.join(base, "tt-keras"))
     if not folder:
         return None
-    outside = {"min_confidence": 0, "passes": 1, "vote": False}
+    outside = {name: getattr(DecodingConfig(), name) for name in CLIENT_SETTINGS}
     settings = config.updated({"decoding": outside}).to_dict() | {"training": None}
     versions = [_SOURCE_DIGEST, tf.__version__, keras.__version__]
     digest = hashlib.sha256(json.dumps([settings, vocabulary.fingerprint, versions]).encode())

@@ -44,6 +44,7 @@ class FrontEnd(NamedTuple):
         rule_for: Names the kind of a repair.
         slots: Takes a function with its real names, and which of them stay, and gives its slots.
         vote: Makes one correction of a list of them, as `voting.vote` does, if it can.
+        respell: Mends safe misspellings in a source's correction, as `english.respelled` does.
     """
 
     read: Callable[..., Document]
@@ -54,13 +55,14 @@ class FrontEnd(NamedTuple):
     rule_for: Callable[[changes.Change], changes.Rule] = changes.general_rule
     slots: Callable[[Tree, Callable[[str], bool]], Any] = CSlots
     vote: Callable[..., tuple[Tree, float] | None] | None = None
+    respell: Callable[[Tree, Tree], Tree | None] | None = None
 
 
 def _english(flat: bool) -> FrontEnd:
     read = functools.partial(english.read, flat=flat)
     reread = functools.partial(english.reread, flat=flat)
-    tokens = inflection.words_of
-    return FrontEnd(read, english.SUFFIXES, tokens, "tokenized", reread, vote=voting.vote)
+    base = FrontEnd(read, english.SUFFIXES, inflection.words_of, "tokenized", reread)
+    return base._replace(vote=voting.vote, respell=english.respelled)
 
 
 FRONT_ENDS = {

@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 
 from tt_keras.frontends.base import Document, Note, Patch, Rejected
-from tt_keras.frontends.english import inflection, parser, prose, rewriting, tokens
+from tt_keras.frontends.english import (
+    inflection,
+    parser,
+    projection,
+    prose,
+    rewriting,
+    spelling,
+    tokens,
+)
 from tt_keras.frontends.lines import Lines
 from tt_keras.trees import SEQUENCE, Tree, Vocabulary
 
@@ -59,6 +67,13 @@ def reread(corrected: Sequence[Tree], flat: bool = False) -> list[Tree]:
     usable = [0 < len(words) <= parser.MAX_WORDS for words in sentences]
     trees = iter(trees_of([words for words, ok in zip(sentences, usable, strict=True) if ok], flat))
     return [next(trees) if ok else tree for tree, ok in zip(corrected, usable, strict=True)]
+
+
+def respelled(source: Tree, corrected: Tree) -> Tree | None:
+    """Returns a sentence's correction without its safe misspellings, or None if it has none."""
+    words = inflection.words_of(corrected)
+    meant = list(map(spelling.without_slip, words))
+    return projection.project(source, meant) if meant != words else None
 
 
 def _tokenized_lines(text: str) -> Iterator[Sequence[tokens.Token]]:

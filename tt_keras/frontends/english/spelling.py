@@ -32,6 +32,23 @@ def respell(word: str) -> str:
     return word[0] + best.term[1:] if best else word
 
 
+def without_slip(word: str) -> str:
+    """Respells a word only where that is safe without its sentence, as for `recieve` or `seperate`.
+
+    Other unknown words are more often names, jargon or coinages than errors.
+    """
+    if not re.fullmatch("[a-z]{6,}", word) or (meant := respell(word)) == word:
+        return word
+    is_american = meant == re.sub("(?<=[aeiou])l(?=(ed|ers?|ing|ors?|ous)$)", "ll", word)
+    return meant if _outline(meant) == _outline(word) and not is_american else word
+
+
+def _outline(word: str) -> str:
+    """Hides `ie` for `ei`, doubled letters, and the weak vowels inside a word."""
+    single = _undoubled(word.replace("ie", "ei"))
+    return single[:2] + re.sub("[aei]", "a", single[2:-1]) + single[-1]
+
+
 def is_known(word: str) -> bool:
     """SymSpell's list lacks some American spellings, which LemmInflect has."""
     return word in _counts() or bool(lemminflect.getAllLemmas(word))
