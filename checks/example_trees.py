@@ -1,12 +1,15 @@
-"""Prints the example file's functions as the `c` preset sees them, and then a malformed tree."""
+"""Prints an example file's trees as the named preset sees them, and then a malformed tree."""
 
 import pathlib
+import sys
 
-from tt_keras.frontends.c import document
+from tt_keras.frontends import registry
 from tt_keras.model_folder import ModelFolder
 
-text = pathlib.Path("examples/inventory.c").read_text(encoding="utf-8")
-for function in document.read(text, ModelFolder.open("c").vocabulary).units:
-    print(function.tree)
+preset = sys.argv[1]
+name = {"c": "inventory.c", "english": "letter.md"}[preset]
+text = pathlib.Path("examples", name).read_text(encoding="utf-8")
+for unit in registry.reader(preset)(text, ModelFolder.open(preset).vocabulary, name).units:
+    print(unit.tree)
 print("(block (stmt (call naïve)))")
 print("(block")

@@ -24,6 +24,7 @@ for kind in "${@:-wheel}"; do
   echo "$libraries" > "$site/dependencies.pth"
   "$kind/bin/python" -c 'import sys, tt_keras; assert tt_keras.__file__.startswith(sys.prefix)'
   test -f "$site/tt_keras/py.typed" -a -f "$site/tt_keras/presets/c/README.md"
+  test -f "$site/tt_keras/presets/english/weights.npz"
   test ! -e "$site/tools" -a ! -e "$site/configs" -a ! -e "$site/tests"
   "$kind/bin/tt-correct" inventory.c > repair.diff
   grep -qF '+    printf("%s\n", note);' repair.diff

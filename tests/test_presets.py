@@ -1,0 +1,34 @@
+"""What can be checked of the presets without a download. `make check-english` does the rest."""
+
+import numpy as np
+import pytest
+
+from tt_keras import models
+from tt_keras.config import load_config
+from tt_keras.frontends import registry
+from tt_keras.model_folder import ModelFolder
+from tt_keras.models import weights
+
+
+def test_the_english_preset_opens_whole_and_is_what_its_config_says():
+    folder = ModelFolder.open("english")
+    assert folder.config == load_config("english")
+    stored, loaded = weights.read_arrays(folder.weights), models.load(folder, dtype="float32")
+    found = weights.named_weights(loaded)
+    assert found.keys() == stored.keys()
+    assert all(np.array_equal(found[name].numpy(), array) for name, array in stored.items())
+
+
+@pytest.mark.parametrize(
+    ("name", "preset"),
+    [
+        ("src/a.cpp", "c"),
+        ("README.md", "english"),
+        ("notes/LETTER.TXT", "english"),
+        ("src/CMakeLists.txt", None),
+        ("requirements-dev.txt", None),
+        ("a.rst", None),
+    ],
+)
+def test_a_files_name_picks_the_preset(name, preset):
+    assert registry.front_end_for(name) == preset
