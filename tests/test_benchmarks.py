@@ -1,11 +1,19 @@
 """The benchmark's arithmetic and its table. No test asserts a time."""
 
+import types
+
 import pytest
 import tensorflow as tf
 from helpers import VOCABULARY, batch_of, tiny_model
 from tt_keras.tools import benchmark
 
+from tt_keras import InputError, Tree, TreeDecoder
+from tt_keras.benchmarks import sentences
 from tt_keras.benchmarks.measuring import training_flops
+from tt_keras.config import load_config
+from tt_keras.corpora.example import Example
+from tt_keras.decoding.results import Decoded, Hypothesis
+from tt_keras.trees.status import Status
 
 
 @pytest.mark.parametrize("copy_actions", [False, True])
@@ -34,3 +42,20 @@ def test_the_table_has_ratios_and_peak_memory(toy, command):
         float(cells["Ours"]) / float(cells["Theirs"]), rel=0.02
     )
     assert float(cells["Peak MB |"].rstrip(" |")) > 100
+
+
+def test_sentences_with_and_without_errors_are_timed_apart():
+    seen = []
+
+    def search(texts, *_):
+        seen.append([" ".join(Tree.from_brackets(text).leaves()) for text in texts])
+        return [Decoded(Status.OK, [Hypothesis(text, 0.0, 1.0)]) for text in texts]
+
+    pairs = [("(S It is .)", "(S It is .)"), ("(S It are .)", "(S It is .)")]
+    data = types.SimpleNamespace(examples=lambda _: [Example(a, (b,)) for a, b in pairs])
+    decoder = TreeDecoder(load_config("english_small"), VOCABULARY, lambda: search)
+    rows = sentences.correcting(decoder, data, inputs=5, repeats=1)
+    assert [row.work for row in rows] == ["Sentences with errors", "Correct sentences"]
+    assert seen == 2 * [["It are ."]] + 2 * [["It is ."]]
+    with pytest.raises(InputError, match="needs a model of English"):
+        sentences.correcting(TreeDecoder.load("c"), data, inputs=5, repeats=1)

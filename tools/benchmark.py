@@ -2,6 +2,7 @@
 
 Usage: tt-benchmark --data_dir=JULIET/preset [--suite=search,start_up]
        tt-benchmark --data_dir=JULIET/preset --suite=latency --model=EXPORT
+       tt-benchmark --data_dir=ENGLISH_DATA --suite=sentences --model=english
        tt-benchmark --data_dir=CONLL_FOLDER --suite=scorer
        tt-benchmark --data_dir=JULIET_FOLDER --suite=round_trip
        tt-benchmark --data_dir=STUDENTS_FOLDER --suite=students
@@ -65,8 +66,9 @@ def main(_: list[str]) -> int:
     if FLAGS.suite == ["latency"]:
         print(_latency(data))
         return cli.DONE
-    if unknown := [name for name in FLAGS.suite if name not in suites.NAMES]:
-        raise InputError(f"--suite: '{unknown[0]}' is not one of {', '.join(suites.NAMES)}")
+    known = (*suites.NAMES, *suites.ON_REQUEST)
+    if unknown := [name for name in FLAGS.suite if name not in known]:
+        raise InputError(f"--suite: '{unknown[0]}' is not one of {', '.join(known)}")
     ModelFolder.open(FLAGS.model)
     if not all(map(importlib.util.find_spec, ("keras_hub", "ctranslate2"))):
         _COMMAND.note("leaving out the peers. They need: pip install 'tt-keras[benchmark]'")

@@ -13,6 +13,7 @@ from tt_keras.data.folder import DataFolder
 from tt_keras.decoder import TreeDecoder
 
 NAMES = ("base", "preset", "gather", "search", "start_up", "growth", "prepare")
+ON_REQUEST = ("sentences",)
 # One of the paper's batches would take a CPU most of a minute.
 _BASE_OVERRIDES = ["batch_tokens=4000", "batch_groups=2"]
 _GROWTH_SIZES = [200, 500, 1000, 2000]
@@ -64,7 +65,7 @@ def _lines(name: str, job: Job) -> list[str]:
 def _measure(name: str, job: Job, trained: dict[str, Config]) -> list[Row]:
     if name == "prepare":
         return preparing.growth()
-    from tt_keras.benchmarks import decoding, training
+    from tt_keras.benchmarks import decoding, sentences, training
 
     data = DataFolder(job.data_dir)
     if name in trained:
@@ -76,6 +77,8 @@ def _measure(name: str, job: Job, trained: dict[str, Config]) -> list[Row]:
         )
     if name == "search":
         return decoding.search(job.model, data, job.inputs, job.repeats)
+    if name == "sentences":
+        return sentences.correcting(TreeDecoder.load(job.model), data, job.inputs, job.repeats)
     if name == "start_up":
         return decoding.start_up(job.model, job.repeats)
     return decoding.growth(job.model, _GROWTH_SIZES, job.repeats)
