@@ -77,6 +77,11 @@ def test_neighbouring_words_are_voted_on_apart():
     assert result.text == "These cats sleeps."
 
 
+def test_rival_rewrites_of_a_phrase_do_not_add_up_to_a_deletion():
+    corrector = ballots({"He was calm .": 0.45, "He is calm .": 0.45, "He have a calm .": 0.1})
+    assert corrector.correct("He have a calm.", min_confidence=0.55).edits == []
+
+
 @pytest.mark.parametrize(
     ("text", "expected", "confidence"),
     [
@@ -84,6 +89,7 @@ def test_neighbouring_words_are_voted_on_apart():
         ("She go, I beleive.", "She goes, I believe.", 0.9),
         # A name, code, a coinage, and both ways to spell one word.
         ("Recieve and `recieve` ask bitcoin modelers and modellers.", None, None),
+        ("We winned, sitted and thinked about hexene.", None, None),
     ],
 )
 def test_safe_misspellings_are_corrected_whatever_the_model_says(text, expected, confidence):

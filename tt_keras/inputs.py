@@ -23,7 +23,12 @@ def expand(
     paths: dict[str, str] = {}
     for name in named:
         if os.path.isdir(name):
-            found = [p for p in selection.walk(name, fail) if registry.has_suffix(p, suffixes)]
+            found = [
+                path
+                for path in selection.walk(name, fail)
+                if registry.has_suffix(path, suffixes)
+                and not (suffixes == registry.SUFFIXES["english"] and registry.is_build_file(path))
+            ]
             if not found:
                 note(f"{name}: holds no code to correct")
         else:

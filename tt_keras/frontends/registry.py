@@ -77,9 +77,14 @@ SUFFIXES = {name: front_end.suffixes for name, front_end in FRONT_ENDS.items()}
 
 def front_end_for(path: str) -> str | None:
     """Names the front end, and so the preset, that goes with a file's extension."""
-    if _NOT_PROSE.fullmatch(pathlib.PurePath(path).name):
+    if is_build_file(path):
         return None
     return next((name for name in presets.folders() if reads(name, path)), None)
+
+
+def is_build_file(path: str) -> bool:
+    """Says whether a `.txt` file's name shows that it holds no prose."""
+    return bool(_NOT_PROSE.fullmatch(pathlib.PurePath(path).name))
 
 
 def reads(front_end: str, path: str) -> bool:

@@ -76,7 +76,8 @@ def _paths(name: str) -> list[pathlib.Path]:
             return fetch(offline=False)
     # Its errors are those of whichever HTTP library its release uses.
     except Exception as error:
-        reason = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
+        first_line = (str(error).strip().splitlines() or [type(error).__name__])[0]
+        reason = first_line.split(". ")[0][:200]
         raise InputError(
             f"{name}: no such folder, and it cannot be downloaded ({reason}). Put its "
             f"{', '.join(FILES)} into a folder, and give --set=pretrained=FOLDER."

@@ -10,6 +10,8 @@ from symspellpy import SymSpell, Verbosity
 _WORDS = "frequency_dictionary_en_82_765.txt"
 # Two slips in a shorter word leave too little of it.
 _LONG_WORD = 7
+# The count in the list that about 20,000 words reach.
+_COMMON = 1_200_000
 _CONTRACTION = re.compile(
     "(do|does|did|is|are|was|were|has|have|had|could|would|should)(n)(t)"
     "|(you|they)()(re|ve|ll)|(that|there|what)()(s)"
@@ -40,11 +42,16 @@ def without_slip(word: str) -> str:
     if not re.fullmatch("[a-z]{6,}", word) or (meant := respell(word)) == word:
         return word
     is_american = meant == re.sub("(?<=[aeiou])l(?=(ed|ers?|ing|ors?|ous)$)", "ll", word)
-    return meant if _outline(meant) == _outline(word) and not is_american else word
+    if is_american or _counts().get(meant, 0) < _COMMON or _outline(meant) != _outline(word):
+        return word
+    # `thinked` is a wrong form of its verb, and no slip for `thanked`.
+    stems = (word[:-1], word[:-2], _undoubled(word[:-2])) if word.endswith("ed") else ()
+    pasts = [form for stem in stems for form in lemminflect.getAllInflections(stem).get("VBD", ())]
+    return meant if meant in pasts or not pasts else word
 
 
 def _outline(word: str) -> str:
-    """Hides `ie` for `ei`, doubled letters, and the weak vowels inside a word."""
+    """Hides `ie` for `ei`, doubled letters, and `a`, `e` and `i` inside a word."""
     single = _undoubled(word.replace("ie", "ei"))
     return single[:2] + re.sub("[aei]", "a", single[2:-1]) + single[-1]
 

@@ -48,15 +48,21 @@ def vote(
 
 
 def _changes(old: Sequence[str], new: Sequence[str]) -> Iterator[_Change]:
-    """Splits each run of changed words, so that a change does not depend on its neighbours."""
+    """Splits each run of changed words into the parts that make sense without the others."""
     for start, end, words in rewriting.changes(old, new):
-        # The words pair off from the right, unless the first two look like forms of one word.
-        while start < end and words:
-            if old[start][:2].lower() == words[0][:2].lower():
-                yield start, start + 1, (words.pop(0),)
-                start += 1
-            else:
-                yield end - 1, end, (words.pop(),)
-                end -= 1
-        if start < end or words:
+        while start < end and words and _are_alike(old[start], words[0]):
+            yield start, start + 1, (words.pop(0),)
+            start += 1
+        while start < end and words and _are_alike(old[end - 1], words[-1]):
+            yield end - 1, end, (words.pop(),)
+            end -= 1
+        if end - start == len(words):
+            yield from ((place, place + 1, (word,)) for place, word in enumerate(words, start))
+        else:
+            # If two words become one, the loss of either must not gather votes by itself.
             yield start, end, tuple(words)
+
+
+def _are_alike(old: str, new: str) -> bool:
+    """Guesses whether two words are forms of one."""
+    return old[:2].lower() == new[:2].lower()
