@@ -101,6 +101,7 @@ class TrainingConfig:
     best_by: str = _choice("loss", "trees_right", "f_score")
     patience: int = _setting(0, 0)
     average_last: int = _setting(1, 1)
+    init_share: float = _setting(0.0, 0, 1)
     log_every: int = _setting(50, 1)
     samples: int = _setting(4, 0)
     calibration_examples: int = _setting(0, 0)

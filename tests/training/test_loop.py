@@ -255,6 +255,21 @@ def test_fine_tuning_keeps_each_labels_embedding_in_a_grown_vocabulary(run, tmp_
     )
 
 
+def test_fine_tuning_can_end_part_of_the_way_back_however_often_it_is_run(run, data, tmp_path):
+    def tuned(*overrides):
+        folder = loop.train(config("steps=4", *overrides), data, tmp_path / "new", init_from=base)
+        return weights.read_arrays(folder.weights)
+
+    base = run("base", "steps=4")
+    old, new = weights.read_arrays(base.weights), tuned()
+    assert not all(np.allclose(old[name], new[name]) for name in old)
+    for _ in range(2):
+        for name, found in tuned("init_share=0.25").items():
+            np.testing.assert_allclose(found, 0.25 * old[name] + 0.75 * new[name], atol=1e-6)
+    with pytest.raises(InputError, match="needs --init_from"):
+        run("new", "init_share=0.25")
+
+
 def test_two_workers_on_loopback_equal_one(data, tmp_path):
     with socket.socket() as first, socket.socket() as second:
         for reserved in (first, second):

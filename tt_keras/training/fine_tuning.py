@@ -45,7 +45,24 @@ def initial_weights(
     """
     arrays = weights.read_arrays(base.weights)
     old = arrays[_EMBEDDING].astype(np.float32)
-    ids = [0] + [vocabulary.action_id(base.vocabulary.action(i)) for i in range(1, len(old))]
     table = 0.1 * fresh[_EMBEDDING] + old.mean(axis=0)
-    table[ids] = old
+    table[_new_ids(base, vocabulary, len(old))] = old
     return {**fresh, **arrays, _EMBEDDING: table}
+
+
+def blended(
+    base: ModelFolder, vocabulary: Vocabulary, tuned: Mapping[str, np.ndarray], share: float
+) -> dict[str, np.ndarray]:
+    """Moves fine-tuned weights a share of the way back. What the base lacks stays as it is."""
+    result, arrays = (
+        {name: x.copy() for name, x in tuned.items()},
+        weights.read_arrays(base.weights),
+    )
+    for name in arrays.keys() & result.keys():
+        rows = _new_ids(base, vocabulary, len(arrays[name])) if name == _EMBEDDING else ...
+        result[name][rows] += share * (arrays[name] - result[name][rows])
+    return result
+
+
+def _new_ids(base: ModelFolder, vocabulary: Vocabulary, count: int) -> list[int]:
+    return [0] + [vocabulary.action_id(base.vocabulary.action(i)) for i in range(1, count)]

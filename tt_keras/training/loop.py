@@ -80,7 +80,7 @@ class _Run:
         init_from: ModelFolder | None,
     ) -> None:
         self._folder, self._team, self._settings = folder, team, folder.config.training
-        self._checkpoints = checkpoints.Checkpoints(folder.path)
+        self._checkpoints, self._base = checkpoints.Checkpoints(folder.path), init_from
         plan.check_resumable(folder, bool(self._checkpoints.steps()))
         settings, self._copying = self._settings, folder.config.model.copy_actions
         streams = [
@@ -283,6 +283,9 @@ class _Run:
         if settings.patience and state.best is not None and (score is None or state.best < score):
             note(f"keeping the weights of step {state.best_step}")
             arrays = weights.read_arrays(self._folder.path / BEST / self._folder.weights.name)
+        if self._base and (share := settings.init_share):
+            note(f"moving the weights {share:.0%} of the way back to those of {self._base.path}")
+            arrays = fine_tuning.blended(self._base, self._folder.vocabulary, arrays, share)
         self._write_model(self._folder.path, arrays)
         if settings.calibration_examples and self._folder.config.decoding.correction:
             if self._team.is_chief:

@@ -23,6 +23,8 @@ def model_folder(
         raise InputError("a fused model cannot be trained. Train its corrector, and run tt-fuse.")
     if config.training.needs_init and not init_from and not (path / MANIFEST).exists():
         raise InputError("this config starts from a pre-trained model. Name it as --init_from.")
+    if config.training.init_share and not init_from:
+        raise InputError("training.init_share needs --init_from, and so does resuming with it.")
     for data, weight in sources:
         if not 0 < weight < math.inf:
             raise InputError(f"{data.path}: its weight must be above 0, not {weight}")
