@@ -83,6 +83,10 @@ py_library(
 [py_binary(
     name = "tt-" + command,
     srcs = ["tt_keras/tools/%s.py" % command.replace("-", "_")],
+    data = [
+        "examples/inventory.c",
+        "examples/letter.md",
+    ] if command == "correct" else [],
     main = "tt_keras/tools/%s.py" % command.replace("-", "_"),
     deps = [":library"],
 ) for command in COMMANDS]

@@ -43,7 +43,7 @@ def test_every_source_file_belongs_to_a_bazel_target():
         path.relative_to(ROOT).as_posix()
         for folder in ("tt_keras", "tools", "configs", "examples")
         for path in (ROOT / folder).rglob("*")
-        if path.is_file() and path.suffix not in (".pyc", ".c") and path.name != "letter.md"
+        if path.is_file() and path.suffix != ".pyc"
     }
     assert owned == sources
 

@@ -61,8 +61,15 @@ class FrontEnd(NamedTuple):
 def _english(flat: bool) -> FrontEnd:
     read = functools.partial(english.read, flat=flat)
     reread = functools.partial(english.reread, flat=flat)
-    base = FrontEnd(read, english.SUFFIXES, inflection.words_of, "tokenized", reread)
-    return base._replace(vote=voting.vote, respell=english.respelled)
+    return FrontEnd(
+        read,
+        english.SUFFIXES,
+        inflection.words_of,
+        "tokenized",
+        reread,
+        vote=voting.vote,
+        respell=english.respelled,
+    )
 
 
 FRONT_ENDS = {

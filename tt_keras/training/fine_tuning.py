@@ -54,10 +54,8 @@ def blended(
     base: ModelFolder, vocabulary: Vocabulary, tuned: Mapping[str, np.ndarray], share: float
 ) -> dict[str, np.ndarray]:
     """Moves fine-tuned weights a share of the way back. What the base lacks stays as it is."""
-    result, arrays = (
-        {name: x.copy() for name, x in tuned.items()},
-        weights.read_arrays(base.weights),
-    )
+    arrays = weights.read_arrays(base.weights)
+    result = {name: x.copy() for name, x in tuned.items()}
     for name in arrays.keys() & result.keys():
         rows = _new_ids(base, vocabulary, len(arrays[name])) if name == _EMBEDDING else ...
         result[name][rows] += share * (arrays[name] - result[name][rows])
