@@ -13,6 +13,7 @@ from tt_keras.config import Config, ModelConfig
 
 WIDTH = 12
 SIZES = {"d_model": WIDTH, "d_ff": 16, "num_heads": 3}
+EXTENSIONS = dict.fromkeys("copy_actions tree_heads norm_first namesakes locator".split(), True)
 SHORT = ("(S (NP a dog) b)", "(S (NP dog) b cat)")
 LONG = ("(S (NP a b c d) (VP e f (NP g h)))", "(S (VP (NP h g) f e) (NP d c b a) cat)")
 
@@ -76,7 +77,7 @@ CASES = {
     ),
     "TreeTransformer": Case(_transformer(), lambda model, x: model(x), "target_actions"),
     "TreeTransformer with extensions": Case(
-        _transformer(copy_actions=True, tree_heads=True, norm_first=True),
+        lambda: TreeTransformer(VOCABULARY, 2, 1, **SIZES, **EXTENSIONS),
         lambda model, x: model(x),
         "target_actions",
         True,

@@ -52,6 +52,8 @@ class ModelConfig:
     pretrained_width: int = _setting(768, 1)
     adapted_layers: int = _setting(0, 0)
     adapter_rank: int = _setting(64, 1)
+    namesakes: bool = False
+    locator: bool = False
 
 
 @dataclasses.dataclass(frozen=True)
@@ -198,7 +200,7 @@ class Config:
             found = {
                 k: v
                 for k, v in found.items()
-                if k not in ("model.architecture", "model.tree_heads")
+                if k not in ("model.architecture", "model.tree_heads", "model.namesakes")
             }
         if self.model.pretrained and other.model.pretrained:
             found.pop("model.pretrained", None)
@@ -320,6 +322,10 @@ def _check_combinations(config: Config) -> None:
             f"model.architecture={config.model.architecture} needs model.copy_actions=false and "
             "model.tree_heads=false"
         )
+    if config.model.namesakes and config.model.architecture != "tree_transformer":
+        raise InputError("model.namesakes goes only with a Tree-Transformer")
+    if config.model.locator and not config.model.copy_actions:
+        raise InputError("model.locator needs model.copy_actions=true")
     if config.model.pretrained and (
         config.model.architecture != "tree_transformer" or config.model.fused
     ):

@@ -7,12 +7,17 @@ LONGER = ("(S (NP a b c d e f) (VP g h i j k))", "(S (VP g h (NP i j) x y z) (NP
 VARIANTS = {
     "paper": {},
     "ours": {"copy_actions": True, "tree_heads": True, "norm_first": True},
+    "locating": {"copy_actions": True, "namesakes": True, "locator": True},
 }
 
 
 @pytest.fixture(scope="module", params=VARIANTS)
 def model(request):
-    return tiny_model(**VARIANTS[request.param])
+    model, rng = tiny_model(**VARIANTS[request.param]), np.random.default_rng(0)
+    # A kernel that starts at zero would hide its layer.
+    for weight in (w for w in model.weights if w.name == "kernel" and not w.numpy().any()):
+        weight.assign(rng.normal(0, 0.2, weight.shape))
+    return model
 
 
 def test_outputs_are_distributions_without_padding(model):

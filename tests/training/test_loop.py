@@ -20,7 +20,7 @@ from tt_keras.data.prepare import prepare
 from tt_keras.errors import Stopped
 from tt_keras.model_folder import ModelFolder
 from tt_keras.models import weights
-from tt_keras.training import checkpoints, devices, loop
+from tt_keras.training import checkpoints, devices, loop, plan
 from tt_keras.training.trainer import Trainer
 
 SETTINGS = """d_model=8 d_ff=8 copy_actions=false tree_heads=false dropout=0.2 batch_tokens=150
@@ -253,6 +253,14 @@ def test_fine_tuning_keeps_each_labels_embedding_in_a_grown_vocabulary(run, tmp_
     np.testing.assert_array_equal(
         *(m.encoder(TreeTokenizer(m.vocabulary)(texts)) for m in (old, new))
     )
+
+
+def test_fine_tuning_adds_optional_parts_and_never_drops_them(data, tmp_path):
+    sizes = "copy_actions=true", "num_layers=2"
+    base = ModelFolder(tmp_path / "base", config(*sizes, "locator=true"), data.vocabulary)
+    wanted = config(*sizes, "namesakes=true")
+    planned = plan.model_folder(wanted, [(data, 1)], tmp_path / "new", base).config
+    assert planned.model == config(*sizes, "locator=true", "namesakes=true").model
 
 
 def test_fine_tuning_can_end_part_of_the_way_back_however_often_it_is_run(run, data, tmp_path):

@@ -16,6 +16,7 @@ from tt_keras.layers.base import (
     serializable,
 )
 from tt_keras.layers.dropout import Dropout
+from tt_keras.layers.namesakes import NamesakeLinks, find_namesakes
 from tt_keras.layers.transformer import TreeEncoderLayer
 from tt_keras.layers.tree_convolution import TreeConvolution
 from tt_keras.layers.tree_heads import NUM_TREE_HEADS, tree_head_bias
@@ -45,6 +46,7 @@ class TreeEncoder(keras.layers.Layer):
         tree_heads: Bias three heads by the tree's shape.
         extra_width: If not 0, the input also has `source_states`: so many floats for each node,
             from another encoder, which are projected and added to the embeddings.
+        namesakes: Between the layers, link the leaves that have the same label.
     """
 
     def __init__(
@@ -62,6 +64,7 @@ class TreeEncoder(keras.layers.Layer):
         norm_first: bool = False,
         tree_heads: bool = False,
         extra_width: int = 0,
+        namesakes: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -73,6 +76,7 @@ class TreeEncoder(keras.layers.Layer):
         self.dropout, self.attention_dropout = dropout, attention_dropout
         self.ff_dropout, self.word_dropout = ff_dropout, word_dropout
         self.norm_first, self.tree_heads, self.extra_width = norm_first, tree_heads, extra_width
+        self.namesakes = namesakes
         # Under mixed precision, ids that come as floats would be rounded.
         self.autocast = False
 
@@ -92,12 +96,19 @@ class TreeEncoder(keras.layers.Layer):
         if extra_width:
             self.extra_dropout = Dropout(dropout, dtype=policy)
             self.extra_input = Projection(d_model, dtype=policy, name="extra_input")
+        if namesakes:
+            self.links = [
+                NamesakeLinks(d_model, dtype=policy, name=f"links_{i}")
+                for i in range(num_layers - 1)
+            ]
 
     def build(self, input_shape: Any = None) -> None:
         self.embedding.build((None, None))
         build_all([self.input_block, *self.blocks, self.norm], self.d_model)
         if self.extra_width:
             build_all([self.extra_input], self.extra_width)
+        if self.namesakes:
+            build_all(self.links, self.d_model)
 
     def call(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Tensor:
         tokens, parents, siblings = (
@@ -112,7 +123,10 @@ class TreeEncoder(keras.layers.Layer):
             states += self.extra_input(self.extra_dropout(extra, training=training))
         states = self.input_block(states, parents, siblings, training=training)
         states = self.input_dropout(states, training=training)
-        for layer in self.blocks:
+        linked = find_namesakes(tokens, self.is_leaf(tokens)) if self.namesakes else None
+        for number, layer in enumerate(self.blocks):
+            if linked and number:
+                states = self.links[number - 1](states, *linked)
             states = layer(states, parents, siblings, bias, training=training)
         return self.norm(states)
 
@@ -132,5 +146,6 @@ class TreeEncoder(keras.layers.Layer):
 
     def get_config(self) -> dict[str, Any]:
         names = """vocabulary_size first_parent_id num_layers d_model d_ff num_heads dropout
-            attention_dropout ff_dropout word_dropout norm_first tree_heads extra_width""".split()
+            attention_dropout ff_dropout word_dropout norm_first tree_heads extra_width
+            namesakes""".split()
         return {**super().get_config(), **{name: getattr(self, name) for name in names}}

@@ -11,6 +11,15 @@ _DECAY = 1.5
 _SELF_DISTANCE = 8.0
 
 
+def subtree_ends(parents: Tensor) -> Tensor:
+    """Returns `[batch, nodes, 1]`: the position after each node's subtree."""
+    positions = ops.arange(ops.shape(parents)[1], dtype="int32")
+    query, key = positions[:, None], positions[None, :]
+    # A subtree runs up to the first later node whose parent lies before the subtree's root.
+    leaves_subtree = ops.logical_and(key > query, ops.cast(parents, "int32")[:, None, :] < query)
+    return ops.min(ops.where(leaves_subtree, key, ops.shape(parents)[1]), axis=-1, keepdims=True)
+
+
 def tree_head_bias(parents: Tensor, is_leaf: Tensor, num_heads: int) -> Tensor:
     """Points head 0 at a node's own subtree, head 1 at earlier leaves, and head 2 at later ones.
 
@@ -24,10 +33,7 @@ def tree_head_bias(parents: Tensor, is_leaf: Tensor, num_heads: int) -> Tensor:
     """
     positions = ops.arange(ops.shape(parents)[1], dtype="int32")
     query, key = positions[:, None], positions[None, :]
-    # A subtree runs up to the first later node whose parent lies before the subtree's root.
-    leaves_subtree = ops.logical_and(key > query, ops.cast(parents, "int32")[:, None, :] < query)
-    end = ops.min(ops.where(leaves_subtree, key, ops.shape(parents)[1]), axis=-1, keepdims=True)
-    subtree = mask_to_bias(ops.logical_and(key >= query, key < end))
+    subtree = mask_to_bias(ops.logical_and(key >= query, key < subtree_ends(parents)))
 
     leaf = ops.cast(is_leaf, "float32")
     through = ops.cumsum(leaf, axis=1)

@@ -20,6 +20,7 @@ class Source(NamedTuple):
         tokens: `[batch, nodes]`.
         parents: `[batch, nodes]`.
         right_siblings: `[batch, nodes]`.
+        edit_odds: What the model's `Locator` returned, if it has one.
     """
 
     memory: Tensor
@@ -27,6 +28,7 @@ class Source(NamedTuple):
     tokens: Tensor
     parents: Tensor
     right_siblings: Tensor
+    edit_odds: Tensor = ()
 
 
 def look_up(table: Tensor, index: Tensor) -> Tensor:

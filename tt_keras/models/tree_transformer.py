@@ -18,6 +18,7 @@ from tt_keras.layers.base import (
     serializable,
 )
 from tt_keras.layers.dropout import Dropout
+from tt_keras.layers.locator import Locator
 from tt_keras.layers.transformer import LayerCache
 from tt_keras.layers.tree_convolution import gather_nodes, gather_relatives
 from tt_keras.models.base import Transducer
@@ -74,6 +75,8 @@ class TreeTransformer(Transducer):
         pretrained_width: The width of its states.
         adapted_layers: How many of the last of those layers get adapters, which are our weights.
         adapter_rank: The inner width of an adapter.
+        namesakes: Link the source's leaves that have the same label, such as a variable's uses.
+        locator: With `copy_actions`: let one node's odds of an edit open the whole path to it.
 
     Attributes:
         encoder: The `TreeEncoder`, which can be used by itself.
@@ -105,6 +108,8 @@ class TreeTransformer(Transducer):
         pretrained_width: int = 768,
         adapted_layers: int = 0,
         adapter_rank: int = 64,
+        namesakes: bool = False,
+        locator: bool = False,
         **kwargs: Any,
     ) -> None:
         rates = (dropout, attention_dropout, ff_dropout)
@@ -113,9 +118,11 @@ class TreeTransformer(Transducer):
             source_word_dropout, target_word_dropout, norm_first, copy_actions, tree_heads,
             pretrained=pretrained, pretrained_layers=pretrained_layers,
             pretrained_width=pretrained_width, adapted_layers=adapted_layers,
-            adapter_rank=adapter_rank,
+            adapter_rank=adapter_rank, namesakes=namesakes, locator=locator,
         )  # fmt: skip
         super().__init__(vocabulary, options, settings, **kwargs)
+        if locator and not copy_actions:
+            raise ValueError("locator needs copy_actions=True")
 
         policy, sizes = self.dtype_policy, (d_model, d_ff, num_heads, *rates)
         self.encoder = self._make_encoder(options)
@@ -138,13 +145,14 @@ class TreeTransformer(Transducer):
             self.pointer = layers.Pointer(d_model, dtype=policy, name="pointer")
             self.copied_input = Projection(d_model, dtype=policy, name="copied_input")
             self.cursor_input = Projection(d_model, dtype=policy, name="cursor_input")
+        self.locator = Locator(d_model, dtype=policy, name="locator") if locator else None
 
     def _make_encoder(self, options: ModelConfig) -> keras.layers.Layer:
         return layers.TreeEncoder(
             self.vocabulary_size, self.first_parent_id, options.num_layers, options.d_model,
             options.d_ff, options.num_heads, options.dropout, options.attention_dropout,
             options.ff_dropout, options.source_word_dropout, options.norm_first, options.tree_heads,
-            options.pretrained_width if options.pretrained else 0,
+            options.pretrained_width if options.pretrained else 0, options.namesakes,
             dtype=self.dtype_policy, name="encoder",
         )  # fmt: skip
 
@@ -161,6 +169,16 @@ class TreeTransformer(Transducer):
                 self.add_weight(shape=(2, self.d_model), initializer="random_normal", name=name)
                 for name in ("missing_cursor", "copy_kinds")
             )
+        if self.locator:
+            build_all([self.locator], self.d_model)
+
+    def encode(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Source:
+        """Encodes `source_tokens`, `source_parents` and `source_siblings`."""
+        source = super().encode(inputs, training)
+        if not self.locator:
+            return source
+        odds = self.locator(source.memory, source.parents, source.tokens != PAD_ID)
+        return source._replace(edit_odds=odds)
 
     def call(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Tensor:
         if self.copy_actions and "target_cursors" not in inputs:
@@ -243,6 +261,8 @@ class TreeTransformer(Transducer):
         if not self.copy_actions:
             return ops.log_softmax(logits)
         pointed = self.pointer(states, source.memory, favoured(source, cursors))
+        if self.locator:
+            pointed += self.locator.opening(states, source.edit_odds, cursors)
         possible = ops.stack([source.tokens != PAD_ID, source.tokens >= self.first_parent_id], -1)
         pointed = ops.reshape(pointed + mask_to_bias(possible)[:, None], (batch, steps, -1))
         scores = ops.log_softmax(ops.concatenate([logits, pointed], axis=-1))

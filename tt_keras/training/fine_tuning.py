@@ -34,6 +34,12 @@ def with_adapters(base: ModelFolder, config: Config) -> ModelFolder:
     return dataclasses.replace(base, config=base.config.updated({"model": wanted}))
 
 
+def with_parts_of(other: Config, config: Config) -> Config:
+    """Adds another config's optional parts: fine-tuning can add these, and never drops them."""
+    parts = {key: True for key in ("namesakes", "locator") if getattr(other.model, key)}
+    return config.updated({"model": parts})
+
+
 def initial_weights(
     base: ModelFolder, vocabulary: Vocabulary, fresh: Mapping[str, np.ndarray]
 ) -> dict[str, np.ndarray]:

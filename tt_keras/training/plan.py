@@ -1,5 +1,6 @@
 """Checks, before any training, that a config, its data and a model folder fit together."""
 
+import dataclasses
 import math
 import pathlib
 from collections.abc import Sequence
@@ -46,8 +47,10 @@ def model_folder(
     language = {"front_end": first.front_end, **first.language}
     if init_from:
         fine_tuning.check_vocabulary(init_from, first.vocabulary)
+        config = fine_tuning.with_parts_of(init_from.config, config)
+        start = fine_tuning.with_adapters(init_from, config)
         _check_shape(
-            fine_tuning.with_adapters(init_from, config),
+            dataclasses.replace(start, config=fine_tuning.with_parts_of(config, start.config)),
             config,
             "Leave out --config to use the model's own.",
         )
