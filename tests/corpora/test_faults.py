@@ -1,9 +1,11 @@
+import random
+
 import pytest
 
-from tt_keras import Vocabulary
-from tt_keras.corpora.real import faults
-from tt_keras.frontends.base import apply_edits
-from tt_keras.frontends.c import document, rules
+from tt_keras import Tree, Vocabulary
+from tt_keras.corpora.real import faults, rewrites, slips
+from tt_keras.frontends.base import Rejected, apply_edits
+from tt_keras.frontends.c import document, endings, rules
 from tt_keras.frontends.c.slots import Slots
 from tt_keras.frontends.changes import Change
 from tt_keras.frontends.lines import Lines
@@ -98,3 +100,58 @@ def test_a_null_check_in_another_style_is_a_fix_too():
         "dropped NULL check"
     ]
     assert function("s = malloc(n); if (s == NULL) { return; }")[1].raw in fault.other_fixes
+
+
+@pytest.mark.parametrize(
+    ("kind", "body", "rewritten"),
+    [
+        ("wrong allocation size", "s = calloc(n, sizeof(*s));", "s = malloc(n * sizeof(*s));"),
+        (
+            "dropped NULL check",
+            "if ((s = malloc(n)) == NULL) return;",
+            "s = malloc(n); if (s == NULL) return;",
+        ),
+        ("dropped NULL check", "if (!(s = strdup(s))) exit(1);", "s = strdup(s); if (!s) exit(1);"),
+        ("format string", r'fprintf(stderr, "no %s\n", s);', 'fprintf(stderr, "%s", s);'),
+    ],
+)
+def test_a_rewrite_makes_room_for_a_rare_fault(kind, body, rewritten):
+    before, after = (function(text)[1].raw for text in (body, rewritten))
+    assert rewrites.rewritten(before, random.Random(0)) == {kind: after}
+    assert kind in faults.inject(after).keys() - faults.inject(before).keys()
+
+
+def test_every_slip_is_undone_by_the_target_made_for_it():
+    body = r"""int t = 0; scanf("%d", &n);
+        for (int i = 0; i < n - 1; i++) { t = t + s[i]; if (t > 9) t++; else if (n) n = t; }
+        printf("Sum:\n"); printf("%02d\n", t);"""
+    correct = function(body)[1].raw
+    found = slips.inject(correct, 300, random.Random(0))
+    for old, new in [("< n", "<= n"), (" = 0; s", "; s"), (r"\n", ""), ("02", ""), (" - 1", "")]:
+        assert function(body.replace(old, new))[1].raw in found
+    for flawed in found:
+        slots = Slots(flawed, NAMES.has_leaf)
+        target = slots.abstract_target(endings.marked(flawed, correct))
+        assert slots.restore(target, ()) == correct != flawed
+
+
+@pytest.mark.parametrize(
+    ("literal", "label", "expected"),
+    [
+        ('"a"', "with_newline", r'"a\n"'),
+        (r'"a \n"', "with_stop", '"a."'),
+        (r'L"a\\n"', "with_space", r'L"a\\n "'),
+        (r'"\"%d\"\n\n"', "with_nothing", r'"\"%d\""'),
+        ("'a'", "with_newline", None),
+        ('R"(a)"', "with_newline", None),
+    ],
+)
+def test_a_string_gets_another_ending(literal, label, expected):
+    text, unit = function(f"printf({literal});")
+    (argument,) = (node.children[1] for node in unit.tree.walk() if node.label == "call")
+    ended = unit.tree.transform(lambda node: Tree(label, [node]) if node == argument else node)
+    if expected is None:
+        with pytest.raises(Rejected):
+            unit.patch(ended)
+    else:
+        assert apply_edits(text, unit.patch(ended).edits) == text.replace(literal, expected)

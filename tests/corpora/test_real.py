@@ -131,6 +131,21 @@ def test_a_wrong_submission_is_paired_with_the_same_students_next_right_one(tmp_
     assert found == [("lab02/ex01", "ex01-stu_01-sub_004.c", 1), ("lab02/ex01", None, 1)]
 
 
+def test_slips_go_into_the_training_problems_only(tmp_path, command):
+    problems = {split_of(f"ITSP/{n}"): n for n in range(99)}
+    for n in problems.values():
+        fixed = PROGRAM.replace("<= 1", f"<= {n} && a > 2 * a + 3")
+        texts = {"1_buggy.c": fixed.replace("\\n", ""), "1_correct.c": fixed}
+        write_files(tmp_path / f"dataset/Lab-1/{n}", texts)
+    command(prepare, "--corpus=students", f"--input={tmp_path}", f"--output_dir={tmp_path}/d")
+    training, test = map(DataFolder(tmp_path / "d").examples, ("train", "test"))
+    assert sorted(("(with_newline" in e.targets[0], e.is_correct) for e in test) == [
+        (False, True),
+        (True, False),
+    ]
+    assert sum(not e.is_correct for e in training) > 3
+
+
 @pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
 def test_students_programs_are_judged_by_their_tests(tmp_path):
     problem = next(str(n) for n in range(99) if split_of(f"ITSP/{n}") == "test")

@@ -13,7 +13,7 @@ _ALLOCATORS = frozenset(
 _OPENERS = frozenset("fopen fdopen tmpfile".split())
 _JUMPS = frozenset("return goto break continue".split())
 # Where each function has its format.
-_FORMATS = {"printf": 0, "fprintf": 1, "sprintf": 1, "syslog": 1, "snprintf": 2}
+FORMATS = {"printf": 0, "fprintf": 1, "sprintf": 1, "syslog": 1, "snprintf": 2}
 _BINARY = "binary_expression"
 _NULL, _ZERO, _ONE = Tree("NULL"), Tree("0"), Tree("1")
 
@@ -53,6 +53,11 @@ class _Function(FlatTree):
 def _callee(node: Tree) -> str:
     node = node.children[-1] if node.label == "cast" and node.children else node
     return node.children[0].label if node.label == "call" and node.children else ""
+
+
+def acquires(node: Tree) -> bool:
+    """Says whether an expression allocates memory or opens a file."""
+    return _callee(node) in _ALLOCATORS | _OPENERS
 
 
 def _argument_of(statement: Tree, name: str) -> Tree | None:
@@ -101,7 +106,7 @@ def _dropped_null_check(function: _Function) -> Iterator[Fault]:
         leaves = action.label in _JUMPS or _argument_of(action, "exit")
         for place, value in _assignments(block[n - 1]):
             tests = [Tree("unary_expression", ["!", place]), Tree(_BINARY, [place, "==", _NULL])]
-            if leaves and test in tests and _callee(value) in _ALLOCATORS | _OPENERS:
+            if leaves and test in tests and acquires(value):
                 styles = itertools.product(tests, [action, Tree("block", [action])])
                 checks = [[], *([Tree("if", style)] for style in styles)]
                 flawed, *fixes = (
@@ -189,7 +194,7 @@ def _unbounded_copy(function: _Function) -> Iterator[Fault]:
 def _format_string(function: _Function) -> Iterator[Fault]:
     for index, call in function.each("call"):
         *head, data = call.children
-        is_format = _FORMATS.get(_callee(call)) == len(head) - 2 and head[-1].label == '"%s"'
+        is_format = FORMATS.get(_callee(call)) == len(head) - 2 and head[-1].label == '"%s"'
         if is_format and not any(leaf.startswith('"') for leaf in data.leaves()):
             yield Fault(function.with_children(index, [*head[:-1], data]))
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tt_keras import files, parallel
 from tt_keras.config import DataConfig
 from tt_keras.corpora.example import split_of
-from tt_keras.corpora.real import faults, functions
+from tt_keras.corpora.real import faults, functions, rewrites
 from tt_keras.corpora.real.functions import Pair
 from tt_keras.errors import InputError
 from tt_keras.selection import Selection
@@ -23,6 +23,8 @@ _MAX_FILE_BYTES, _FILES_PER_JOB = 1_000_000, 20
 _TRAINING_FAULTS_PER_KIND = 2
 # Of a kind's rate, 0 would keep its share of the faults, and 1 would make all kinds equal.
 _KIND_BALANCE, _MAX_RATE = 0.7, 10.0
+# A longer function is drawn less often, in proportion: it costs more, and holds one fault too.
+_SHORT_NODES = 100
 # Tests hold flaws on purpose, and a bundled library would cross the splits.
 _LEFT_OUT = "test*/ *test/ regress/ fuzz*/ vendor/ deps/ third_party/ test*.c *test.c".split()
 _COPYLEFT = re.compile(r"General\s+Public\s+Licen[cs]e|SPDX-License-Identifier:\s*[AL]?GPL")
@@ -97,21 +99,29 @@ def _pairs(file: _File, text: str, data: DataConfig) -> Iterator[Pair]:
             for fault in rng.sample(found, count):
                 targets = (tree,) if is_training else (tree, *fault.other_fixes)
                 yield Pair(file.split, fault.tree, targets, origin, kind, kind, file.project)
+        for kind, other in rewrites.rewritten(tree, rng).items() if is_training else ():
+            if found := faults.inject(other).get(kind, []):
+                place, flawed = f"{origin} ({kind})", rng.choice(found).tree
+                yield Pair(file.split, other, (other,), place, file.project, group=file.project)
+                yield Pair(file.split, flawed, (other,), place, kind, kind, file.project)
 
 
-def _rated(pairs: list[Pair]) -> list[Pair]:
+def _rated(pairs: list[Pair]) -> Iterator[Pair]:
     """Half of the draws are faults. A quarter are those functions as they were, to tell apart."""
-    sizes = collections.Counter(pair.kind for pair in pairs if pair.kind)
-    mean = sizes.total() / max(1, len(sizes))
+    brevity = [min(1.0, _SHORT_NODES / pair.source.size) for pair in pairs]
+    sizes: collections.defaultdict[str, float] = collections.defaultdict(float)
+    for pair, weight in zip(pairs, brevity, strict=True):
+        sizes[pair.kind] += weight
+    correct = sizes.pop("", 1.0)
+    mean = sum(sizes.values()) / max(1, len(sizes))
     rates = {kind: min(_MAX_RATE, (mean / size) ** _KIND_BALANCE) for kind, size in sizes.items()}
     draws: collections.defaultdict[str, float] = collections.defaultdict(float)
-    for pair in pairs:
-        draws[pair.origin] += rates.get(pair.kind, 0.0)
-    even = sum(draws.values()) / max(1, len(draws)) or 1.0
-    return [
-        pair._replace(rate=round(rates.get(pair.kind) or (even + draws[pair.origin]) / 2, 6))
-        for pair in pairs
-    ]
+    for pair, weight in zip(pairs, brevity, strict=True):
+        draws[pair.origin] += weight * rates.get(pair.kind, 0.0)
+    even = sum(draws.values()) / correct or 1.0
+    for pair, weight in zip(pairs, brevity, strict=True):
+        rate = weight * rates[pair.kind] if pair.kind else (weight * even + draws[pair.origin]) / 2
+        yield pair._replace(rate=round(rate, 6))
 
 
 def _held_out(pairs: list[Pair], data: DataConfig) -> Iterator[Pair]:

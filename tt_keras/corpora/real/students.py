@@ -1,17 +1,23 @@
 """Students' wrong programs, with their tests: ITSP and C-Pack-IPAs, split by problem."""
 
 import pathlib
+import random
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tt_keras import files
 from tt_keras.config import DataConfig
 from tt_keras.corpora.example import split_of
-from tt_keras.corpora.real import functions
+from tt_keras.corpora.real import functions, slips
 from tt_keras.corpora.real.functions import Pair
 from tt_keras.errors import InputError
+from tt_keras.frontends.c import endings
+from tt_keras.trees import Tree
 
 ITSP, C_PACK = "ITSP", "C-Pack-IPAs"
+_MAX_SLIPS, _NODES_PER_SLIP = 20, 6
+# Draws in training: of a student's own fix, and of a correct function for each slip in it.
+_FIX_RATE, _CORRECT_PER_SLIP = 3.0, 0.4
 
 
 class Program(NamedTuple):
@@ -72,8 +78,11 @@ def _c_pack(root: pathlib.Path) -> Iterator[Program]:
 def read(
     folder: files.PathLike, data: DataConfig, on_error: Callable[[InputError], None]
 ) -> list[Pair]:
-    """Returns the programs that a small change to one function fixes, and their fixed versions."""
-    pairs = []
+    """Returns the programs that a small change to one function fixes, and their fixed versions.
+
+    In the training split, every fixed program also comes with injected slips.
+    """
+    pairs, slipped = [], set()
     for program in programs(folder):
         if program.fixed is None:
             continue
@@ -83,10 +92,32 @@ def read(
             on_error(error)
             continue
         changed, same = functions.compare(data, old, new, program.path.name)
+        is_training = program.split == "train"
         if len(changed) == 1 and functions.is_small_fix(changed[0][0].raw, changed[0][1].raw):
-            family = f"{program.corpus}/{program.problem}"
-            pairs += [
-                Pair(program.split, a.raw, (b.raw,), f"{program.path.name}:{a.line}", family)
-                for a, b in [*changed, *((f, f) for f in (changed[0][1], *same))]
-            ]
+            pairs.append(_pair(program, changed[0][0].raw, changed[0][1], _FIX_RATE))
+            if not is_training:
+                pairs += [_pair(program, f.raw, f) for f in (changed[0][1], *same)]
+        if is_training and program.fixed not in slipped:
+            slipped.add(program.fixed)
+            pairs += _with_slips(program, functions.in_text(data, new, program.fixed.name))
     return pairs
+
+
+def _with_slips(program: Program, correct: Sequence[Any]) -> Iterator[Pair]:
+    for function in correct:
+        rng = random.Random(f"{program.path.name}:{function.name}")
+        tries = min(_MAX_SLIPS, function.raw.size // _NODES_PER_SLIP)
+        flawed = slips.inject(function.raw, tries, rng)
+        yield _pair(program, function.raw, function, max(1, len(flawed) * _CORRECT_PER_SLIP))
+        yield from (_pair(program, tree, function) for tree in flawed)
+
+
+def _pair(program: Program, source: Tree, fixed: Any, rate: float = 1.0) -> Pair:
+    return Pair(
+        program.split,
+        source,
+        (endings.marked(source, fixed.raw),),
+        f"{program.path.name}:{fixed.line}",
+        f"{program.corpus}/{program.problem}",
+        rate=rate if program.split == "train" else 1.0,
+    )

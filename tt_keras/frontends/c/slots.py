@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Container
 
 from tt_keras.frontends.base import Rejected
-from tt_keras.frontends.c import syntax
+from tt_keras.frontends.c import endings, syntax
 from tt_keras.trees import Tree
 
 SELF = "SELF"
@@ -71,6 +71,8 @@ class Slots:
                 return Tree(tokens[node])
             if node.is_leaf:
                 return node
+            if node.label in endings.ENDINGS:
+                return endings.applied(node)
             if node.label == "number":
                 return Tree("".join(node.leaves()))
             if prefix := _CHARACTER_LABEL.fullmatch(node.label):
