@@ -119,6 +119,18 @@ def test_a_repair_that_would_not_compile_is_rejected(old, new, reason):
         patch(body(old), body(new))
 
 
+@pytest.mark.parametrize(
+    "mark", ["/* FALLTHROUGH */", "// falls through", "/* no break */", "FALL_THRU;"]
+)
+def test_no_break_is_added_where_a_fallthrough_is_marked(mark):
+    text = "switch (n) {\ncase 1:\n  puts(p);\n  %s\ncase 2:\n  free(p);\n%sdefault:\n  n++;\n}"
+    old = body(text % (mark, ""))
+    with pytest.raises(Rejected, match="falls through"):
+        patch(old, body(text % (mark + "\n  break;", "")))
+    new = body(text % (mark, "  break;\n"))
+    assert repair(old, new) == new
+
+
 def test_a_changed_signature_and_a_syntax_error_are_rejected():
     with pytest.raises(Rejected, match="signature"):
         patch("void f(int n) { n++; }", "void f(long n) { n--; }")

@@ -1,6 +1,11 @@
 """Checks on a repair that parses well: would a compiler take it, and does it do anything?"""
 
+import re
+from collections.abc import Sequence
+
+from tt_keras.frontends.base import Edit
 from tt_keras.frontends.c import syntax
+from tt_keras.frontends.splice import Span
 from tt_keras.trees import Tree
 
 _SCOPES = frozenset("block for for_range_loop catch_clause lambda_expression".split())
@@ -11,6 +16,10 @@ _NEEDS_AROUND = {
     "case": {"switch"},
     "default": {"switch"},
 }
+_BREAK = re.compile(r"\bbreak\b")
+_FALLS_THROUGH = re.compile(r"fall(s|ing)?[\s_-]*thr(ough|u)|no[ _]?break", re.IGNORECASE)
+# As many as `__attribute__((fallthrough));` has from its word on.
+_MARK_TOKENS = 4
 
 
 def faults(function: Tree, variables: set[str]) -> set[str]:
@@ -56,6 +65,20 @@ def faults(function: Tree, variables: set[str]) -> set[str]:
         children = node.children[:1] if node.label == "field_expression" else node.children
         stack += [None, *reversed(children)]
     return found | {f"the label '{name}' is missing" for name in jumps - labels}
+
+
+def ends_marked_fallthrough(text: str, spans: Sequence[Span], edit: Edit) -> bool:
+    """Says whether an edit adds a `break` where a comment or an attribute says to go on.
+
+    Args:
+        text: The file.
+        spans: The tokens of the function's body.
+        edit: A change to that body.
+    """
+    before = [span.start for span in spans if span.end <= edit.start][-_MARK_TOKENS:]
+    after = next((span.start for span in spans if span.start >= edit.end), edit.end)
+    around = text[min(before, default=edit.start) : after]
+    return bool(_BREAK.search(edit.replacement) and _FALLS_THROUGH.search(around))
 
 
 def without_grouping(function: Tree) -> Tree:

@@ -210,6 +210,8 @@ class Function:
         edits = splice(file.text, spans, tokens, file.lines.line_end(start))
         if not edits:
             raise Rejected("it changes no token")
+        if any(checks.ends_marked_fallthrough(file.text, spans, edit) for edit in edits):
+            raise Rejected("it adds a break where the code says that it falls through")
         self._check_text(file.text[start:end], apply_edits(file.text[:end], edits)[start:], body)
         return Patch(edits, notes)
 
