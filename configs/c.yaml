@@ -1,4 +1,4 @@
-# The `c` preset: both extensions, sized to train on two CPU cores in an hour and a half.
+# The `c` preset's first stage, on Juliet: both extensions, at a size for two CPU cores.
 extends: small
 model:
   num_layers: 3

@@ -4,12 +4,14 @@ model:
   namesakes: true
   locator: true
   dropout: 0.0
-  source_word_dropout: 0.02
+  source_word_dropout: 0.0
 training:
-  steps: 20000
+  steps: 7700
   batch_tokens: 3000
   batch_groups: 2
   warmup_steps: 800
-  cooldown_steps: 12000
-  checkpoint_every: 2000
+  cooldown_steps: 4600
+  checkpoint_every: 2500
   calibration_examples: 5000
+decoding:
+  min_confidence: 0.7
