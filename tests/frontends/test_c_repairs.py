@@ -131,6 +131,26 @@ def test_no_break_is_added_where_a_fallthrough_is_marked(mark):
     assert repair(old, new) == new
 
 
+@pytest.mark.parametrize(
+    ("declaration", "old", "new", "reason"),
+    [
+        ("", "n", "sizeof(p)", "the pointer 'p'"),
+        ("char *b = p;", "n", "sizeof((char *)b) - 1", "the pointer 'b'"),
+        ("int b[4];", "sizeof(b)", "sizeof(*b)", "one element of the array 'b'"),
+        ("char *b[4];", "n", "sizeof(b)", ""),
+        ("int b[4];", "n", "n * sizeof(*b)", ""),
+        ("", "sizeof(p)", "sizeof(*p)", ""),
+    ],
+)
+def test_a_new_sizeof_must_fit_the_declaration(declaration, old, new, reason):
+    old, new = (body(f"{declaration} strncpy(p, p, {size});") for size in (old, new))
+    if reason:
+        with pytest.raises(Rejected, match=reason):
+            patch(old, new)
+    else:
+        assert repair(old, new) == new
+
+
 def test_a_changed_signature_and_a_syntax_error_are_rejected():
     with pytest.raises(Rejected, match="signature"):
         patch("void f(int n) { n++; }", "void f(long n) { n--; }")

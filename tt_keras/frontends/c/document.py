@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 import tree_sitter
 
 from tt_keras.frontends.base import Document, Note, Patch, Rejected, apply_edits
-from tt_keras.frontends.c import checks, library, macros, syntax
+from tt_keras.frontends.c import checks, library, macros, sizes, syntax
 from tt_keras.frontends.c.layout import Layout, tokens_of
 from tt_keras.frontends.c.slots import Slots
 from tt_keras.frontends.grammar import text_of
@@ -199,6 +199,8 @@ class Function:
         variables = self.variables | declared
         if added := checks.faults(new, variables) - checks.faults(self.raw, variables):
             raise Rejected(min(added))
+        if mistake := sizes.mistake(self.raw, new):
+            raise Rejected(mistake)
         if macros.loops(new) - macros.loops(self.raw):
             raise Rejected("it adds a syntax error")
 
