@@ -19,6 +19,11 @@ def test_the_english_preset_opens_whole_and_is_what_its_config_says():
     assert all(np.array_equal(found[name].numpy(), array) for name, array in stored.items())
 
 
+def test_the_c_preset_is_what_its_config_says_and_calibrated():
+    differences = ModelFolder.open("c").config.differences(load_config("c_real"))
+    assert set(differences) == {"decoding.calibration_slope", "decoding.calibration_offset"}
+
+
 @pytest.mark.parametrize(
     ("name", "preset"),
     [
