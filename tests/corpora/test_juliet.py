@@ -1,14 +1,16 @@
 import hashlib
+import random
 import re
 
 import pytest
 from helpers import tree
 from juliet_miniature import write_suite
 
-from tt_keras import InputError, Vocabulary
+from tt_keras import InputError, Tree, Vocabulary
 from tt_keras.corpora.example import split_of
 from tt_keras.corpora.juliet import cases, datasets, suite
 from tt_keras.corpora.juliet.dead_code import remove_dead_code
+from tt_keras.corpora.juliet.restyle import restyle
 from tt_keras.frontends.c import document
 
 
@@ -100,6 +102,16 @@ def test_the_preset_trains_on_no_held_out_family(corpus):
     assert splits["test"] == datasets.splits(corpus, "filtered/family")["test"]
     assert {e.is_correct for e in splits["train"]} == {True, False}
     assert any("(while" in e.source and "(break)" in e.source for e in splits["train"])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_restyled_fix_of_a_format_prints_no_more_than_before(seed):
+    head = "(function SELF void (signature (parameter_declaration char (pointer VAR0)))"
+    calls = ["(call printf VAR0)", r'(call printf "%s\\n" VAR0)']
+    pair = [Tree.from_brackets(f"{head} (block (stmt {call})))") for call in calls]
+    assert r'"%s\n"' in pair[1].leaves()
+    source, target = restyle(pair, None, random.Random(seed))
+    assert set(target.leaves()) - set(source.leaves()) == {'"%s"'}
 
 
 def test_a_folder_without_test_cases_is_refused(tmp_path):

@@ -62,6 +62,7 @@ def restyle(trees: Sequence[Tree], bystander: Tree | None, rng: random.Random) -
         (0.6, _drop_noise),
         (0.7, _other_checks(returns_int, rng)),
         (0.6, _unknown_names(trees, rng)),
+        (1.0, _without_added_newline),
     ]
     trees = [surround(tree) for tree in trees]
     for chance, rule in rules:
@@ -194,6 +195,11 @@ def _drop_noise(node: Tree) -> Tree:
     if value and value.label == "call" and value.children[0].label in _ALLOCATORS:
         return value
     return node
+
+
+def _without_added_newline(node: Tree) -> Tree:
+    """Juliet mends `printf(s)` with `"%s\\n"`, which changes what the program prints."""
+    return Tree('"%s"') if node.label == '"%s\\n"' else node
 
 
 def _other_checks(returns_int: bool, rng: random.Random) -> Callable[[Tree], Tree]:
