@@ -1,3 +1,4 @@
+import gc
 import io
 import sys
 from typing import NamedTuple
@@ -16,6 +17,8 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
+# Tracing a graph makes millions of objects, and collecting at the default pace costs a tenth of it.
+gc.set_threshold(100_000)
 cli.import_tensorflow()
 
 

@@ -33,6 +33,7 @@ def test_the_flop_count_equals_the_products_in_the_graph(copy_actions):
     assert counted == pytest.approx(3 * forward, rel=0.002)
 
 
+@pytest.mark.slow
 def test_the_table_has_ratios_and_peak_memory(toy, command):
     flags = f"--model={toy}/model", f"--data_dir={toy}/data", "--inputs=2", "--repeats=1"
     header, _, *rows = command(benchmark, "--suite=search", *flags).text.splitlines()

@@ -24,6 +24,7 @@ def test_the_configs_follow_table_6():
         assert config.model.source_word_dropout == word_dropout
 
 
+@pytest.mark.slow
 def test_one_command_goes_from_files_to_table_2_and_the_ensemble_exports(
     tmp_path, command, monkeypatch
 ):

@@ -30,6 +30,7 @@ def juliet(tmp_path_factory):
     return root
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "sizes"),
     [("tree", (6, 512, 2048)), ("transformer", (6, 512, 2048)), ("lstm", (4, 1024, 2048))],

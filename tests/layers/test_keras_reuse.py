@@ -3,6 +3,7 @@
 import importlib.util
 import inspect
 import json
+import shutil
 
 import keras
 import numpy as np
@@ -89,18 +90,27 @@ LOAD = """
 """
 
 
-@pytest.mark.parametrize("backend", ["tensorflow", "jax"])
-def test_keras_files_give_the_same_outputs_in_a_new_process(tmp_path, backend):
-    if not importlib.util.find_spec(backend):
-        pytest.skip(f"{backend} is not installed")
-    expected = {}
+@pytest.fixture(scope="module")
+def keras_files(tmp_path_factory):
+    """A folder with each case's file and inputs, and the outputs that each must give."""
+    folder, expected = tmp_path_factory.mktemp("keras"), {}
     for name, case in CASES.items():
         layer, model = functional(case)
+        outputs = outputs_of(model, case)
         saved = {name: model} | ({f"{name} alone": layer} if isinstance(layer, keras.Model) else {})
         for stem, whole in saved.items():
-            whole.save(tmp_path / f"{stem}.keras")
-            np.savez(tmp_path / stem, **inputs_for(model, case))
-            expected[stem] = outputs_of(model, case)
+            whole.save(folder / f"{stem}.keras")
+            np.savez(folder / stem, **inputs_for(model, case))
+            expected[stem] = outputs
+    return folder, expected
+
+
+@pytest.mark.parametrize("backend", ["tensorflow", "jax"])
+def test_keras_files_give_the_same_outputs_in_a_new_process(keras_files, tmp_path, backend):
+    if not importlib.util.find_spec(backend):
+        pytest.skip(f"{backend} is not installed")
+    folder, expected = keras_files
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
     assert run_python(LOAD, cwd=tmp_path, KERAS_BACKEND=backend).stdout == f"{backend} False\n"
     for stem, outputs in expected.items():
         # All logits that are ruled out count as equal.

@@ -162,6 +162,7 @@ def test_a_bad_model_folder_fails_and_writes_nothing(tmp_path, command, model):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_the_benchmark_reports_median_high_and_worst_latency(c_export, toy, command):
     result = command(
         benchmark, "--suite=latency", f"--model={c_export}", f"--data_dir={toy}/data", "--inputs=3"

@@ -55,7 +55,10 @@ def run(data, traced, tmp_path, monkeypatch):
         return trainer
 
     monkeypatch.setattr(loop, "Trainer", reset)
-    return lambda name, *overrides: loop.train(config(*overrides), data, tmp_path / name)
+    # Each run seeds TensorFlow, which would then optimise the graphs anew.
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+    yield lambda name, *overrides: loop.train(config(*overrides), data, tmp_path / name)
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
 
 
 def config(*overrides):
