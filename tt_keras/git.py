@@ -12,7 +12,7 @@ from tt_keras import files
 from tt_keras.errors import InputError
 
 # git sets these for a hook, and they would override the folder that we ask about.
-_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 def root_of(path: files.PathLike) -> pathlib.Path | None:
@@ -28,7 +28,7 @@ def ask(folder: files.PathLike, *arguments: str, stdin: bytes = b"") -> bytes:
         InputError: It failed, or git is not installed.
     """
     command = ["git", "-C", os.fspath(folder), *arguments]
-    variables = {key: value for key, value in os.environ.items() if key not in _OF_A_HOOK}
+    variables = {key: value for key, value in os.environ.items() if key not in OF_A_HOOK}
     try:
         done = subprocess.run(command, input=stdin, capture_output=True, env=variables, check=False)
     except FileNotFoundError:

@@ -52,17 +52,17 @@ def run(
     folder: files.PathLike,
     limits: Limits,
     stdin: bytes = b"",
-    variables: Mapping[str, str] | None = None,
+    variables: Mapping[str, str | None] | None = None,
     with_errors: bool = True,
 ) -> Outcome:
-    """Runs a program without a shell, and then ends every process of its group.
+    """Runs a program without a shell, and then ends every process of its session.
 
     Args:
         command: The program and its arguments.
         folder: Where it runs.
         limits: What it may use.
         stdin: Its input.
-        variables: Additions to its environment.
+        variables: Changes to its environment. None removes one.
         with_errors: Whether standard error counts as output.
 
     Raises:
@@ -71,6 +71,7 @@ def run(
     if limits.megabytes:
         kilobytes = 1024 * limits.megabytes
         command = ["sh", "-c", _WITH_LIMITS, "sh", str(kilobytes), str(2 * kilobytes), *command]
+    environment = {**os.environ, "PWD": os.fspath(folder), **(variables or {})}
     with tempfile.TemporaryFile() as given:
         given.write(stdin)
         given.seek(0)
@@ -78,7 +79,7 @@ def run(
             process = subprocess.Popen(
                 command,
                 cwd=folder,
-                env={**os.environ, "PWD": os.fspath(folder), **(variables or {})},
+                env={name: value for name, value in environment.items() if value is not None},
                 stdin=given,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT if with_errors else subprocess.DEVNULL,
@@ -90,8 +91,19 @@ def run(
         try:
             return _watch(process, limits)
         finally:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+            _end_session(process.pid)
+
+
+def _end_session(leader: int) -> None:
+    """ninja and `timeout` start groups of their own, which only Linux lets us list."""
+    groups = {leader}
+    for name in filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else ()):
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            if os.getsid(int(name)) == leader:
+                groups.add(os.getpgid(int(name)))
+    for group in groups:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, signal.SIGKILL)
 
 
 def _watch(process: "subprocess.Popen[bytes]", limits: Limits) -> Outcome:

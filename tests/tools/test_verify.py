@@ -86,6 +86,31 @@ def test_nothing_is_kept_if_no_candidate_within_the_bounds_helps(verify, flag):
     assert "the command fails with it and without it" in result.err
 
 
+def test_a_failure_that_goes_by_itself_credits_no_repair(verify):
+    script = 'test -e warm || { touch warm; exit 1; }; ! grep -q "a < b" "$1"'
+    found, _, result = verify(script, {"a.c": CODE}, "--in_place")
+    assert (found, pathlib.Path("a.c").read_text()) == ([], CODE)
+    assert "the command gave two answers for the same code" in result.err
+
+
+def test_a_stale_build_credits_no_repair(verify):
+    script = 'grep -q "a < b" built; status=$?; cp "$1" built; exit $status'
+    assert (">", "fixes a failure") not in verify(script, {"a.c": CODE})[0]
+
+
+def test_make_builds_its_own_target_and_an_options_path_leads_to_the_copy(verify, command):
+    write_files(pathlib.Path(), {"a.c": CODE, "Makefile": "all:\n\tgrep -q '>' a.c\n"})
+    for check in ("make", f"make -C{os.getcwd()}", f"make --directory={os.getcwd()}"):
+        assert (
+            "(confidence 0.20, fixes a failure)" in command(correct, f"--verify={check}", "a.c").err
+        )
+
+
+def test_a_hooks_repository_is_hidden_from_the_command(verify, monkeypatch):
+    monkeypatch.setenv("GIT_INDEX_FILE", "/real/index")
+    assert verify('test -z "$GIT_INDEX_FILE"', {"a.c": CODE})[0] == [("<", "still passes")]
+
+
 def test_a_candidate_that_hangs_is_stopped(verify):
     script = 'grep -q "a < b" "$1" && sleep 60; grep -q ">" "$1"'
     assert verify(script, {"a.c": CODE}, "--verify_timeout=1")[0] == [(">", "fixes a failure")]
@@ -114,6 +139,7 @@ def test_links_into_the_project_lead_to_the_copy(verify, tmp_path):
     ("flags", "message"),
     [
         (["--verify=make && ./test", "a.c"], "runs no shell, so '&' would not work"),
+        (["--verify=gcc *.c", "a.c"], "runs no shell, so '*' would not work"),
         (["--verify=sh -c 'gcc {}'", "a.c"], "{} must be an argument by itself"),
         (["--verify=sh -c 'gcc", "a.c"], "no closing quotation"),
         (["--verify=./absent", "a.c"], "absent' is not a program"),
@@ -139,5 +165,6 @@ def test_a_program_is_held_to_its_limits_and_leaves_no_children(tmp_path):
     assert run("exec >&- 2>&-; sleep 60", 0.1).problem == "took more than 0.1 s"
     assert run("ulimit -v").output == b"102400\n"
     assert run("(sleep 0.5; touch late) &").problem == ""
+    assert run("timeout 9 sh -c 'sleep 0.7; touch late' & wait", 0.2).problem
     time.sleep(1)
     assert not (tmp_path / "late").exists()

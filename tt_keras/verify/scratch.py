@@ -11,20 +11,26 @@ import tempfile
 import time
 from collections.abc import Iterator
 
-from tt_keras import files, processes
+from tt_keras import files, git, processes
 from tt_keras.errors import InputError
 
 FILE = "{}"
 MAX_BYTES, MAX_FILES = 5_000_000_000, 200_000
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""", re.DOTALL)
-_SHELL_SYNTAX = re.compile(r"[;&|<>$`\n]|^\s*\w+=")
+_SHELL_SYNTAX = re.compile(r"[;&|<>$`*\n]|^\s*\w+=")
 _ADVICE = """Put it in a script, or write: sh -c 'gcc "$1" && ./a.out' sh"""
+# These would take a file's name for a target, and build nothing.
+_BUILD_TOOLS = ("make", "gmake", "ninja", "cmake", "ctest", "meson")
+_OPTION_WITH_PATH = re.compile(r"(-[A-Za-z]+|[-\w]+=)(/.*)", re.DOTALL)
 # File times tick every few milliseconds, and make must see each version as newer than its build.
 _TICK_SECONDS = 0.02
 
 
 def parse_command(text: str) -> list[str]:
-    """Splits a command as a shell would. The file takes the place of `{}`, or else comes last."""
+    """Splits a command as a shell would. The file takes the place of `{}`, or else comes last.
+
+    A build tool gets no name that it did not ask for.
+    """
     try:
         words = shlex.split(text)
     except ValueError as error:
@@ -35,7 +41,7 @@ def parse_command(text: str) -> list[str]:
         raise InputError(f"--verify runs no shell, so '{syntax[0]}' would not work. {_ADVICE}")
     if any(FILE in word and word != FILE for word in words):
         raise InputError(f"--verify: {FILE} must be an argument by itself. {_ADVICE}")
-    return words if FILE in words else [*words, FILE]
+    return words if FILE in words or os.path.basename(words[0]) in _BUILD_TOOLS else [*words, FILE]
 
 
 class Scratch(contextlib.ExitStack):
@@ -83,11 +89,13 @@ class Scratch(contextlib.ExitStack):
         name = name if re.match(r"[^-@+][^=]*$", name) and self._command[0] != FILE else f"./{name}"
         command = [name if word == FILE else self._in_copy(word) for word in self._command]
         # Python would take a file of the same size and second for the one that it has compiled.
-        variables = {"PYTHONDONTWRITEBYTECODE": "1"}
+        variables = {"PYTHONDONTWRITEBYTECODE": "1", **dict.fromkeys(git.OF_A_HOOK)}
         return processes.run(command, self._twin(self._start), self._limits, variables=variables)
 
     def _in_copy(self, word: str) -> str:
-        """A script that is named by its full path must not find the real project beside it."""
+        """A full path, of a script or after an option, must not lead to the real project."""
+        if option := _OPTION_WITH_PATH.fullmatch(word):
+            return option[1] + self._in_copy(option[2])
         folder, name = os.path.split(word)
         for path in (
             pathlib.Path(os.path.realpath(folder), name),
@@ -117,7 +125,8 @@ class Scratch(contextlib.ExitStack):
             self._copy = pathlib.Path(scratch).resolve() / (self._project.name or "project")
             self._copy.mkdir()
             for entry in self._entries:
-                with files.located(entry), contextlib.suppress(FileNotFoundError):
+                # What we may not read, the command could not read either.
+                with files.located(entry), contextlib.suppress(FileNotFoundError, PermissionError):
                     self._bring(entry)
         return self._copy / path.relative_to(self._project)
 

@@ -100,9 +100,25 @@ class _Trials:
                 state[file].append(finding)
         self._write(touched, state)
         problem = next(filter(None, (self._problem(file, state) for file in touched)), "")
+        if not problem and findings[0][1].verdict == FIXES and not self._repeats(touched, state):
+            problem = "gave two answers for the same code"
+            self._tell(f"{self._reports[touched[0]].path}: the command {problem}")
         self._kept = self._kept if problem else state
         self._write(touched, self._kept)
         return problem
+
+    def _repeats(self, touched: Sequence[int], state: Sequence[Sequence[Finding]]) -> bool:
+        """Says whether the command fails again without some repairs, and passes again with them.
+
+        A build that timed out and was continued, or a flaky test, would else credit any repair.
+        """
+        for version, fails in ((self._kept, True), (state, False)):
+            self._write(touched, version)
+            if bool(self._problem(touched[0], version, again=True)) != fails:
+                if fails:
+                    self._seen.clear()
+                return False
+        return True
 
     def mark_needless(self, group: Sequence[tuple[int, Finding]]) -> None:
         """Of repairs that fixed a failure together, finds those that it is fixed without."""
@@ -132,11 +148,11 @@ class _Trials:
             text = Correction.of(report.text, state[file]).text
             self._scratch.write(report.path, report.encoding.encode(text))
 
-    def _problem(self, file: int, state: Sequence[Sequence[Finding]]) -> str:
+    def _problem(self, file: int, state: Sequence[Sequence[Finding]], again: bool = False) -> str:
         repairs = frozenset(
             (row, *f.repair.edits) for row, findings in enumerate(state) for f in findings
         )
-        if (file, repairs) not in self._seen:
+        if again or (file, repairs) not in self._seen:
             path = self._reports[file].path
             outcome = self._scratch.run(path)
             self._seen[file, repairs] = outcome.problem
