@@ -44,7 +44,7 @@ flags.DEFINE_string("since", None, "Only the functions that changed since this r
 flags.DEFINE_string(
     "verify",
     None,
-    "Keep only repairs with which this passes. The file is {}, or comes last.",
+    "Keep only repairs with which this passes. The file is {}, or comes last, except for make.",
     FLAGS,
 )
 flags.DEFINE_float("verify_timeout", 60.0, "The seconds for one run of it.", 0.001, None, FLAGS)
@@ -81,6 +81,8 @@ def main(named: list[str]) -> int:
         if FLAGS.format == "json" or report.correction.findings or report.correction.notes:
             kept.append(report)
     summary = terminal.summary(kept, count, len(errors))
+    if FLAGS.strict and any(report.skipped for report in kept):
+        fail("--strict: not everything could be checked")
     if FLAGS.format == "json":
         listed = [report.to_json() for report in kept]
         print(json.dumps({"version": reports.JSON_VERSION, "files": listed, "errors": errors}))
@@ -90,8 +92,6 @@ def main(named: list[str]) -> int:
         print(page.page(kept, summary, errors), end="")
     if has_folder:
         _note(summary)
-    if FLAGS.strict and any(report.skipped for report in kept):
-        fail("--strict: not everything could be checked")
     edited = any(report.correction.edits for report in kept)
     return cli.BAD_INPUT if errors else cli.FOUND_EDITS if FLAGS.check and edited else cli.DONE
 

@@ -155,6 +155,8 @@ def _real(
         raise InputError(f"--corpus={FLAGS.corpus} has its own splits: no --valid, and no --test")
     elif FLAGS.corpus == "git":
         found = history.read(FLAGS.input, config.data, FLAGS.grep, FLAGS.max_commits)
+        if not any(pair.split == "test" for pair in found):
+            _COMMAND.note("fewer than ten commits hold a fix, so none is held out")
     else:
         found = students.read(FLAGS.input, config.data, notes)
     groups = min(projects.MIN_PROJECTS, len({p.group for p in found if p.split == "train"}))

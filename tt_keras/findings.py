@@ -19,7 +19,7 @@ class Repair:
         confidence: From 0 to 1.
         rule: The kind of repair.
         message: The rule's sentence, and what the first edit does.
-        line: Where the first edit starts, from 1.
+        line: Where the first change is, from 1.
         column: The same, in characters.
         tree: The corrected tree, with the text's own names.
     """

@@ -1,6 +1,7 @@
 """Turns a model's trees for one text into findings."""
 
 import bisect
+import re
 from collections.abc import Callable, Iterable, Iterator
 
 from tt_keras.decoding.results import Hypothesis
@@ -9,6 +10,9 @@ from tt_keras.frontends import changes
 from tt_keras.frontends.base import Document, Edit, Note, Rejected, Unit
 from tt_keras.frontends.lines import Lines
 from tt_keras.frontends.silence import Silence
+
+# The group keeps a string, whatever it holds.
+_LAYOUT = re.compile(r'("(?:\\.|[^"\\\n])*")|/\*.*?(?:\*/|\Z)|//[^\r\n]*|\s+', re.DOTALL)
 
 
 class Repairs:
@@ -33,14 +37,15 @@ class Repairs:
                 continue
             confidence = round(candidate.confidence, 4)
             rule = self._rule_for(changes.Change.of(text, lines, edits))
+            start = changes.core(text, edits[0]).start
             yield Repair(
                 [Edit(edit.start, edit.end, edit.replacement, confidence) for edit in edits],
                 notes,
                 confidence,
                 rule,
                 f"{rule.text} {changes.in_words(text, edits)}",
-                lines.number(edits[0].start),
-                lines.column(edits[0].start),
+                lines.number(start),
+                lines.column(start),
                 unit.shown(candidate.tree),
             )
 
@@ -61,7 +66,13 @@ class Repairs:
         return [note for note in notes if not self._silence.covers([note.line], "skipped")]
 
     def _is_silenced(self, unit: Unit, repair: Repair) -> bool:
-        lines = [unit.line, *(self._lines.number(edit.start) for edit in repair.edits)]
+        text, number = self._text, self._lines.number
+        lines = [unit.line]
+        # A function's name may stand on the line below its type.
+        name = text.find(unit.name, self._lines.start(unit.line), repair.edits[0].start)
+        lines += [unit.line + 1] if name >= 0 and number(name) == unit.line + 1 else []
+        for edit in (changes.core(text, edit) for edit in repair.edits):
+            lines += range(number(edit.start), number(edit.end) + 1)
         return self._silence.covers(lines, repair.rule.id)
 
 
@@ -76,9 +87,9 @@ def only_changed(document: Document, text: str, earlier: Document, earlier_text:
 
 
 def _subjects(document: Document, text: str) -> Iterator[str]:
-    """Yields the text from each note's line up to the next unit, without its white space."""
+    """Yields the text from each note's line up to the next unit, without space and comments."""
     lines, starts = Lines(text), sorted(unit.line for unit in document.units)
     for note in document.notes:
         after = starts[bisect.bisect_right(starts, note.line) :]
         end = lines.start(after[0]) if after else len(text)
-        yield "".join(text[lines.start(note.line) : end].split())
+        yield _LAYOUT.sub(r"\1", text[lines.start(note.line) : end])

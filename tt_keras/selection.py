@@ -19,20 +19,26 @@ class Selection:
     """
 
     def __init__(self, excluded: Sequence[str] = (), from_here: bool = True) -> None:
-        self._bases = ["."] * from_here
+        self._from_here = from_here
         try:
             self._excluded = pathspec.GitIgnoreSpec.from_lines(map(_anchored, excluded))
+            self._outside = pathspec.GitIgnoreSpec.from_lines(
+                os.path.abspath(pattern) for pattern in excluded if pattern.startswith(("/", "../"))
+            )
         except ValueError as error:
             raise InputError(f"--exclude: {error}") from None
 
     def excludes(self, path: str, *tops: str) -> bool:
         """Says whether a pattern names a path, which may lie in folders that are walked."""
-        full = _absolute(path)
-        bases = [base for base in map(_absolute, (*self._bases, *tops)) if base in full.parents]
-        ending = "/" * os.path.isdir(path)
+        full, ending = _absolute(path), "/" * os.path.isdir(path)
+        # For a path elsewhere, the folder that holds both stands in for the current one.
+        here = os.path.commonpath([os.getcwd(), full])
+        if here != os.getcwd() and self._outside.match_file(full.as_posix() + ending):
+            return True
         return any(
             self._excluded.match_file(full.relative_to(base).as_posix() + ending)
-            for base in bases or [pathlib.Path(full.anchor)]
+            for base in map(_absolute, (here, *tops) if self._from_here else tops)
+            if base in full.parents
         )
 
     def walk(self, top: str, on_error: Callable[[InputError], None]) -> Iterator[str]:

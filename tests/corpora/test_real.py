@@ -51,6 +51,15 @@ def test_a_history_gives_its_small_fixes_split_by_time(tmp_path, command, langua
     assert data.language == load_config(language).data.language()
     some = command(prepare, *flags, f"--output_dir={tmp_path}/some", "--grep=fix [12]$")
     assert "train: 2 to change" in some.text
+    assert "none is held out" in some.err
+
+
+def test_a_commit_that_adds_many_files_is_no_fix(tmp_path, command):
+    code = "int f(int a) { return a <= 1; }\n"
+    commit(tmp_path, {"a.c": code})
+    commit(tmp_path, {"a.c": code.replace("<=", "<"), **{f"{n}.c": f"int x{n};" for n in range(5)}})
+    result = command(prepare, "--corpus=git", f"--input={tmp_path}", f"--output_dir={tmp_path}/d")
+    assert (result.status, "no small change" in result.err) == (2, True)
 
 
 def test_a_model_takes_its_language_from_its_data(tmp_path, command):

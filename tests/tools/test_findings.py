@@ -10,6 +10,8 @@ import yaml
 from helpers import ROOT, commit, git, scripted, write_files
 from tt_keras.tools import correct, model_flags
 
+from tt_keras.frontends.lines import Lines
+from tt_keras.frontends.silence import Silence
 from tt_keras.selection import Selection
 
 LOOP = """\
@@ -76,6 +78,15 @@ def test_a_fingerprint_survives_moves_and_tells_twins_apart(tmp_path, findings, 
         ("i++)", "i++) // tt-correct: ignore", True),
         ("    for", "    /* tt-correct: ignore[other, off-by-one] on purpose */\n    for", True),
         ("int sum", "// tt-correct: ignore\nint sum", True),
+        ("int sum", "/** tt-correct: ignore */\nint sum", True),
+        ("int sum", "/*\n * tt-correct: ignore\n * It is meant.\n */\nint sum", True),
+        (
+            "    for",
+            "    // tt-correct: ignore [BUG-12] for a\r\n    // long reason\n    for",
+            True,
+        ),
+        ("int sum(int *a, int n)", "int\nsum(int *a, int n) // tt-correct: ignore", True),
+        ("    int total", "    // tt-correct: ignore\n    // why\n    int total", False),
         ("return total;", "return total; // tt-correct: ignore-file", True),
         ("i++)", "i++) // tt-correct: ignore[memory-leak]", False),
         ("total = 0;", "total = 0; // tt-correct: ignore", False),
@@ -87,6 +98,54 @@ def test_a_fingerprint_survives_moves_and_tells_twins_apart(tmp_path, findings, 
 def test_a_comment_silences_its_own_place_and_rules(tmp_path, findings, old, new, silent):
     write_files(tmp_path, {"a.c": LOOP.replace(old, new)})
     assert len(findings("a.c")) == (not silent)
+
+
+@pytest.mark.parametrize(
+    ("text", "silent"),
+    [
+        ("# tt-correct: ignore\n@cache\ndef f():", True),
+        ("\n\nx = 'say \"hi' # tt-correct: ignore", True),
+        ("x = '# tt-correct: ignore-file'\n\n\n", False),
+    ],
+)
+def test_a_comment_in_python(text, silent):
+    assert Silence(text, Lines(text)).covers([3], "other") == silent
+
+
+@pytest.mark.parametrize("between", [" /* done */\n", "\n    /* again */\n", "\n"])
+def test_a_finding_is_placed_at_the_code_and_not_at_a_comment(
+    tmp_path, monkeypatch, command, findings, between
+):
+    free = " (stmt (call free VAR0))"
+    monkeypatch.setattr(model_flags, "load_decoder", lambda *_: scripted((2 * free, free, 0.9)))
+    text = f"void f(char *p)\n{{\n    free(p);{between}    free(p);\n}}\n"
+    write_files(tmp_path, {"a.c": text, "b.c": text.replace(";\n}", "; // tt-correct: ignore\n}")})
+    place = text.count("\n") - 1, 5
+    assert [(f["line"], f["column"]) for f in findings("a.c", "b.c")] == [place]
+    (result,) = json.loads(command(correct, "--format=sarif", "a.c").out)["runs"][0]["results"]
+    region = result["locations"][0]["physicalLocation"]["region"]
+    assert (region["startLine"], region["startColumn"]) == place
+
+
+def test_only_strict_fails_on_a_file_whose_one_function_is_skipped(tmp_path, command):
+    write_files(tmp_path, {"a.c": UNPARSABLE})
+    assert command(correct, "--check", "a.c").status == 0
+    result = command(correct, "--strict", "--format=json", "a.c")
+    assert (result.status, len(json.loads(result.out)["errors"])) == (2, 1)
+
+
+def test_from_a_build_folder_patterns_match_and_the_patch_applies(
+    tmp_path, monkeypatch, findings, command
+):
+    commit(tmp_path, {"src/a.c": LOOP, "src/vendor/b.c": LOOP, "build/x": ""})
+    (tmp_path / "link").symlink_to("src")
+    monkeypatch.chdir("build")
+    for pattern in ("../src/vendor", "src/vendor/", tmp_path / "src/vendor"):
+        assert [f["path"] for f in findings("../src", f"--exclude={pattern}")] == ["../src/a.c"]
+    assert findings("../src/a.c", f"--exclude={tmp_path.name}/")
+    (tmp_path / "patch").write_bytes(command(correct, "../link/a.c").out)
+    git(tmp_path, "apply", "patch")
+    assert (tmp_path / "src/a.c").read_text() == LOOP.replace("<=", "<")
 
 
 def test_a_silenced_skip_passes_strict(tmp_path, command):
@@ -139,6 +198,7 @@ def test_since_takes_the_functions_that_this_branch_changed(tmp_path, findings, 
     git(tmp_path / "nested", "branch", "--move", "elsewhere")
     found = [(finding["path"], finding["name"]) for finding in findings("--since=main")]
     assert found == [("./a.c", "other"), ("./untracked.c", "sum")]
+    write_files(tmp_path, {"a.c": f"{old}/* A new comment. */\n{other}"})
     assert command(correct, "--since=main", "--strict").status == 0
     write_files(tmp_path, {"a.c": old.replace("1 +*", "2 +*").replace("int total", "count total")})
     assert command(correct, "--since=main", "--strict").status == 2

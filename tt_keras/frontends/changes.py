@@ -9,6 +9,7 @@ from tt_keras.frontends.base import Edit
 from tt_keras.frontends.lines import Lines
 
 _TOKEN = re.compile(r'"(?:\\.|[^"\\\n])*"|\w+|[-+<>=!]=|->|\+\+|--|&&|\|\||\S')
+_WORD = re.compile(r"\S+")
 _MAX_QUOTED = 60
 
 
@@ -51,14 +52,22 @@ def tokens(text: str) -> list[str]:
     return _TOKEN.findall(text)
 
 
+def core(text: str, edit: Edit) -> Edit:
+    """Narrows an edit to the words that differ, for people to read. It can span kept comments."""
+    before, after = list(_WORD.finditer(text, edit.start, edit.end)), edit.replacement.split()
+    start = edit.start
+    while before and after and before[0][0] == after[0]:
+        start, after = before.pop(0).end(), after[1:]
+    while before and after and before[-1][0] == after[-1]:
+        del before[-1], after[-1]
+    start, end = (before[0].start(), before[-1].end()) if before else (start, start)
+    return Edit(start, end, " ".join(after))
+
+
 def in_words(text: str, edits: Sequence[Edit]) -> str:
     """Says what the first edit does, and how many follow."""
-    before, after = text[edits[0].start : edits[0].end].split(), edits[0].replacement.split()
-    # An edit can span a comment that it keeps.
-    for end in (0, -1):
-        while before and after and before[end] == after[end]:
-            del before[end], after[end]
-    old, new = _quoted(" ".join(before)), _quoted(" ".join(after))
+    edit = core(text, edits[0])
+    old, new = _quoted(" ".join(text[edit.start : edit.end].split())), _quoted(edit.replacement)
     if old and new:
         first = f"Replace {old} with {new}"
     else:

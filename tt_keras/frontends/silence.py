@@ -6,16 +6,18 @@ from collections.abc import Iterable
 from tt_keras.frontends.lines import Lines
 
 _COMMENT = re.compile(r"(?://|/\*|#|<!--|\*)[ \t]*tt-correct:[ \t]*ignore(-file)?(?![\w-])")
-_RULES = re.compile(r"[ \t]*\[([^\]\r\n]*)\]")
-_CLOSED = re.compile(r"""'(?:\\.|[^'\\])'|"(?:\\.|[^"\\])*"|/\*.*|//.*""")
+_RULES = re.compile(r"\[([^\]\r\n]*)\]|[ \t]+\[([-a-z, \t]*)\]")
+_CLOSED = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|/\*.*|//.*""")
+# The rest of a line, and the lines of comment and the decorators below it.
+_PREAMBLE = re.compile(r"[^\r\n]*(?:\r?\n[ \t]*(?://|/\*|\*[\s/]|#\s|@)[^\r\n]*){0,100}")
 _EVERY_LINE, _MAX_LINE = 0, 1000
 
 
 class Silence:
     """A text's `tt-correct: ignore` comments.
 
-    Each speaks for its own line, and for the next if it stands alone. `ignore-file` speaks for all
-    lines. Either may end in rule ids, as in `ignore[memory-leak, null-check]`.
+    Each speaks for its own line, and if it stands alone, for the next line of code. `ignore-file`
+    speaks for all lines. Either may end in rule ids, as in `ignore[memory-leak, null-check]`.
     """
 
     def __init__(self, text: str, lines: Lines) -> None:
@@ -23,12 +25,14 @@ class Silence:
         for comment in _COMMENT.finditer(text):
             line, listed = lines.number(comment.start()), _RULES.match(text, comment.end())
             before = text[max(lines.start(line), comment.start() - _MAX_LINE) : comment.start()]
-            if not comment[0].startswith("<") and '"' in _CLOSED.sub("", before):
+            quotes = {"<": "", "#": "\"'"}.get(comment[0][0], '"')
+            if set(quotes) & set(_CLOSED.sub("", before)):
                 continue  # It is inside a string.
-            alone = lines.column(comment.start()) <= len(lines.indent(comment.start())) + 2
-            covered = [_EVERY_LINE] if comment[1] else [line, line + 1] if alone else [line]
-            rules = set(listed[1].replace(",", " ").split()) if listed else set()
-            for number in covered:
+            alone = not before.strip(" \t/*") and _PREAMBLE.match(text, comment.end())
+            last = lines.number(alone.end()) + 1 if alone else line
+            names = (listed[1] or listed[2] or "") if listed else ""
+            rules = set(names.replace(",", " ").split())
+            for number in [_EVERY_LINE] if comment[1] else range(line, last + 1):
                 self._rules.setdefault(number, []).append(rules)
 
     def covers(self, lines: Iterable[int], rule: str) -> bool:

@@ -110,9 +110,10 @@ class FileReport:
 
 
 def _patch_name(side: str, path: str) -> bytes:
-    """Names a file from the current folder if it lies there, and else from the root."""
-    full = pathlib.Path(os.path.abspath(path))
-    base = pathlib.Path.cwd() if full.is_relative_to(pathlib.Path.cwd()) else full.anchor
+    """Names a file from the current folder if it lies there, or its repository's top, or `/`."""
+    full = pathlib.Path(os.path.realpath(path))
+    bases = pathlib.Path.cwd(), git.root_of("."), full.anchor
+    base = next(base for base in bases if base and full.is_relative_to(base))
     name = os.fsencode(
         f"{side}/{'stdin' if path == files.STDIN else full.relative_to(base).as_posix()}"
     )

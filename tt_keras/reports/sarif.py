@@ -10,6 +10,7 @@ from typing import Any
 import tt_keras
 from tt_keras import files, git
 from tt_keras.findings import Finding, Repair
+from tt_keras.frontends import changes
 from tt_keras.frontends.base import Edit
 from tt_keras.frontends.lines import Lines
 from tt_keras.reports.file import FileReport
@@ -29,7 +30,7 @@ def log(reports: Sequence[FileReport], errors: Sequence[str]) -> Json:
         artifact, lines = _artifact(report.path, root), Lines(report.text)
         artifacts.append({"location": artifact, "encoding": _iana_name(report.encoding.codec)})
         for finding, key in zip(report.correction.findings, report.fingerprints(), strict=True):
-            result = _result(finding, artifact, lines)
+            result = _result(finding, artifact, report.text, lines)
             index = rules.index(finding.repair.rule)
             results.append(
                 result | {"ruleIndex": index, "partialFingerprints": {"ttKeras/v1": key}}
@@ -55,7 +56,7 @@ def log(reports: Sequence[FileReport], errors: Sequence[str]) -> Json:
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
-def _result(finding: Finding, artifact: Json, lines: Lines) -> Json:
+def _result(finding: Finding, artifact: Json, text: str, lines: Lines) -> Json:
     repair = finding.repair
     verdict = {"verdict": finding.verdict} if finding.verdict else {}
     return {
@@ -63,7 +64,7 @@ def _result(finding: Finding, artifact: Json, lines: Lines) -> Json:
         "level": "warning",
         "rank": round(100 * repair.confidence, 2),
         "message": _message(repair.message),
-        "locations": [_location(artifact, _region(repair.edits[0], lines))],
+        "locations": [_location(artifact, _region(changes.core(text, repair.edits[0]), lines))],
         "fixes": [_fix(repair, artifact, lines)],
         "properties": {"confidence": repair.confidence, **verdict},
     }

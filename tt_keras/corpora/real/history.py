@@ -1,5 +1,6 @@
 """Mines a git repository for small changes to functions, and splits them by time."""
 
+import collections
 import io
 import itertools
 import os
@@ -51,9 +52,10 @@ def read(
     mined = parallel.ordered_map(_mine, jobs, "reading commits")
     found = list(filter(None, itertools.chain.from_iterable(mined)))
     if not found:
+        cause = "--grep too narrow" if grep else "the clone shallow"
         raise InputError(
             f"{repository}: no small change to a function in the {len(commits):,} commits that "
-            "change its code. Is the clone shallow, or is --config for another language?"
+            f"change its code. Is {cause}, or is --config for another language?"
         )
     held_out = len(found) // 10
     splits = ["train"] * (len(found) - 2 * held_out) + ["valid"] * held_out + ["test"] * held_out
@@ -68,15 +70,18 @@ def _log(
     options += ["--extended-regexp", "--regexp-ignore-case", f"--grep={grep}"] if grep else []
     fields = iter(git.ask(repository, "log", *options, "HEAD", "--", ".").split(b"\0")[:-1])
     commits: list[_Commit] = []
+    sizes: collections.Counter[str] = collections.Counter()
     for field in fields:
         words = field.decode().split()
         if not words[0].startswith(":"):
             commits.append(_Commit(int(words[0]), words[1][:12], []))
             continue
         path = os.fsdecode(next(fields))
-        if words[4] == "M" and words[1].startswith("100") and registry.has_suffix(path, suffixes):
-            commits[-1].changes.append((path, words[2], words[3]))
-    return (commit for commit in commits if 0 < len(commit.changes) <= MAX_FILES)
+        if registry.has_suffix(path, suffixes):
+            sizes[commits[-1].name] += 1
+            if words[4] == "M" and words[1].startswith("100"):
+                commits[-1].changes.append((path, words[2], words[3]))
+    return (commit for commit in commits if commit.changes and sizes[commit.name] <= MAX_FILES)
 
 
 def _mine(job: tuple[files.PathLike, DataConfig, Sequence[_Commit]]) -> list[list[Pair]]:

@@ -31,13 +31,13 @@ def read(text: str, vocabulary: Vocabulary, filename: str | None = None) -> Docu
     """Finds a file's functions. Without a telling extension, the text decides between C and C++."""
     file = _File(text, filename)
     notes: list[Note] = []
-    after_error = False
+    after_error = has_function = False
     for node in _definitions(file.root):
         fault = macros.fault_in(node)
         if node.type == "function_definition" and fault is None:
             file.functions.append(Function(file, node, vocabulary.has_leaf))
         elif name := _name(node):
-            where = file.line(fault or first_error(node))
+            where, has_function = file.line(fault or first_error(node)), True
             notes.append(
                 Note(file.line(node), "skipped", f"skipped {name}: cannot parse line {where}")
             )
@@ -47,8 +47,9 @@ def read(text: str, vocabulary: Vocabulary, filename: str | None = None) -> Docu
             )
         # The blocks that follow an error are the rest of the same function.
         after_error = node.is_error or (after_error and node.type == "compound_statement")
+    has_function |= bool(file.functions)
     # Headers often hold macros that the grammar trips over, and nothing to correct.
-    if file.root.has_error and not file.functions and (notes or not _DIRECTIVE.search(text)):
+    if file.root.has_error and not has_function and (notes or not _DIRECTIVE.search(text)):
         message = "cannot parse this line, and found no function to correct"
         notes = notes or [Note(file.line(first_error(file.root)), "", message)]
         notes[0] = notes[0]._replace(kind="unparsable")

@@ -111,7 +111,12 @@ class Layout:
         fixed, pair = self._language.fixed, (new.nodes[new.siblings[index]], new.nodes[index])
         left, right = (n.label if n.is_leaf and n.label in fixed else "" for n in pair)
         is_call = token in "([" and (previous in ")]" or previous not in fixed)
-        usual = not (is_call or token in _NO_SPACE_BEFORE or previous in _NO_SPACE_AFTER)
+        siblings = new.nodes[new.parents[index]].children
+        # As in `-1` and `*rest`.
+        is_operand = len(siblings) == 2 and left in ("-", "+", "~", "!", "*", "**", "&")
+        usual = not (
+            is_call or is_operand or token in _NO_SPACE_BEFORE or previous in _NO_SPACE_AFTER
+        )
         return self._spacing.get((new.nodes[new.parents[index]].label, left, right), usual)
 
 
