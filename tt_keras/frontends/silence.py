@@ -9,7 +9,7 @@ _COMMENT = re.compile(r"(?://|/\*|#|<!--|\*)[ \t]*tt-correct:[ \t]*ignore(-file)
 _RULES = re.compile(r"\[([^\]\r\n]*)\]|[ \t]+\[([-a-z, \t]*)\]")
 _CLOSED = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|/\*.*|//.*""")
 # The rest of a line, and the lines of comment and the decorators below it.
-_PREAMBLE = re.compile(r"[^\r\n]*(?:\r?\n[ \t]*(?://|/\*|\*[\s/]|#\s|@)[^\r\n]*){0,100}")
+_PREAMBLE = re.compile(r"[^\r\n]*(?:(?:\r\n?|\n)[ \t]*(?://|/\*|\*[\s/]|#\s|@)[^\r\n]*){0,100}")
 _EVERY_LINE, _MAX_LINE = 0, 1000
 
 
