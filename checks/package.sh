@@ -27,6 +27,6 @@ for kind in "${@:-wheel}"; do
   test -f "$site/tt_keras/presets/english/weights.npz"
   test ! -e "$site/tools" -a ! -e "$site/configs" -a ! -e "$site/tests"
   "$kind/bin/tt-correct" inventory.c > repair.diff
-  grep -qF '+    printf("%s\n", note);' repair.diff
+  grep -qF '+    printf("%s", note);' repair.diff
   echo "$kind: installed, and repaired the example"
 done

@@ -6,12 +6,13 @@ model:
   dropout: 0.0
   source_word_dropout: 0.0
 training:
-  steps: 7700
+  steps: 18700
   batch_tokens: 3000
   batch_groups: 2
   warmup_steps: 800
-  cooldown_steps: 4600
-  checkpoint_every: 2500
+  cooldown_steps: 11200
+  checkpoint_every: 4000
   calibration_examples: 5000
 decoding:
-  min_confidence: 0.7
+  min_confidence: 0.8
+  pool_twins: true

@@ -134,6 +134,7 @@ class DecodingConfig:
     max_bytes: int = _setting(100_000, 1, 2**31)
     vote: bool = False
     respell: bool = False
+    pool_twins: bool = False
 
     @property
     def is_calibrated(self) -> bool:

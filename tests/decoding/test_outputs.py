@@ -48,7 +48,7 @@ def test_origins_refer_to_the_unsplit_source():
     assert write([pair])[1] == [0, 1, 2, 3, -1, 4, 5]
 
 
-def rank(candidates, keep, min_confidence=0.5, absolute=False):
+def rank(candidates, keep, min_confidence=0.5, absolute=False, origins=None):
     texts, chances, faults = zip(*candidates, strict=True)
     finished = Finished(
         None, tf.math.log([chances]), tf.constant([math.log(keep) if keep else -1e9])
@@ -57,12 +57,13 @@ def rank(candidates, keep, min_confidence=0.5, absolute=False):
     unchanged = tf.constant(["src"]), tf.constant(["0"])
     ranked = outputs.rank_corrections(
         tf.constant([texts]),
-        blank,
+        tf.constant([origins]) if origins else blank,
         tf.constant([faults]),
         finished,
         unchanged,
         tf.constant([min_confidence]),
         absolute,
+        pooled=bool(origins),
     )
     return results.from_columns({key: x.numpy() for key, x in ranked._asdict().items()})[0]
 
@@ -84,6 +85,15 @@ def test_an_absolute_confidence_is_the_trees_own_probability():
     assert [h.text for h in found.hypotheses] == ["src", "a", "b"]
     np.testing.assert_allclose(
         [h.confidence for h in found.hypotheses], [0.01, 0.4, 0.1], atol=1e-6
+    )
+
+
+def test_the_best_edit_gains_its_likely_twins_and_no_other_edit():
+    edits = [("a", 0.4, "ok"), ("b", 0.25, "ok"), ("c", 0.2, "ok"), ("d", 0.05, "ok")]
+    found = rank(edits, keep=0.01, absolute=True, origins=["0 -1", "0 1", "0 -1", "0 -1"])
+    assert [h.text for h in found.hypotheses] == ["a", "b", "c", "d", "src"]
+    np.testing.assert_allclose(
+        [h.confidence for h in found.hypotheses], [0.6, 0.25, 0.2, 0.05, 0.01], atol=1e-6
     )
 
 

@@ -18,7 +18,7 @@ void echo(void)
     printf(line);
 }
 """
-FIXED = FLAWED.replace("printf(line)", r'printf("%s\n", line)')
+FIXED = FLAWED.replace("printf(line)", 'printf("%s", line)')
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +34,7 @@ def apply(diff):
 def test_the_example_is_repaired_and_compiles(tmp_path, command):
     shutil.copy(EXAMPLES / "inventory.c", tmp_path)
     apply(command(correct, "inventory.c").out)
-    assert 'printf("%s\\n", note);' in (tmp_path / "inventory.c").read_text()
+    assert 'printf("%s", note);' in (tmp_path / "inventory.c").read_text()
     if shutil.which("gcc"):
         subprocess.run(
             ["gcc", "-fsyntax-only", "-Werror=format-security", "-Wformat", "inventory.c"],

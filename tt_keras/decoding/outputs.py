@@ -11,6 +11,9 @@ from tt_keras.trees import NO_NODE
 from tt_keras.trees.status import Status
 from tt_keras.trees.vocabulary import END_ID, PAD_ID
 
+# A twin below this probability is not pooled, so that the search need not keep it.
+MIN_TWIN = 0.1
+
 
 class Ranked(NamedTuple):
     """Each input's distinct outputs, with the answer first. Unused places have an empty tree.
@@ -78,6 +81,7 @@ def rank_corrections(
     unchanged: tuple[Tensor, Tensor],
     min_confidence: Tensor,
     absolute: bool,
+    pooled: bool = False,
 ) -> Ranked:
     """Adds the source to the list: first, unless the best edit is sound and confident enough.
 
@@ -90,6 +94,8 @@ def rank_corrections(
         min_confidence: `[batch]`, the threshold.
         absolute: Whether a tree's confidence is its probability. Otherwise the best edit's is the
             probability of editing at all.
+        pooled: With `absolute`, whether the best edit gains the probability of its likely twins,
+            which differ from it only in the labels that they generate.
     """
     sources, source_origins = (column[:, None] for column in unchanged)
     scores, keep_scores = finished.scores, finished.keep_scores[:, None]
@@ -104,6 +110,12 @@ def rank_corrections(
         doubt = tf.maximum(1 - tf.exp(keep_scores), 0.0)
         doubt *= tf.where(rebuilt > MASKED / 2, tf.sigmoid(best - rebuilt), 1.0)
         confidences = tf.concat([doubt * tf.exp(edit_scores - best), 1 - doubt], 1)
+    elif pooled:
+        first = tf.argmax(edit_scores, 1, output_type=tf.int32)
+        own = tf.exp(edit_scores)
+        is_twin = (origins == tf.gather(origins, first, batch_dims=1)[:, None]) & (own >= MIN_TWIN)
+        gains = tf.reduce_sum(tf.where(is_twin, own, 0.0), 1, keepdims=True) - tf.exp(best)
+        confidences += tf.one_hot(first, tf.shape(scores)[1]) * tf.maximum(gains, 0.0)
     confident = tf.reduce_any(is_edit & (confidences[:, :-1] >= min_confidence[:, None]), 1)
     fault = tf.gather(faults, tf.argmax(edit_scores, 1), batch_dims=1)
     status = tf.where(confident, fault, Status.OK.value)

@@ -109,13 +109,14 @@ class Pipeline:
         )
         limits += config.max_extra_steps
         source = self._encode(forest, count)
+        least = tf.minimum(floors, outputs.MIN_TWIN) if config.pool_twins else floors
         finished = beam_search(
             model.for_search(config),
             source,
             limits,
             config.beam_size,
             floors if config.correction else None,
-            tf.math.log(floors) if config.correction and config.absolute_confidence else None,
+            tf.math.log(least) if config.correction and config.absolute_confidence else None,
             config.step_bonus,
         )
 
@@ -132,8 +133,9 @@ class Pipeline:
         if not config.correction:
             return outputs.rank_transductions(trees, origins, faults, finished)
         unchanged = self._print(forest, count)[:2]
+        measure = config.absolute_confidence, config.pool_twins
         ranked = outputs.rank_corrections(
-            trees, origins, faults, finished, unchanged, min_confidence, config.absolute_confidence
+            trees, origins, faults, finished, unchanged, min_confidence, *measure
         )
         if not config.is_calibrated:
             return ranked
