@@ -151,6 +151,27 @@ def test_a_new_sizeof_must_fit_the_declaration(declaration, old, new, reason):
         assert repair(old, new) == new
 
 
+@pytest.mark.parametrize(
+    ("declaration", "is_object"),
+    [
+        ("std::string s%s;", True),
+        ("std::vector<size_t> s%s;", True),
+        ("struct point s%s;", True),
+        ("point s%s; s.x++;", True),
+        ("std::size_t s%s;", False),
+        ("struct point *s%s;", False),
+        ("handle s%s; s->x++;", False),
+    ],
+)
+def test_no_object_is_set_to_zero(declaration, is_object):
+    old, new = (body(declaration % value) for value in ("", " = 0"))
+    if is_object:
+        with pytest.raises(Rejected, match="the object 's'"):
+            patch(old, new, "a.cc")
+    else:
+        assert repair(old, new, "a.cc") == new
+
+
 def test_a_changed_signature_and_a_syntax_error_are_rejected():
     with pytest.raises(Rejected, match="signature"):
         patch("void f(int n) { n++; }", "void f(long n) { n--; }")

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 import tree_sitter
 
 from tt_keras.frontends.base import Document, Note, Patch, Rejected, apply_edits
-from tt_keras.frontends.c import checks, library, macros, sizes, syntax
+from tt_keras.frontends.c import checks, library, macros, objects, sizes, syntax
 from tt_keras.frontends.c.layout import Layout, tokens_of
 from tt_keras.frontends.c.slots import Slots
 from tt_keras.frontends.grammar import text_of
@@ -202,6 +202,8 @@ class Function:
             raise Rejected(min(added))
         if mistake := sizes.mistake(self.raw, new):
             raise Rejected(mistake)
+        if zeroed := objects.zeroed(new) - objects.zeroed(self.raw):
+            raise Rejected(f"it sets the object '{min(zeroed)}' to zero")
         if macros.loops(new) - macros.loops(self.raw):
             raise Rejected("it adds a syntax error")
 
