@@ -137,6 +137,8 @@ def test_no_break_is_added_where_a_fallthrough_is_marked(mark):
         ("", "n", "sizeof(p)", "the pointer 'p'"),
         ("char *b = p;", "n", "sizeof((char *)b) - 1", "the pointer 'b'"),
         ("int b[4];", "sizeof(b)", "sizeof(*b)", "one element of the array 'b'"),
+        ("const struct s b;", "sizeof(b)", "sizeof(*b)", "the struct 'b' for a pointer"),
+        ("struct s a, *b;", "sizeof(b)", "sizeof(*b)", ""),
         ("char *b[4];", "n", "sizeof(b)", ""),
         ("int b[4];", "n", "n * sizeof(*b)", ""),
         ("", "sizeof(p)", "sizeof(*p)", ""),

@@ -16,6 +16,8 @@ def mistake(old: Tree, new: Tree) -> str:
         if what.is_leaf and shapes.get(what.label) == {"pointer"}:
             return f"it takes the size of the pointer '{what.label}'"
         whole = what.children[-1] if what.label == "pointer_expression" else what
+        if whole != what and shapes.get(whole.label) == {"struct"}:
+            return f"it takes the struct '{whole.label}' for a pointer"
         if whole in removed and shapes.get(whole.label) == {"array"}:
             return f"it takes the size of one element of the array '{whole.label}'"
     return ""
@@ -34,11 +36,12 @@ def _measured(function: Tree) -> collections.Counter[Tree]:
 
 
 def _shapes(function: Tree) -> dict[str, set[str]]:
-    """Maps variables to `pointer`, `array` or `other`, once for each of their declarations."""
+    """Maps variables to `pointer`, `array`, `struct` or `other`, once for each declaration."""
     shapes = collections.defaultdict(set)
     for node in function.walk():
         for name in syntax.declared_by(node) if node.children else ():
-            shape = "other"
+            is_struct = any(part.label == "struct_specifier" for part in node.children)
+            shape = "struct" if is_struct else "other"
             for part in node.walk():
                 if part.label == "pointer" and part.children[-1:] == (Tree(name),):
                     shape = "pointer"
