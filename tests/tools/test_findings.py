@@ -107,9 +107,10 @@ def test_a_comment_silences_its_own_place_and_rules(tmp_path, findings, old, new
         ("# tt-correct: ignore\n@cache\ndef f():", True),
         ("\n\nx = 'say \"hi' # tt-correct: ignore", True),
         ("x = '# tt-correct: ignore-file'\n\n\n", False),
+        ("<!-- tt-correct: ignore -->\n* One\n* Two", False),
     ],
 )
-def test_a_comment_in_python(text, silent):
+def test_a_comment_in_another_language(text, silent):
     assert Silence(text, Lines(text)).covers([3], "other") == silent
 
 

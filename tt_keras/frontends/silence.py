@@ -28,8 +28,10 @@ class Silence:
             quotes = {"<": "", "#": "\"'"}.get(comment[0][0], '"')
             if set(quotes) & set(_CLOSED.sub("", before)):
                 continue  # It is inside a string.
-            alone = not before.strip(" \t/*") and _PREAMBLE.match(text, comment.end())
-            last = lines.number(alone.end()) + 1 if alone else line
+            # In Markdown, what looks like more of a comment is a list or a heading.
+            preamble = comment[0][0] != "<" and _PREAMBLE.match(text, comment.end())
+            below = (lines.number(preamble.end()) if preamble else line) + 1
+            last = line if before.strip(" \t/*") else below
             names = (listed[1] or listed[2] or "") if listed else ""
             rules = set(names.replace(",", " ").split())
             for number in [_EVERY_LINE] if comment[1] else range(line, last + 1):
