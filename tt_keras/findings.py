@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterable
 from typing import Any
 
+from tt_keras.accounts import Account
 from tt_keras.frontends.base import Edit, Note, apply_edits
 from tt_keras.frontends.changes import Rule
 from tt_keras.trees import Tree
@@ -75,6 +76,8 @@ class Correction:
         notes: The parts that were skipped, and the includes that the repairs need.
         findings: The same edits, by the function or sentence that they repair.
         doubtful: If asked for, the findings below the threshold. Their edits are not made.
+        accounts: If warnings were given, what became of each. A repaired one belongs to the
+            finding whose name is its `function`.
     """
 
     text: str
@@ -82,6 +85,7 @@ class Correction:
     notes: list[Note]
     findings: list[Finding] = dataclasses.field(default_factory=list, compare=False)
     doubtful: list[Finding] = dataclasses.field(default_factory=list, compare=False)
+    accounts: list[Account] = dataclasses.field(default_factory=list, compare=False)
 
     @classmethod
     def of(

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from tt_keras.frontends.base import Edit
-from tt_keras.frontends.c import syntax
+from tt_keras.frontends.c import objects, sizes, syntax
 from tt_keras.frontends.splice import Span
 from tt_keras.trees import Tree
 
@@ -92,7 +93,13 @@ def without_grouping(function: Tree) -> Tree:
     return function.transform(rewrite)
 
 
-def grouping(tree: Tree) -> list[int]:
-    """Sums up what the tokens alone leave open: how far each `if`, macro and operator reaches."""
-    labels = ("if", "macro_loop", "binary_expression")
-    return [len(node.leaves()) for node in tree.walk() if node.label in labels]
+def objection(function: Any, new: Tree, edits: Sequence[Edit]) -> str:
+    """Says why a function must not become `new`. Else the empty string."""
+    old, variables = function.raw, function.variables | syntax.local_names(new)
+    if added := faults(new, variables) - faults(old, variables):
+        return min(added)
+    if zeroed := objects.zeroed(new) - objects.zeroed(old):
+        return f"it sets the object '{min(zeroed)}' to zero"
+    if any(ends_marked_fallthrough(function.file.text, function.spans, edit) for edit in edits):
+        return "it adds a break where the code says that it falls through"
+    return sizes.mistake(old, new)

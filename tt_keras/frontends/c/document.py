@@ -3,18 +3,18 @@
 import functools
 import pathlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 
 import tree_sitter
 
 from tt_keras.frontends.base import Document, Note, Patch, Rejected, apply_edits
-from tt_keras.frontends.c import checks, library, macros, objects, sizes, syntax
+from tt_keras.frontends.c import checks, library, macros, syntax
 from tt_keras.frontends.c.layout import Layout, tokens_of
 from tt_keras.frontends.c.slots import Slots
 from tt_keras.frontends.grammar import text_of
 from tt_keras.frontends.lines import LINE_END
 from tt_keras.frontends.source import Source, as_parsed, first_error
-from tt_keras.frontends.splice import splice
+from tt_keras.frontends.splice import Span, splice
 from tt_keras.trees import Tree, Vocabulary
 
 CPP_SUFFIXES = frozenset(".C .c++ .cc .cpp .cxx .h++ .hh .hpp .hxx".split())
@@ -29,7 +29,7 @@ _ONLY_CPP = re.compile(rb"^[ \t]*(namespace|class|template|using)\b[ \t]*[\w<{]"
 
 def read(text: str, vocabulary: Vocabulary, filename: str | None = None) -> Document:
     """Finds a file's functions. Without a telling extension, the text decides between C and C++."""
-    file = _File(text, filename)
+    file = File(text, filename)
     notes: list[Note] = []
     after_error = has_function = False
     for node in _definitions(file.root):
@@ -99,7 +99,9 @@ def says_cpp(filename: str | None, source: bytes) -> bool:
     )
 
 
-class _File(Source):
+class File(Source):
+    """A parsed C or C++ file."""
+
     def __init__(self, text: str, filename: str | None) -> None:
         super().__init__(text)
         self.functions: list[Function] = []
@@ -150,13 +152,14 @@ class Function:
     """A function definition without syntax errors: a `Unit`.
 
     Attributes:
+        file: The file that holds it.
         name: Its name.
         line: Its first line.
         node: Its node in tree-sitter's tree.
     """
 
-    def __init__(self, file: _File, node: tree_sitter.Node, keeps: Callable[[str], bool]) -> None:
-        self._file, self.node, self._keeps = file, node, keeps
+    def __init__(self, file: File, node: tree_sitter.Node, keeps: Callable[[str], bool]) -> None:
+        self.file, self.node, self._keeps = file, node, keeps
         self.name, self.line = " ".join(text_of(syntax.name_node(node)).split()), file.line(node)
 
     @functools.cached_property
@@ -186,37 +189,48 @@ class Function:
             Rejected: The repair changes the signature or a directive, adds a syntax error, or uses
                 a name that it cannot.
         """
-        file = self._file
         if corrected.label != self.tree.label or corrected.children[:-1] != self.tree.children[:-1]:
             raise Rejected("it changes the function's signature")
         new = self.shown(corrected)
-        body = new.children[-1]
-        if body.is_leaf or body.label != self.raw.children[-1].label:
-            raise Rejected("it has no body")
         if checks.without_grouping(new) == checks.without_grouping(self.raw):
             raise Rejected("it changes nothing but brackets")
-        declared = syntax.local_names(new)
-        notes = list(self._check_names(new, declared))
-        variables = self.variables | declared
-        if added := checks.faults(new, variables) - checks.faults(self.raw, variables):
-            raise Rejected(min(added))
-        if mistake := sizes.mistake(self.raw, new):
-            raise Rejected(mistake)
-        if zeroed := objects.zeroed(new) - objects.zeroed(self.raw):
-            raise Rejected(f"it sets the object '{min(zeroed)}' to zero")
+        patch = self.rewrite(new)
+        if reason := checks.objection(self, new, patch.edits):
+            raise Rejected(reason)
+        return patch
+
+    @functools.cached_property
+    def spans(self) -> list[Span]:
+        """Where each token of its body is."""
+        return [self.file.span(token) for token in syntax.GRAMMAR.tokens(self.node.children[-1])]
+
+    @functools.cached_property
+    def layout(self) -> Layout:
+        """Its body as it stands in the file."""
+        return Layout(self.raw.children[-1], self.spans, self.file.lines)
+
+    def rewrite(self, new: Tree, known: Container[str] = ()) -> Patch:
+        """Returns the edits that turn `raw` into `new`, without asking whether they are wise.
+
+        It may use the names that are `known` from elsewhere in the project.
+
+        Raises:
+            Rejected: The new body cannot be written there.
+        """
+        file, body = self.file, new.children[-1]
+        if body.is_leaf or body.label != self.raw.children[-1].label:
+            raise Rejected("it has no body")
+        notes = list(self._check_names(new, syntax.local_names(new), known))
         if macros.loops(new) - macros.loops(self.raw):
             raise Rejected("it adds a syntax error")
 
-        spans = [file.span(token) for token in syntax.GRAMMAR.tokens(self.node.children[-1])]
-        tokens = Layout(self.raw.children[-1], spans, file.lines).tokens(body)
+        spans, tokens = self.spans, self.layout.tokens(body)
         start, end = spans[0].start, spans[-1].end
         if not tokens or (tokens[0].origin, tokens[-1].origin) != (0, len(spans) - 1):
             raise Rejected("it moves the function's own braces")
         edits = splice(file.text, spans, tokens, file.lines.line_end(start))
         if not edits:
             raise Rejected("it changes no token")
-        if any(checks.ends_marked_fallthrough(file.text, spans, edit) for edit in edits):
-            raise Rejected("it adds a break where the code says that it falls through")
         self._check_text(file.text[start:end], apply_edits(file.text[:end], edits)[start:], body)
         return Patch(edits, notes)
 
@@ -224,12 +238,12 @@ class Function:
         """Returns `tree`, or a correction of it, with the file's own names."""
         if tree == self.tree:
             return self.raw
-        restored = self._slots.restore(tree, self._file.words)
-        return library.without_helpers(restored, self._file.names | self.variables)
+        restored = self._slots.restore(tree, self.file.words)
+        return library.without_helpers(restored, self.file.names | self.variables)
 
-    def _check_names(self, new: Tree, declared: set[str]) -> Iterator[Note]:
+    def _check_names(self, new: Tree, declared: set[str], known: Container[str]) -> Iterator[Note]:
         """Yields a note for each header that the repair needs."""
-        file, headers = self._file, {}
+        file, headers = self.file, {}
         keywords = (
             syntax.KEYWORDS | syntax.CPP_KEYWORDS
             if file.cpp
@@ -239,6 +253,8 @@ class Function:
             if not token.isascii():
                 raise Rejected("it makes up text outside ASCII, which the file may not hold")
             if not syntax.is_name(token) or token in keywords or token in file.names:
+                continue
+            if token in known and token not in library.HEADERS:
                 continue
             if token in library.HEADERS:
                 if not library.is_included(token, file.includes):
@@ -252,15 +268,21 @@ class Function:
     def _check_text(self, old: str, new: str, body: Tree) -> None:
         if _directives(old) != _directives(new):
             raise Rejected("it changes a preprocessor directive")
-        root = syntax.parse(as_parsed(f"void f() {new}"), self._file.cpp)
+        root = syntax.parse(as_parsed(f"void f() {new}"), self.file.cpp)
         read_back = [text_of(token).strip() for token in syntax.GRAMMAR.tokens(root)][4:]
         is_one_function = root.named_child_count == 1 and not macros.fault_in(root)
         if not is_one_function or read_back != list(tokens_of(body)):
             raise Rejected("it adds a syntax error")
         found = macros.with_loops(syntax.GRAMMAR.convert(root).children[-1])
-        if checks.grouping(found) != checks.grouping(body):
+        if _grouping(found) != _grouping(body):
             raise Rejected("its text would group differently, as with a dangling else")
 
 
 def _directives(text: str) -> list[str]:
     return [line.strip() for line in LINE_END.split(text) if line.lstrip().startswith("#")]
+
+
+def _grouping(tree: Tree) -> list[int]:
+    """Sums up what the tokens alone leave open: how far each `if`, macro and operator reaches."""
+    labels = ("if", "macro_loop", "binary_expression")
+    return [len(node.leaves()) for node in tree.walk() if node.label in labels]

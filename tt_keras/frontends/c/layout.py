@@ -80,6 +80,14 @@ class Layout:
                     position += self._widths[children[item]]
         self._unit, self._braces_start_lines = self._style()
 
+    def extents(self) -> list[Span]:
+        """Returns where each node of the old body is, in depth-first order."""
+        spans, last = self._spans, len(self._spans) - 1
+        return [
+            Span(spans[min(first, last)].start, spans[min(first + width - 1, last)].end)
+            for first, width in zip(self._first, self._widths, strict=True)
+        ]
+
     def tokens(self, body: Tree) -> list[Token]:
         """Lays out a corrected body, and says which old token each of its tokens is."""
         new = FlatTree(body)

@@ -1,0 +1,1 @@
+"""Reads the warnings of compilers, analyzers and sanitizers, and runs the analyzers."""
