@@ -2,6 +2,7 @@
 
 import dataclasses
 import enum
+from collections.abc import Iterable
 from typing import Any
 
 from tt_keras.frontends.diagnostic import Diagnostic
@@ -14,6 +15,19 @@ class Outcome(enum.StrEnum):
     REPAIRED = "repaired"  # Repaired, but no analyzer was asked again.
     DECLINED = "declined"
     UNHANDLED = "unhandled"
+
+    @property
+    def words(self) -> str:
+        """How a report for people puts it."""
+        return _WORDS[self]
+
+
+_WORDS = {
+    Outcome.RECHECKED: "repaired and rechecked",
+    Outcome.REPAIRED: "repaired but not rechecked",
+    Outcome.DECLINED: "declined",
+    Outcome.UNHANDLED: "not handled",
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,6 +53,10 @@ class Account:
         """Whether the corrected text is rid of it."""
         return self.outcome in (Outcome.RECHECKED, Outcome.REPAIRED)
 
+    def declined(self, reason: str) -> "Account":
+        """Returns the account of the same warning once its repair has been taken back."""
+        return dataclasses.replace(self, outcome=Outcome.DECLINED, reason=reason, author="")
+
     def to_json(self) -> dict[str, Any]:
         """Returns it without the warning's related places."""
         said = "path line column kind subject message tool check".split()
@@ -49,3 +67,9 @@ class Account:
             "function": self.function or None,
             "author": self.author or None,
         }
+
+
+def author_of(accounts: Iterable[Account]) -> str:
+    """Says what wrote some repairs, taken together: `model`, `rule`, or `model and rule`."""
+    authors = {name for account in accounts for name in account.author.split(" and ") if name}
+    return " and ".join(sorted(authors))

@@ -8,12 +8,15 @@ import json
 import os
 import pathlib
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from tt_keras import files, git
+from tt_keras.accounts import Account, author_of
 from tt_keras.errors import InputError
 from tt_keras.findings import Correction
 from tt_keras.frontends import changes
+from tt_keras.frontends.base import Edit
 from tt_keras.frontends.lines import Lines
 
 JSON_VERSION = 1
@@ -54,12 +57,13 @@ class FileReport:
     def fingerprints(self) -> list[str]:
         """Identifies each finding by its file, function, rule and the tokens that change.
 
-        A file counts from the top of its repository, or else from the current folder.
+        A file counts from the top of its repository, or else from the current folder. An added
+        include does not count, since an edit elsewhere can make it needless.
         """
         path = os.path.relpath(self.path, git.root_of(self.path) or ".")
         lines, seen, found = Lines(self.text), collections.Counter[str](), []
         for finding in self.correction.findings:
-            change = changes.Change.of(self.text, lines, finding.repair.edits)
+            change = changes.Change.of(self.text, lines, finding.repair.parted(lines)[1])
             tokens = [sorted(change.removed), sorted(change.added)]
             key = json.dumps([path, finding.name, finding.repair.rule.id, tokens])
             seen[key] += 1
@@ -85,28 +89,59 @@ class FileReport:
         )
 
     def to_json(self) -> dict[str, Any]:
-        """Returns the findings, edits and notes. Offsets are in characters and in bytes."""
-        lines, edits = Lines(self.text), []
-        done, position = 0, len(self.encoding.mark)
-        for edit in self.correction.edits:
-            byte_start = position + len(self.text[done : edit.start].encode(self.encoding.codec))
-            position = byte_start + len(
-                self.text[edit.start : edit.end].encode(self.encoding.codec)
-            )
-            done = edit.end
-            place = {"line": lines.number(edit.start), "column": lines.column(edit.start)}
-            edits.append(vars(edit) | place | {"byte_start": byte_start, "byte_end": position})
-        findings, left = [], iter(edits)
-        for finding, fingerprint in zip(self.correction.findings, self.fingerprints(), strict=True):
-            own = [next(left) for _ in finding.repair.edits]
-            findings.append(finding.to_json() | {"fingerprint": fingerprint, "edits": own})
+        """Returns the findings, edits and notes, and the warnings' accounts if there are any.
+
+        Offsets are in characters and in bytes. A repair of warnings has an author, and its
+        confidence is None.
+        """
+        correction, places, findings = self.correction, self._places(), []
+        unrated: set[Edit] = set()
+
+        def described(edit: Edit) -> dict[str, Any]:
+            said = vars(edit) | places[edit.start, edit.end]
+            return said | {"confidence": None} if edit in unrated else said
+
+        keys = dict(zip(map(id, correction.findings), self.fingerprints(), strict=True))
+        for finding in correction.findings:
+            said = finding.to_json()
+            if accounts := correction.accounts_for(finding):
+                said |= {"confidence": None, "author": author_of(accounts) or None}
+                unrated.update(finding.repair.edits)
+            own = [described(edit) for edit in finding.repair.edits]
+            findings.append(said | {"fingerprint": keys[id(finding)], "edits": own})
+        warnings = [
+            account.to_json() | {"finding": keys.get(id(correction.finding_for(account)))}
+            for account in correction.accounts
+        ]
         return {
             "path": files.display_name(self.path),
             "encoding": self.encoding.codec,
             "findings": findings,
-            "edits": edits,
-            "notes": [note._asdict() for note in self.correction.notes],
+            "edits": [described(edit) for edit in correction.edits],
+            "notes": [note._asdict() for note in correction.notes],
+            **({"warnings": warnings} if warnings else {}),
         }
+
+    def _places(self) -> dict[tuple[int, int], dict[str, int]]:
+        """Returns the line, the column and the bytes of each edit, by its start and end."""
+        lines, codec, places = Lines(self.text), self.encoding.codec, {}
+        done, position = 0, len(self.encoding.mark)
+        for edit in self.correction.edits:
+            byte_start = position + len(self.text[done : edit.start].encode(codec))
+            position = byte_start + len(self.text[edit.start : edit.end].encode(codec))
+            done = edit.end
+            places[edit.start, edit.end] = {
+                "line": lines.number(edit.start),
+                "column": lines.column(edit.start),
+                "byte_start": byte_start,
+                "byte_end": position,
+            }
+        return places
+
+
+def accounts_of(reports: Iterable[FileReport], unplaced: Iterable[Account] = ()) -> list[Account]:
+    """Lists every warning's account: file by file, and then those whose file was not read."""
+    return [*(account for report in reports for account in report.correction.accounts), *unplaced]
 
 
 def _patch_name(side: str, path: str) -> bytes:

@@ -1,5 +1,8 @@
-"""Findings as SARIF 2.1.0, each with its fix."""
+"""Findings as SARIF 2.1.0, each with its fix, and the warnings that remain."""
 
+import collections
+import hashlib
+import json
 import os
 import pathlib
 import re
@@ -9,6 +12,7 @@ from typing import Any
 
 import tt_keras
 from tt_keras import files, git
+from tt_keras.accounts import Account, author_of
 from tt_keras.findings import Finding, Repair
 from tt_keras.frontends import changes
 from tt_keras.frontends.base import Edit
@@ -17,30 +21,47 @@ from tt_keras.reports.file import FileReport
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _ROOT = "SRCROOT"
+_REPORTED = "A compiler, an analyzer or a sanitizer reported this."
 Json = dict[str, Any]
 
 
-def log(reports: Sequence[FileReport], errors: Sequence[str]) -> Json:
-    """Returns one run. Files are named from the top of this repository, or else from here."""
+def log(
+    reports: Sequence[FileReport], errors: Sequence[str], unplaced: Sequence[Account] = ()
+) -> Json:
+    """Returns one run. Files are named from the top of this repository, or else from here.
+
+    A repaired warning is part of its finding's result. Any other is a result without a fix, as
+    are the `unplaced` ones, whose file was not read.
+    """
     root = git.root_of(".") or pathlib.Path.cwd()
-    rules = sorted({f.repair.rule for report in reports for f in report.correction.findings})
-    results, artifacts = [], []
+    texts = dict(sorted({f.repair.rule for report in reports for f in report.correction.findings}))
+    results: list[tuple[Json, str]] = []
+    artifacts, seen = [], collections.Counter[str]()
     notices: list[Json] = [{"level": "error", "message": _message(error)} for error in errors]
     for report in reports:
+        correction = report.correction
         artifact, lines = _artifact(report.path, root), Lines(report.text)
         artifacts.append({"location": artifact, "encoding": _iana_name(report.encoding.codec)})
-        for finding, key in zip(report.correction.findings, report.fingerprints(), strict=True):
-            result = _result(finding, artifact, report.text, lines)
-            index = rules.index(finding.repair.rule)
-            results.append(
-                result | {"ruleIndex": index, "partialFingerprints": {"ttKeras/v1": key}}
-            )
+        for finding, key in zip(correction.findings, report.fingerprints(), strict=True):
+            accounts = correction.accounts_for(finding)
+            results.append((_result(finding, accounts, artifact, report.text, lines), key))
+        results += [
+            (_remaining(account, artifact), _fingerprint(account, artifact, seen))
+            for account in correction.accounts
+            if not correction.finding_for(account)
+        ]
         for note in report.correction.notes:
             where = [_location(artifact, {"startLine": note.line})]
             notices.append({"level": "note", "message": _message(note.message), "locations": where})
-    described = [
-        {"id": rule.id, **{key: {"text": rule.text} for key in ("shortDescription", "help")}}
-        for rule in rules
+    for account in unplaced:
+        artifact = _artifact(account.warning.path, root)
+        results.append((_remaining(account, artifact), _fingerprint(account, artifact, seen)))
+    rules = sorted({result["ruleId"] for result, _ in results})
+    described = [_rule(rule, texts.get(rule, _REPORTED)) for rule in rules]
+    indexed = [
+        result
+        | {"ruleIndex": rules.index(result["ruleId"]), "partialFingerprints": {"ttKeras/v1": key}}
+        for result, key in results
     ]
     run = {
         "tool": {
@@ -51,23 +72,72 @@ def log(reports: Sequence[FileReport], errors: Sequence[str]) -> Json:
         "columnKind": "unicodeCodePoints",
         "newlineSequences": ["\r\n", "\n", "\r"],
         "artifacts": artifacts,
-        "results": results,
+        "results": indexed,
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
-def _result(finding: Finding, artifact: Json, text: str, lines: Lines) -> Json:
+def _rule(name: str, text: str) -> Json:
+    return {"id": name, "shortDescription": {"text": text}, "help": {"text": text}}
+
+
+def _result(
+    finding: Finding, accounts: Sequence[Account], artifact: Json, text: str, lines: Lines
+) -> Json:
     repair = finding.repair
     verdict = {"verdict": finding.verdict} if finding.verdict else {}
-    return {
+    if repair.parted(lines)[0]:
+        region = {"startLine": repair.line, "startColumn": repair.column}
+    else:
+        region = _region(changes.core(text, repair.edits[0]), lines)
+    result = {
         "ruleId": repair.rule.id,
         "level": "warning",
         "rank": round(100 * repair.confidence, 2),
         "message": _message(repair.message),
-        "locations": [_location(artifact, _region(changes.core(text, repair.edits[0]), lines))],
+        "locations": [_location(artifact, region)],
         "fixes": [_fix(repair, artifact, lines)],
         "properties": {"confidence": repair.confidence, **verdict},
     }
+    if accounts:
+        # The rank is the confidence, which a repair of warnings does not have.
+        del result["rank"]
+        result["relatedLocations"] = [
+            {"id": number, **_warned(account, artifact), "message": _told(account)}
+            for number, account in enumerate(accounts)
+        ]
+        warnings = [account.to_json() for account in accounts]
+        result["properties"] = {"author": author_of(accounts), "warnings": warnings, **verdict}
+    return result
+
+
+def _remaining(account: Account, artifact: Json) -> Json:
+    return {
+        "ruleId": account.warning.kind.value,
+        "level": "warning",
+        "message": _told(account),
+        "locations": [_warned(account, artifact)],
+        "properties": {"warnings": [account.to_json()]},
+    }
+
+
+def _told(account: Account) -> Json:
+    outcome = ": ".join(filter(None, [account.outcome.words, account.reason]))
+    return _message(f"{account.warning.message or account.warning.kind} ({outcome})")
+
+
+def _warned(account: Account, artifact: Json) -> Json:
+    column = {"startColumn": account.warning.column} if account.warning.column else {}
+    return _location(artifact, {"startLine": max(1, account.warning.line), **column})
+
+
+def _fingerprint(account: Account, artifact: Json, seen: collections.Counter[str]) -> str:
+    """Identifies a warning without its line. `seen` counts the earlier ones, to part twins."""
+    warning = account.warning
+    function = account.function or warning.function
+    key = json.dumps([artifact["uri"], function, warning.kind, warning.check, warning.subject])
+    seen[key] += 1
+    return hashlib.sha256(f"{key}{seen[key]}".encode()).hexdigest()[:16]
 
 
 def _fix(repair: Repair, artifact: Json, lines: Lines) -> Json:
