@@ -8,6 +8,7 @@ Usage:
   tt-prepare --corpus=juliet --input=JULIET_FOLDER --output_dir=DATA
   tt-prepare --corpus=git --input=REPOSITORY --output_dir=DATA [--config=python] [--grep=fix]
   tt-prepare --corpus=projects|students --input=FOLDER --output_dir=DATA
+  tt-prepare --corpus=warned|fixes --input=FOLDER --vocabulary=c_warnings --output_dir=DATA
 """
 
 import pathlib
@@ -24,20 +25,23 @@ from tt_keras.corpora.english import examples as english
 from tt_keras.corpora.example import SPLITS, Example, read_examples, split_of
 from tt_keras.corpora.juliet import datasets, suite
 from tt_keras.corpora.real import functions, history, projects, students
+from tt_keras.corpora.warned import examples as warned
 from tt_keras.data import folder
 from tt_keras.data.prepare import prepare
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
+from tt_keras.frontends.c import window
 from tt_keras.scoring import overlap
 from tt_keras.trees import Vocabulary
 
 _REAL = ("git", "projects", "students")
+_WARNED = ("warned", "fixes")
 _COMMAND = cli.Command("tt-prepare", __doc__)
 FLAGS = _COMMAND.flags
 flags.DEFINE_enum(
     "corpus",
     None,
-    ["trees", "parallel", "juliet", *_REAL, *english.KINDS],
+    ["trees", "parallel", "juliet", *_REAL, *_WARNED, *english.KINDS],
     "The kind of input.",
     FLAGS,
 )
@@ -84,6 +88,8 @@ def main(_: list[str]) -> int:
         raise InputError("--datasets goes with --corpus=juliet")
     elif FLAGS.corpus in _REAL:
         _write(_real(config, vocabulary, notes), output, config, vocabulary, part, notes)
+    elif FLAGS.corpus in _WARNED:
+        _write(_warned(vocabulary, notes), output, config, vocabulary, part, notes)
     else:
         _write(_pairs(config, notes), output, config, vocabulary, part, notes)
     return cli.DONE
@@ -92,7 +98,11 @@ def main(_: list[str]) -> int:
 def _config() -> Config:
     is_english = FLAGS.corpus in english.KINDS
     default = (
-        "c" if FLAGS.corpus in ("juliet", *_REAL) else "english_small" if is_english else "small"
+        "c"
+        if FLAGS.corpus in ("juliet", *_REAL, *_WARNED)
+        else "english_small"
+        if is_english
+        else "small"
     )
     config = load_config(FLAGS.config or default, FLAGS.set)
     if is_english and not config.data.front_end.startswith("english"):
@@ -162,6 +172,18 @@ def _real(
     groups = min(projects.MIN_PROJECTS, len({p.group for p in found if p.split == "train"}))
     names = functions.Names(vocabulary, FLAGS.grow_vocabulary)
     yield from functions.examples(found, config.data, names, groups)
+
+
+def _warned(vocabulary: Vocabulary | None, notes: cli.Notes) -> Iterator[tuple[str, Example]]:
+    if vocabulary is None:
+        raise InputError(f"--corpus={FLAGS.corpus} needs --vocabulary, such as c_warnings")
+    if not (FLAGS.grow_vocabulary or window.reads_warnings(vocabulary)):
+        raise InputError(f"{FLAGS.vocabulary}: knows no marks of warnings. Add --grow_vocabulary.")
+    named = {"train": FLAGS.input, "valid": FLAGS.valid, "test": FLAGS.test}
+    folders = {split: name for split, name in named.items() if name}
+    if FLAGS.corpus == "fixes":
+        return warned.mined(folders, vocabulary)
+    return warned.injected(folders, vocabulary, notes)
 
 
 def _juliet(

@@ -157,3 +157,28 @@ def _best_pairs(scores: list[list[float]]) -> list[tuple[int, int]]:
         else:
             j += 1
     return pairs
+
+
+def destinations(source: FlatTree, target: FlatTree) -> dict[int, int]:
+    """Maps each source position that an edit keeps to its one place in the target.
+
+    A copy of a node that also stays where it was does not count.
+    """
+    origins = match_nodes(source, target, pair_roots=True)
+
+    def has_moved(index: int) -> bool:
+        parent = target.parents[index]
+        while parent > 0 and parent not in origins:
+            parent = target.parents[parent]
+        return origins.get(parent, -1) != source.parents[origins[index]]
+
+    def is_wrapped(index: int) -> bool:
+        return target.parents[index] not in origins
+
+    found: dict[int, int] = {}
+    for index in sorted(origins, key=lambda i: (has_moved(i), is_wrapped(i), i)):
+        origin = origins[index]
+        is_whole = source.nodes[origin] == target.nodes[index]
+        for offset in range(source.nodes[origin].size if is_whole else 1):
+            found.setdefault(origin + offset, index + offset)
+    return found

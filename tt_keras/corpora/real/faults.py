@@ -251,8 +251,8 @@ _INJECTORS: dict[str, Callable[[_Function], Iterator[Fault]]] = {
 KINDS = tuple(_INJECTORS)
 
 
-def inject(function: Tree, limit: int = 20) -> dict[str, list[Fault]]:
+def inject(function: Tree, limit: int = 20, kinds: Sequence[str] = KINDS) -> dict[str, list[Fault]]:
     """Maps each kind that fits a function, given with its real names, to its first few faults."""
     flat = _Function(function)
-    found = {kind: list(itertools.islice(make(flat), limit)) for kind, make in _INJECTORS.items()}
+    found = {kind: list(itertools.islice(_INJECTORS[kind](flat), limit)) for kind in kinds}
     return {kind: faults for kind, faults in found.items() if faults}

@@ -21,10 +21,11 @@ MAX_FILE_BYTES = 1_000_000
 _UNCHANGED_PER_FIX, _COMMITS_PER_JOB = 2, 25
 
 
-class _Commit(NamedTuple):
+class Commit(NamedTuple):
+    """A commit's time, its short name, and each changed file's path, old blob and new blob."""
+
     time: int
     name: str
-    # Each changed file's path, old blob and new blob.
     changes: list[tuple[str, str, str]]
 
 
@@ -41,7 +42,7 @@ def read(
         grep: A regular expression that a commit's message must match, in any case.
         max_commits: How many of the latest commits to look at.
     """
-    commits = list(_log(repository, functions.front_end(data).suffixes, grep, max_commits))
+    commits = list(log(repository, functions.front_end(data).suffixes, grep, max_commits))
     # Commits of the same second stay in their order, which the log gives backwards.
     commits.reverse()
     commits.sort(key=lambda commit: commit.time)
@@ -62,19 +63,20 @@ def read(
     return [p._replace(split=s) for s, pairs in zip(splits, found, strict=True) for p in pairs]
 
 
-def _log(
+def log(
     repository: files.PathLike, suffixes: Set[str], grep: str | None, limit: int
-) -> Iterator[_Commit]:
+) -> Iterator[Commit]:
+    """Yields the latest commits that change a few files with these extensions."""
     options = ["--no-merges", "--no-renames", "--no-abbrev", "--no-show-signature", "--raw", "-z"]
     options += ["--format=%ct %H", "--full-history", f"--max-count={limit}"]
     options += ["--extended-regexp", "--regexp-ignore-case", f"--grep={grep}"] if grep else []
     fields = iter(git.ask(repository, "log", *options, "HEAD", "--", ".").split(b"\0")[:-1])
-    commits: list[_Commit] = []
+    commits: list[Commit] = []
     sizes: collections.Counter[str] = collections.Counter()
     for field in fields:
         words = field.decode().split()
         if not words[0].startswith(":"):
-            commits.append(_Commit(int(words[0]), words[1][:12], []))
+            commits.append(Commit(int(words[0]), words[1][:12], []))
             continue
         path = os.fsdecode(next(fields))
         if registry.has_suffix(path, suffixes):
@@ -84,14 +86,14 @@ def _log(
     return (commit for commit in commits if commit.changes and sizes[commit.name] <= MAX_FILES)
 
 
-def _mine(job: tuple[files.PathLike, DataConfig, Sequence[_Commit]]) -> list[list[Pair]]:
+def _mine(job: tuple[files.PathLike, DataConfig, Sequence[Commit]]) -> list[list[Pair]]:
     repository, data, commits = job
-    texts = _texts(repository, {b for c in commits for _, *blobs in c.changes for b in blobs})
+    texts = texts_of(repository, {b for c in commits for _, *blobs in c.changes for b in blobs})
     return [_pairs(commit, texts, data) for commit in commits]
 
 
-def _texts(repository: files.PathLike, blobs: Set[str]) -> dict[str, str]:
-    """Leaves out the blobs that are missing, binary or too large."""
+def texts_of(repository: files.PathLike, blobs: Set[str]) -> dict[str, str]:
+    """Reads blobs, and leaves out those that are missing, binary or too large."""
 
     def ask(mode: str, names: Set[str]) -> io.BytesIO:
         wanted = "".join(f"{name}\n" for name in names).encode()
@@ -109,7 +111,14 @@ def _texts(repository: files.PathLike, blobs: Set[str]) -> dict[str, str]:
     return texts
 
 
-def _pairs(commit: _Commit, texts: dict[str, str], data: DataConfig) -> list[Pair]:
+def messages_of(repository: files.PathLike, commits: Sequence[str]) -> list[str]:
+    """Returns the message of each of some distinct commits."""
+    options = "--no-walk=unsorted", "--no-show-signature", "--format=%B", "-z"
+    printed = git.ask(repository, "log", *options, *commits, "--")
+    return printed.decode(errors="replace").split("\0")[:-1]
+
+
+def _pairs(commit: Commit, texts: dict[str, str], data: DataConfig) -> list[Pair]:
     pairs, count, rng = [], 0, random.Random(commit.name)
     for path, old, new in commit.changes:
         if old not in texts or new not in texts:

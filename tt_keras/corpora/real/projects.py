@@ -26,11 +26,13 @@ _KIND_BALANCE, _MAX_RATE = 0.7, 10.0
 # A longer function is drawn less often, in proportion: it costs more, and holds one fault too.
 _SHORT_NODES = 100
 # Tests hold flaws on purpose, and a bundled library would cross the splits.
-_LEFT_OUT = "test*/ *test/ regress/ fuzz*/ vendor/ deps/ third_party/ test*.c *test.c".split()
-_COPYLEFT = re.compile(r"General\s+Public\s+Licen[cs]e|SPDX-License-Identifier:\s*[AL]?GPL")
+LEFT_OUT = "test*/ *test/ regress/ fuzz*/ vendor/ deps/ third_party/ test*.c *test.c".split()
+COPYLEFT = re.compile(r"General\s+Public\s+Licen[cs]e|SPDX-License-Identifier:\s*[AL]?GPL")
 
 
-class _File(NamedTuple):
+class File(NamedTuple):
+    """A project's file: where it lies, and its name from its split's folder."""
+
     split: str
     project: str
     path: str
@@ -44,23 +46,7 @@ def read(
 
     With `train` alone, the files are split 80/10/10 by the hash of their names.
     """
-    listed = []
-    for split, folder in folders.items():
-        if not os.path.isdir(folder):
-            raise InputError(f"{folder}: not a folder")
-        paths = [
-            path
-            for path in Selection(_LEFT_OUT, from_here=False).walk(folder, on_error)
-            if path[-2:] == ".c"
-        ]
-        if not paths:
-            raise InputError(f"{folder}: holds no .c file outside tests and bundled libraries")
-        for path in paths:
-            name = pathlib.PurePath(os.path.relpath(path, folder))
-            own = split if len(folders) > 1 else split_of(name.as_posix())
-            listed.append(
-                _File(own, name.parent.parts[0] if name.parent.parts else "", path, str(name))
-            )
+    listed = list_files(folders, on_error)
     jobs = [(listed[n : n + _FILES_PER_JOB], data) for n in range(0, len(listed), _FILES_PER_JOB)]
     pairs: list[Pair] = []
     for found, errors in parallel.ordered_map(_read_files, jobs, "reading projects"):
@@ -70,23 +56,50 @@ def read(
     return [*_rated([pair for pair in pairs if pair.split == "train"]), *_held_out(pairs, data)]
 
 
-def _read_files(job: tuple[list[_File], DataConfig]) -> tuple[list[Pair], list[InputError]]:
+def list_files(folders: Mapping[str, str], on_error: Callable[[InputError], None]) -> list[File]:
+    """Lists the files that `read` reads."""
+    listed = []
+    for split, folder in folders.items():
+        if not os.path.isdir(folder):
+            raise InputError(f"{folder}: not a folder")
+        paths = [
+            path
+            for path in Selection(LEFT_OUT, from_here=False).walk(folder, on_error)
+            if path[-2:] == ".c"
+        ]
+        if not paths:
+            raise InputError(f"{folder}: holds no .c file outside tests and bundled libraries")
+        for path in paths:
+            name = pathlib.PurePath(os.path.relpath(path, folder))
+            own = split if len(folders) > 1 else split_of(name.as_posix())
+            listed.append(
+                File(own, name.parent.parts[0] if name.parent.parts else "", path, str(name))
+            )
+    return listed
+
+
+def text_of(file: File) -> str:
+    """Reads a file, and refuses one that is too large or under the GPL."""
+    with files.located(file.path):
+        if os.path.getsize(file.path) > _MAX_FILE_BYTES:
+            raise InputError(f"larger than the limit of {_MAX_FILE_BYTES:,} bytes")
+    if COPYLEFT.search(text := files.read_text(file.path)):
+        raise InputError(f"{file.path}: names the GPL")
+    return text
+
+
+def _read_files(job: tuple[list[File], DataConfig]) -> tuple[list[Pair], list[InputError]]:
     pairs: list[Pair] = []
     errors = []
     for file in job[0]:
         try:
-            with files.located(file.path):
-                if os.path.getsize(file.path) > _MAX_FILE_BYTES:
-                    raise InputError(f"larger than the limit of {_MAX_FILE_BYTES:,} bytes")
-            if _COPYLEFT.search(text := files.read_text(file.path)):
-                raise InputError(f"{file.path}: names the GPL")
-            pairs += _pairs(file, text, job[1])
+            pairs += _pairs(file, text_of(file), job[1])
         except InputError as error:
             errors.append(error)
     return pairs, errors
 
 
-def _pairs(file: _File, text: str, data: DataConfig) -> Iterator[Pair]:
+def _pairs(file: File, text: str, data: DataConfig) -> Iterator[Pair]:
     is_training = file.split == "train"
     for function in functions.in_text(data, text, file.path):
         tree, origin = function.raw, f"{file.name}:{function.line}"

@@ -1,7 +1,7 @@
 """Rewrites correct C functions so that they have a place for one of the rare kinds of fault."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from tt_keras.corpora.real import faults
 from tt_keras.trees import FlatTree, Tree
@@ -59,10 +59,11 @@ _REWRITES: dict[str, Callable[[FlatTree], Iterator[Tree]]] = {
     "dropped NULL check": _separate_checks,
     "format string": _lone_strings,
 }
+KINDS = tuple(_REWRITES)
 
 
-def rewritten(function: Tree, rng: random.Random) -> dict[str, Tree]:
+def rewritten(function: Tree, rng: random.Random, kinds: Sequence[str] = KINDS) -> dict[str, Tree]:
     """Maps each kind of fault that a rewrite can make room for to one such rewrite."""
     flat = FlatTree(function)
-    found = {kind: list(rewrite(flat)) for kind, rewrite in _REWRITES.items()}
+    found = {kind: list(_REWRITES[kind](flat)) for kind in kinds}
     return {kind: rng.choice(trees) for kind, trees in found.items() if trees}

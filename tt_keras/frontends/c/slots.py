@@ -1,8 +1,9 @@
 """Names become slots and literals are spelled (section 6.1), and the way back."""
 
 import collections
+import itertools
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
 
 from tt_keras.frontends.base import Rejected
 from tt_keras.frontends.c import endings, syntax
@@ -29,37 +30,47 @@ class Slots:
     Args:
         function: A tree from `syntax.function_tree`.
         keeps: Says whether a name that the function does not declare stays as it is.
+        variables: More of its variables, if the tree leaves out their declarations.
 
     Attributes:
         tree: The function with slots.
     """
 
-    def __init__(self, function: Tree, keeps: Callable[[str], bool]) -> None:
-        self._keeps = keeps
+    def __init__(
+        self, function: Tree, keeps: Callable[[str], bool], variables: Iterable[str] = ()
+    ) -> None:
+        self._keeps, self._variables = keeps, set(variables)
         self._forms: dict[str, Tree] = {}
         self._counts: collections.Counter[str] = collections.Counter()
         self.tree = self._abstract(function, self._forms, self._counts, None)
 
-    def abstract_target(self, function: Tree) -> Tree:
+    def abstract_target(
+        self, function: Tree, variables: Iterable[str] = (), reuse: bool = True
+    ) -> Tree:
         """Writes a corrected version of the function with the same slots.
 
         A string that the source lacks stays one literal leaf, which a model can generate or spell.
-        A name that it lacks takes over the slot of one that the correction dropped, if any: so a
-        mere renaming is no edit.
+        With `reuse`, a name that it lacks takes over the slot of one that the correction dropped,
+        if any: so a mere renaming is no edit.
         """
         tokens = set(function.leaves())
         shared = {token: form for token, form in self._forms.items() if token in tokens}
         dropped = [form.label for token, form in self._forms.items() if token not in tokens]
-        return self._abstract(function, shared, self._counts.copy(), dropped)
+        return self._abstract(
+            function, shared, self._counts.copy(), dropped if reuse else [], variables
+        )
 
-    def restore(self, tree: Tree, taken: Container[str]) -> Tree:
-        """Puts the names and literals back. A new variable gets a name that is not `taken`.
+    def restore(self, tree: Tree, taken: Container[str], names: Iterable[str] = ()) -> Tree:
+        """Puts the names and literals back.
+
+        A new variable gets one of `names`, or else a name that is not `taken`.
 
         Raises:
             Rejected: The tree uses a slot that stands for nothing.
         """
         tokens = {form: token for token, form in self._forms.items()}
-        fresh = (name for n in range(10**6) if (name := f"tmp{n or ''}") not in taken)
+        spare = (name for n in range(10**6) if (name := f"tmp{n or ''}") not in taken)
+        fresh = itertools.chain(names, spare)
 
         def rewrite(node: Tree) -> Tree:
             if node in tokens:
@@ -89,9 +100,11 @@ class Slots:
         forms: dict[str, Tree],
         counts: collections.Counter[str],
         dropped: list[str] | None,
+        more_variables: Iterable[str] = (),
     ) -> Tree:
-        variables = syntax.local_names(function)
-        forms[function.children[0].label] = Tree(SELF)
+        variables = syntax.local_names(function).union(self._variables, more_variables)
+        if function.children[0].is_leaf:
+            forms[function.children[0].label] = Tree(SELF)
 
         def slot(kind: str) -> str:
             for label in dropped or ():

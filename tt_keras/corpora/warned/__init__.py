@@ -1,0 +1,1 @@
+"""Flawed C functions with a warning about each: injected faults, and fixes from histories."""
