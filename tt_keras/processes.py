@@ -108,7 +108,7 @@ def _end_session(leader: int) -> None:
 
 def _watch(process: "subprocess.Popen[bytes]", limits: Limits) -> Outcome:
     assert process.stdout is not None
-    deadline, output = time.monotonic() + limits.seconds, b""
+    deadline, output = time.monotonic() + limits.seconds, bytearray()
     late = f"took more than {limits.seconds:g} s"
     with selectors.DefaultSelector() as selector:
         selector.register(process.stdout, selectors.EVENT_READ)
@@ -118,17 +118,21 @@ def _watch(process: "subprocess.Popen[bytes]", limits: Limits) -> Outcome:
             if selector.select(0 if has_ended else _POLL_SECONDS):
                 if not (chunk := os.read(process.stdout.fileno(), _KEPT_BYTES)):
                     break
-                output = output + chunk if limits.output_bytes else (output + chunk)[-_KEPT_BYTES:]
+                output += chunk
+                if not limits.output_bytes:
+                    del output[:-_KEPT_BYTES]
             elif has_ended:
                 break
             if 0 < limits.output_bytes < len(output):
-                return Outcome(f"printed more than {limits.output_bytes:,} bytes", output, False)
+                return Outcome(
+                    f"printed more than {limits.output_bytes:,} bytes", bytes(output), False
+                )
             if time.monotonic() > deadline:
-                return Outcome(late, output, False)
+                return Outcome(late, bytes(output), False)
     try:
         status = process.wait(max(0, deadline - time.monotonic()))
     except subprocess.TimeoutExpired:
-        return Outcome(late, output, False)
+        return Outcome(late, bytes(output), False)
     if status < 0:
-        return Outcome(f"was ended by signal {-status}", output, False)
-    return Outcome(f"exited with status {status}" if status else "", output, True)
+        return Outcome(f"was ended by signal {-status}", bytes(output), False)
+    return Outcome(f"exited with status {status}" if status else "", bytes(output), True)

@@ -10,6 +10,7 @@ import shlex
 import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from tt_keras import files
 from tt_keras.errors import InputError
@@ -18,6 +19,23 @@ from tt_keras.errors import InputError
 _WITH_PATH = ("-isystem", "-iquote", "-idirafter", "-include", "-I")
 _WITH_VALUE = ("-std=", "-D", "-U", "-x")
 _LANGUAGES = ("c", "c++", "c-header", "c++-header")
+_CPP_SUFFIXES = (".C", ".cc", ".cpp", ".cxx", ".c++", ".hh", ".hpp", ".hxx", ".h++")
+
+
+class Flags(NamedTuple):
+    """How one file is compiled, in a form that suits any compiler and any working folder.
+
+    Attributes:
+        paths: Options such as `-I` and `-include`, each with its path in full.
+        macros: Options such as `-DNAME=value` and `-UNAME`, in order.
+        standard: Such as `gnu11`, or the empty string.
+        is_cpp: Whether the file is C++.
+    """
+
+    paths: list[tuple[str, str]]
+    macros: list[str]
+    standard: str
+    is_cpp: bool
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,11 +55,37 @@ class Build:
 
     def arguments(self, filename: str) -> list[str]:
         """Returns Clang's arguments for one file."""
+        return [*self._options(filename), *_built_in_headers()]
+
+    def lists(self, filename: files.PathLike) -> bool | None:
+        """Says whether the database has a command for a file, or None if there is no database."""
+        if self.compile_commands is None:
+            return None
+        return os.path.realpath(filename) in self._listed
+
+    def flags(self, filename: str) -> Flags:
+        """Returns what an analyzer needs to know of one file."""
+        paths, macros, standard, is_cpp = [], [], "", filename.endswith(_CPP_SUFFIXES)
+        words = iter(self._options(filename))
+        for word in words:
+            if word in _WITH_PATH:
+                paths.append((word, os.path.abspath(next(words, ""))))
+            elif word.startswith("-I"):
+                paths.append(("-I", os.path.abspath(word[2:])))
+            # gcc hands `-D@name` on as two words, of which the second names a response file.
+            elif re.match(r"-[DU][A-Za-z_$]", word):
+                macros.append(word)
+            elif re.fullmatch(r"-std=[\w+:]+|-ansi", word):
+                standard = word.partition("=")[2] or ("c++98" if is_cpp else "c89")
+            elif word.startswith("-x"):
+                is_cpp = "++" in word
+        return Flags(paths, macros, standard, is_cpp)
+
+    def _options(self, filename: str) -> list[str]:
         return [
             *self._listed.get(os.path.realpath(filename), []),
-            *(f"-I{os.fspath(path)}" for path in self.include_paths),
+            *(f"-I{os.fspath(path) or os.curdir}" for path in self.include_paths),
             *(f"-D{define}" for define in self.defines),
-            *_built_in_headers(),
         ]
 
     @functools.cached_property
@@ -79,6 +123,8 @@ def _kept(words: Sequence[str], folder: pathlib.Path) -> Iterator[str]:
         option = next((o for o in (*_WITH_PATH, *_WITH_VALUE) if word.startswith(o)), None)
         if word in ("-Xclang", "-include-pch"):
             next(rest, None)
+        elif word == "-ansi":
+            yield word
         elif option and (value := word.removeprefix(option) or next(rest, "")):
             if option == "-x" and value not in _LANGUAGES:
                 continue
