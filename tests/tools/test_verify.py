@@ -1,13 +1,22 @@
+import dataclasses
 import json
 import os
 import pathlib
+import shutil
 import time
 
 import pytest
 from helpers import scripted, write_files
 from tt_keras.tools import correct, model_flags
 
-from tt_keras import processes
+from tt_keras import Tree, files, processes
+from tt_keras.accounts import Account, Outcome
+from tt_keras.findings import Correction, Finding, Repair
+from tt_keras.frontends.base import Edit
+from tt_keras.frontends.changes import OTHER as OTHER_RULE
+from tt_keras.frontends.diagnostic import Diagnostic
+from tt_keras.reports import FileReport
+from tt_keras.verify import scratch, trials
 
 CODE = "int f(int a, int b) { return a <= b; }\n"
 OTHER = "int g(int a, int b) { return a - b; }\n"
@@ -168,3 +177,203 @@ def test_a_program_is_held_to_its_limits_and_leaves_no_children(tmp_path):
     assert run("timeout 9 sh -c 'sleep 0.7; touch late' & wait", 0.2).problem
     time.sleep(1)
     assert not (tmp_path / "late").exists()
+
+
+ANALYZER = "gcc -fanalyzer -Werror -c -o /dev/null"
+TWO_FUNCTIONS = """\
+#include <stdio.h>
+#include <stdlib.h>
+
+int *number_new(int key)
+{
+    int *n = malloc(sizeof(*n));
+    *n = key;
+    return n;
+}
+
+int first_byte(const char *path)
+{
+    FILE *fp = fopen(path, "r");
+    if (fp == NULL)
+        return -1;
+    int c = fgetc(fp);
+    return c;
+}
+"""
+NULL_TEST = "    if (n == NULL)\n        return NULL;\n"
+needs_gcc = pytest.mark.skipif(not shutil.which("gcc"), reason="gcc is not installed")
+
+
+def inserting(name, added, before, text=TWO_FUNCTIONS):
+    """A finding that adds text above a line."""
+    start, tree = text.index(before), Tree("block")
+    line = text.count("\n", 0, start) + 1
+    repair = Repair([Edit(start, start, added)], [], 0.0, OTHER_RULE, "Add it.", line, 1, tree)
+    return Finding(name, tree, repair)
+
+
+@pytest.fixture
+def trial(tmp_path, monkeypatch):
+    """Verifies findings of `a.c`, and returns its correction and the lines told."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(check, findings, accounts=(), text=TWO_FUNCTIONS):
+        write_files(tmp_path, {"a.c": text})
+        correction, told = Correction.of(text, findings, accounts=accounts), []
+        report = FileReport("a.c", text, files.Encoding(), correction)
+        with scratch.Scratch(tmp_path, scratch.parse_command(check), 60) as copy:
+            (result,) = trials.verified([report], copy, 10, tell=told.append)
+        return result.correction, told
+
+    return run
+
+
+@needs_gcc
+def test_a_repair_stays_although_another_function_still_warns(trial):
+    correction, told = trial(ANALYZER, [inserting("number_new", NULL_TEST, "    *n = key")])
+    assert [finding.verdict for finding in correction.findings] == ["removes a warning"]
+    (note,) = correction.notes
+    assert (note.line, note.kind, "leak of" in note.message) == (17, "unverified", True)
+    assert told[1].startswith("  | a.c:7:8: error: dereference of possibly-NULL")
+    assert not any("^" in line for line in told)
+
+
+@needs_gcc
+def test_the_repair_of_the_last_warning_fixes_the_failure_beside_a_wrong_one(trial):
+    text = TWO_FUNCTIONS + "int one(void)\n{\n    return 1;\n}\n"
+    findings = [
+        inserting("number_new", NULL_TEST, "    *n = key", text),
+        inserting("first_byte", "    fclose(fp);\n", "    return c", text),
+        inserting("one", "    oops\n", "    return 1", text),
+    ]
+    correction, _ = trial(ANALYZER, findings, text=text)
+    assert [f.verdict for f in correction.findings] == ["removes a warning", "fixes a failure"]
+    assert [note.kind for note in correction.notes] == ["dropped"]
+
+
+@needs_gcc
+@pytest.mark.parametrize(
+    "added",
+    [
+        "    oops\n",
+        '#include "absent.h"\n',
+        NULL_TEST + "    free(n);\n",
+        NULL_TEST + "    int unused;\n",
+        "\n\n",
+    ],
+)
+def test_an_error_a_new_warning_or_a_moved_one_is_no_progress(trial, added):
+    # The unused variable is a warning that outlasts a compile error, unlike the analyzer's.
+    text = "void early(void) { int idle; }\n" + TWO_FUNCTIONS
+    finding = inserting("number_new", added, "    *n = key", text)
+    correction, _ = trial(f"{ANALYZER} -Wall", [finding], text=text)
+    assert (correction.text, [note.kind for note in correction.notes]) == (text, ["unverified"])
+
+
+NULL = "a.c:7:8: warning: dereference of possibly-NULL 'n' [-Wanalyzer-possible-null-dereference]\n"
+LEAK = "a.c:17:12: warning: leak of FILE 'fp' [-Wanalyzer-file-leak]\n"
+SYNTAX = "a.c:30:1: error: expected ';' before '}' token\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "status", "kept"),
+    [
+        (NULL + LEAK, LEAK.replace("17", "19"), 1, True),
+        (LEAK + LEAK.replace("17", "27"), LEAK, 1, True),
+        (NULL + "x\n" * 50_000 + LEAK, LEAK, 1, True),
+        (NULL + LEAK, LEAK + "1 warning generated.\n1 warning treated as error\n", 1, True),
+        (NULL + LEAK, "", 1, False),
+        (NULL + LEAK, LEAK, 3, False),
+        (NULL + LEAK, LEAK + "t: t.c:3: main: Assertion `ok' failed.\n", 1, False),
+        (NULL + LEAK + SYNTAX, LEAK + SYNTAX, 1, False),
+        (LEAK + NULL.replace("a.c", "b.c"), LEAK, 1, False),
+        (LEAK + NULL.replace("warning", "error"), LEAK, 1, False),
+    ],
+    ids="moved twins long counted silent status assertion syntax elsewhere stopped".split(),
+)
+def test_warnings_that_the_command_never_got_to_are_not_removed(
+    trial, tmp_path, before, after, status, kept
+):
+    script = f'grep -q "n == NULL" "$1" || {{ cat before; exit 1; }}; cat after; exit {status}'
+    write_files(tmp_path, {"before": before, "after": after, "check.sh": script})
+    correction, _ = trial("sh check.sh", [inserting("number_new", NULL_TEST, "    *n = key")])
+    assert bool(correction.findings) == kept
+
+
+def test_a_warning_that_only_the_first_build_prints_credits_no_repair(trial, tmp_path):
+    script = "test -e built || cat first; touch built; cat always; exit 1"
+    write_files(tmp_path, {"first": NULL, "always": LEAK, "check.sh": script})
+    correction, told = trial("sh check.sh", [inserting("number_new", NULL_TEST, "    *n = key")])
+    assert correction.findings == []
+    assert told[-1] == "a.c: the command gave two answers for the same code"
+
+
+def test_the_warnings_of_a_dropped_repair_are_declined(trial):
+    findings = [inserting("f", NULL_TEST, "    *n = key"), inserting("f", "oops\n", "    return c")]
+    accounts = [
+        Account(Diagnostic("a.c", line), outcome, "as it was", "f")
+        for line, outcome in [
+            (7, Outcome.RECHECKED),
+            (17, Outcome.REPAIRED),
+            (16, Outcome.UNHANDLED),
+        ]
+    ]
+    correction, _ = trial("""sh -c '! grep -q oops "$1"' sh""", findings, accounts)
+    assert correction.accounts[::2] == accounts[::2]
+    assert (correction.accounts[1].outcome, correction.accounts[1].reason) == (
+        Outcome.DECLINED,
+        "--verify dropped its repair: with it, the command exited with status 1",
+    )
+
+
+def test_no_alternative_takes_the_place_of_a_repair_that_is_accounted_for(trial):
+    other = inserting("f", "wanted\n", "    *n = key").repair
+    finding = dataclasses.replace(inserting("f", NULL_TEST, "    *n = key"), alternatives=[other])
+    account = Account(Diagnostic("a.c", 7), Outcome.RECHECKED, function="f")
+    assert trial("grep -q wanted", [finding])[0].findings
+    assert not trial("grep -q wanted", [finding], [account])[0].findings
+
+
+def test_a_failure_on_a_file_without_any_candidate_fails_strict(verify):
+    texts = {"a.c": "int x;\n", "b.c": "int y;\n"}
+    _, calls, result = verify('test "$1" = a.c', texts, "--check", "--strict")
+    assert (len(calls), result.status, "a.c" in result.err) == (2, 2, False)
+    assert "b.c:1: in the end, the command exited with status 1" in result.err
+
+
+def test_files_past_the_bound_are_said_not_to_be_run(verify):
+    texts = dict.fromkeys(["a.c", "b.c", "c.c"], "int x;\n")
+    _, calls, result = verify("true", texts, "--candidates=2", "--strict")
+    assert (len(calls), result.status) == (2, 2)
+    assert "c.c:1: the command was not run on this file" in result.err
+
+
+def test_one_run_of_make_answers_for_every_file(verify, command, tmp_path):
+    texts = dict.fromkeys(["a.c", "b.c", "c.c"], "int x;\n")
+    write_files(pathlib.Path(), {**texts, "Makefile": f"all:\n\techo >> {tmp_path}/log\n"})
+    assert command(correct, "--verify=make", "--candidates=1", "--strict", ".").status == 0
+    assert (tmp_path / "log").read_text() == "\n"
+    write_files(pathlib.Path(), {"Makefile": "all:\n\tfalse\n"})
+    result = command(correct, "--verify=make", "--strict", ".")
+    assert (result.status, result.err.count("in the end")) == (2, 1)
+
+
+def test_the_lines_shown_are_the_errors_and_some_warnings_or_else_the_last(trial, tmp_path):
+    def shown(output):
+        write_files(tmp_path, {"output": output})
+        told = trial("sh -c 'cat output; exit 1' sh", [])[1]
+        return [line.removeprefix("  | ") for line in told[1:]]
+
+    assert shown("".join(f"step {n}\n" for n in range(9))) == [f"step {n}" for n in range(4, 9)]
+    warnings = [LEAK.replace("17", str(line)) for line in range(1, 31)]
+    lines = shown("".join(warnings) + f"\x1b[31m{SYNTAX}\x1b[0m" + "noise\n" * 20_000)
+    assert lines == [*map(str.strip, [*warnings[:9], SYNTAX]), "and 21 more"]
+    assert shown(f"{LEAK}  return c;\n  ^~~\nwanted 3, got 4\n") == [
+        LEAK.strip(),
+        "wanted 3, got 4",
+    ]
+
+
+def test_printing_past_the_limit_is_no_failure(verify, monkeypatch):
+    monkeypatch.setattr(scratch, "MAX_OUTPUT_BYTES", 1000)
+    assert verify("seq 100000", {"a.c": CODE})[0] == [("<", "still passes")]

@@ -16,6 +16,7 @@ from tt_keras.errors import InputError
 
 FILE = "{}"
 MAX_BYTES, MAX_FILES = 5_000_000_000, 200_000
+MAX_OUTPUT_BYTES = 16_000_000
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""", re.DOTALL)
 _SHELL_SYNTAX = re.compile(r"[;&|<>$`*\n]|^\s*\w+=")
 _ADVICE = """Put it in a script, or write: sh -c 'gcc "$1" && ./a.out' sh"""
@@ -51,12 +52,17 @@ class Scratch(contextlib.ExitStack):
         project: The folder to copy.
         command: From `parse_command`. It runs in the copy of the current folder.
         seconds: The time for one run.
+
+    Attributes:
+        takes_name: Whether the command is given a file's name.
+        is_verbose: Whether it has printed more than `MAX_OUTPUT_BYTES`. From then on, only the end
+            of its output is kept.
     """
 
     def __init__(self, project: files.PathLike, command: list[str], seconds: float) -> None:
         super().__init__()
         self._project, self._command = pathlib.Path(project).resolve(), command
-        self._limits = processes.Limits(seconds)
+        self._seconds, self.takes_name, self.is_verbose = seconds, FILE in command, False
         self._copy: pathlib.Path | None = None
         if not self._project.is_dir():
             raise InputError(f"{project}: not a folder")
@@ -66,6 +72,11 @@ class Scratch(contextlib.ExitStack):
         if command[0] != FILE and not shutil.which(program):
             raise InputError(f"--verify: '{program}' is not a program that can be run")
         self._entries = list(self._list())
+
+    @property
+    def folder(self) -> pathlib.Path:
+        """The folder of the copy in which the command runs."""
+        return self._twin(self._start)
 
     def check_inside(self, path: str) -> None:
         """Refuses a file that the copy would not hold."""
@@ -90,7 +101,13 @@ class Scratch(contextlib.ExitStack):
         command = [name if word == FILE else self._in_copy(word) for word in self._command]
         # Python would take a file of the same size and second for the one that it has compiled.
         variables = {"PYTHONDONTWRITEBYTECODE": "1", **dict.fromkeys(git.OF_A_HOOK)}
-        return processes.run(command, self._twin(self._start), self._limits, variables=variables)
+        limits = processes.Limits(self._seconds, 0, 0 if self.is_verbose else MAX_OUTPUT_BYTES)
+        outcome = processes.run(command, self.folder, limits, variables=variables)
+        if 0 < limits.output_bytes < len(outcome.output):
+            # The limit has ended the command, but printing much is no failure.
+            self.is_verbose = True
+            return self.run(path)
+        return outcome
 
     def _in_copy(self, word: str) -> str:
         """A full path, of a script or after an option, must not lead to the real project."""
