@@ -87,6 +87,7 @@ _BY_MESSAGE = {
     r"|^dereference of (possibly-)?NULL",
     Kind.BOUNDS: r"^Array .* out of bounds|^Buffer is accessed out of bounds",
     Kind.SIZE: r"^Size of pointer .* used instead",
+    Kind.FORMAT: r"^format not a string literal and no|string literal \(potentially insecure",
     Kind.ASSIGNMENT: r"assignment (used as truth value|as a condition)",
 }
 _BY_CWE = {
@@ -134,7 +135,8 @@ def kind_of(check: str, message: str, quoted: str = "", cwes: Iterable[int] = ()
         cwes: Its numbers in the Common Weakness Enumeration, for a check that we do not know.
     """
     name = _PREFIX.sub("", check)
-    if not name or name in _MIXED:
+    # The SARIF of Clang's compiler numbers its rules.
+    if not name or name.isdigit() or name in _MIXED:
         kind = next((k for k, words in _BY_MESSAGE.items() if re.search(words, message)), None)
     else:
         kind = _BY_CHECK.get(name)

@@ -71,7 +71,10 @@ class _Run:
         rule = self._rule(result)
         if "message" not in result:
             raise ValueError('a result needs a "message"')
-        location = next(iter(_objects(result, "locations")), {})
+        location, *others = _objects(result, "locations") or [{}]
+        if self._tool == "cppcheck":
+            # It lists the way to the flaw, which ends at the flaw.
+            *others, location = location, *others
         if not (place := self._place(location)):
             return None
         check = _get(result, "ruleId", "") or _get(rule, "id", "")
@@ -81,14 +84,13 @@ class _Run:
         for logical in _objects(location, "logicalLocations"):
             if logical.get("kind") == "function":
                 draft.function = _get(logical, "name", "")
-        for other in self._other_locations(result):
+        for other in (*others, *self._steps(result)):
             if related := self._place(other):
                 draft.notes.append(Note(related, self._text(other, rule)))
         draft.cwes = _cwes(result, rule)
         return draft
 
-    def _other_locations(self, result: Object) -> Iterator[Object]:
-        yield from _objects(result, "locations")[1:]
+    def _steps(self, result: Object) -> Iterator[Object]:
         yield from _objects(result, "relatedLocations")
         # Further flows are other ways to the same flaw.
         for flow in _objects(result, "codeFlows")[:1]:
@@ -161,7 +163,10 @@ def _stands(result: Object) -> bool:
 def _path(uri: str) -> str:
     """cppcheck and gcc write plain paths where URIs belong, so `#` and `?` are not special."""
     path = re.sub(r"^file:(?://(?:localhost)?(?=/)|//)?", "", uri)
-    return urllib.parse.unquote(path, errors="surrogateescape")
+    path = urllib.parse.unquote(path, errors="surrogateescape")
+    if re.search(r"[\x00-\x1f\ud800-\udc7f\udd00-\udfff]", path):
+        raise ValueError(f"the URI {json.dumps(uri[:200])} cannot name a file")
+    return path
 
 
 def _quoted(physical: Object, line: int) -> str:
