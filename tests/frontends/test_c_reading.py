@@ -1,6 +1,10 @@
+import shutil
+
+import pytest
 from helpers import tree
 
 from tt_keras import Vocabulary
+from tt_keras.benchmarks import parsing
 from tt_keras.frontends.c import document
 
 VOCABULARY = Vocabulary(["printf"], [])
@@ -25,10 +29,35 @@ def test_a_function_that_cannot_be_parsed_is_named_and_its_neighbours_are_read()
     assert found.notes == [(2, "skipped", "skipped b: cannot parse line 3")]
 
 
-def test_a_definition_that_reads_as_a_loose_block_is_reported():
+def test_an_old_style_definition_keeps_its_type_and_parameters():
     found = read("char *old(a, b)\nchar *a;\nint b;\n{\n  return a + b;\n}\nint c(void) { }\n")
-    assert found.units[-1].name == "c"
-    assert len(found.units) + len(found.notes) == 2
+    assert ([unit.name for unit in found.units], found.notes) == (["old", "c"], [])
+    assert found.units[0].raw.children[1:3] == (tree("char"), tree("(pointer (signature a b))"))
+    assert found.units[0].variables == {"a", "b"}
+
+
+def test_a_function_without_a_type_is_read():
+    found = read("/* Starts. */\nmain(n)\nint n;\n{\n  return n;\n}\n\nTEST(a, b)\n{\n}\n")
+    assert ([(u.name, u.line) for u in found.units], found.notes) == (
+        [("main", 2), ("TEST", 8)],
+        [],
+    )
+    assert found.units[0].raw.children[1] == tree("(signature n)")
+
+
+def test_a_block_without_a_signature_is_reported():
+    found = read("int a(void) { }\n\nBEGIN {\n  g(1 +* );\n}\n")
+    assert [note[:2] for note in found.notes] == [(3, "skipped")]
+
+
+def test_a_string_may_continue_over_a_windows_line_end():
+    found = read('void f(void)\r\n{\r\n  puts("a\\\r\n b");\r\n}\r\n')
+    assert found.units[0].raw.children[-1].leaves() == ["puts", '"a\\\r\n b"']
+
+
+def test_a_recovered_function_keeps_its_variables_to_itself():
+    (unit,) = read("int shared;\nint f(va_list ap) { int own = *va_arg(ap, int *); }").units
+    assert {"shared", "own"} & unit.file.names == {"shared"}
 
 
 def test_prose_is_unparsable_but_an_empty_file_is_not():
@@ -58,12 +87,14 @@ def test_a_misread_function_does_not_hide_those_after_it():
     assert ([unit.name for unit in found.units], found.notes) == (["a"], [])
 
 
-def test_a_function_split_by_a_directive_is_named_once():
+def test_a_function_split_by_a_directive_is_read_once():
     split = "int a(int n) {\n#ifdef A\n  if (n) {\n#else\n  if (!n) {\n#endif\n"
     split += "    n++;\n  }\n  return n;\n}\n"
     found = read(split + "int b(void) { }\n")
+    assert ([unit.name for unit in found.units], found.notes) == (["a", "b"], [])
+    found = read(split.replace("n++", "n +* ") + "int b(void) { }\n")
     assert [unit.name for unit in found.units] == ["b"]
-    assert [note.message.split(":")[0] for note in found.notes] == ["skipped a"]
+    assert [note.message for note in found.notes] == ["skipped a: cannot parse line 7"]
 
 
 def test_a_header_with_the_usual_guard_is_no_error():
@@ -71,3 +102,27 @@ def test_a_header_with_the_usual_guard_is_no_error():
         '#ifdef __cplusplus\nextern "C" {\n#endif\nint f(int);\n#ifdef __cplusplus\n}\n#endif\n'
     )
     assert read(guarded, "a.h") == ([], [])
+
+
+def test_an_unclosed_function_does_not_take_a_troubled_neighbour_with_it():
+    found = read(
+        "int a(int n)\n{\n  if (n) {\n    n++;\n}\n\nint b(void)\n{\n  return CMP(1, <);\n}\n"
+    )
+    assert [unit.name for unit in found.units] == ["b"]
+    assert [note.message.split(":")[0] for note in found.notes] == ["skipped a"]
+
+
+def test_an_attribute_at_file_level_hides_no_function():
+    found = read(
+        "static ALIGNED(16) char pool[64];\n\nvoid echo(const char *s)\n{\n  printf(s);\n}\n\n"
+        "static void PRINTF_LIKE(1, 2) trace(const char *format, ...)\n{\n}\n"
+    )
+    assert [(unit.name, unit.line) for unit in found.units] == [("echo", 3), ("trace", 8)]
+    assert found.notes == []
+
+
+@pytest.mark.skipif(not shutil.which("ctags-universal"), reason="needs Universal Ctags")
+def test_the_benchmark_counts_each_projects_definitions(tmp_path):
+    (tmp_path / "tiny").mkdir()
+    (tmp_path / "tiny" / "a.c").write_text("int a(void) { }\nint b(void) { 1 +* ; }\n")
+    assert list(parsing.table(tmp_path))[2] == "| tiny | 2 | 1 | 50.00% | 0 |"

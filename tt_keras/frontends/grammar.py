@@ -121,6 +121,8 @@ class Grammar:
                 stack.pop()
                 if not stack:
                     return items[0]
+                if not items:
+                    continue
                 tree = self._build(node.type, items)
                 stack[-1][2].append(tree)
                 if cache is not None and node.type.endswith(("statement", "declaration")):

@@ -8,12 +8,21 @@ from collections.abc import Callable, Container, Iterator
 import tree_sitter
 
 from tt_keras.frontends.base import Document, Note, Patch, Rejected, apply_edits
-from tt_keras.frontends.c import checks, library, macros, syntax
-from tt_keras.frontends.c.layout import Layout, tokens_of
+from tt_keras.frontends.c import (
+    checks,
+    finding,
+    hidden,
+    library,
+    macros,
+    recovery,
+    rereading,
+    syntax,
+)
+from tt_keras.frontends.c.hidden import Piece
+from tt_keras.frontends.c.layout import Layout
 from tt_keras.frontends.c.slots import Slots
 from tt_keras.frontends.grammar import text_of
-from tt_keras.frontends.lines import LINE_END
-from tt_keras.frontends.source import Source, as_parsed, first_error
+from tt_keras.frontends.source import Source, first_error
 from tt_keras.frontends.splice import Span, splice
 from tt_keras.trees import Tree, Vocabulary
 
@@ -22,7 +31,6 @@ SUFFIXES = CPP_SUFFIXES | {".c", ".h"}
 
 _DIRECTIVE = re.compile(r"(?:^|[\r\n])[ \t]*#[ \t]*(?:include|define|if|pragma)")
 _INCLUDE = re.compile(r'(?:^\ufeff?|[\r\n])[ \t]*#[ \t]*include[ \t]*[<"]([^>"\r\n]+)')
-_BODY = re.compile(rb"\)\s*\{")
 # The C grammar reads some of these without an error, as a function that holds everything else.
 _ONLY_CPP = re.compile(rb"^[ \t]*(namespace|class|template|using)\b[ \t]*[\w<{]", re.MULTILINE)
 
@@ -30,24 +38,12 @@ _ONLY_CPP = re.compile(rb"^[ \t]*(namespace|class|template|using)\b[ \t]*[\w<{]"
 def read(text: str, vocabulary: Vocabulary, filename: str | None = None) -> Document:
     """Finds a file's functions. Without a telling extension, the text decides between C and C++."""
     file = File(text, filename)
-    notes: list[Note] = []
-    after_error = has_function = False
-    for node in _definitions(file.root):
-        fault = macros.fault_in(node)
-        if node.type == "function_definition" and fault is None:
-            file.functions.append(Function(file, node, vocabulary.has_leaf))
-        elif name := _name(node):
-            where, has_function = file.line(fault or first_error(node)), True
-            notes.append(
-                Note(file.line(node), "skipped", f"skipped {name}: cannot parse line {where}")
-            )
-        elif not after_error and (not node.is_error or _BODY.search(node.text or b"")):
-            notes.append(
-                Note(file.line(node), "skipped", "skipped: cannot parse the definition around here")
-            )
-        # The blocks that follow an error are the rest of the same function.
-        after_error = node.is_error or (after_error and node.type == "compound_statement")
-    has_function |= bool(file.functions)
+    found, keeps = finding.functions(file.root, file.data, file.cpp), vocabulary.has_leaf
+    file.functions += [Function(file, node, keeps) for node in found.sound]
+    file.functions += [Function(file, reading.node, keeps, reading) for reading in found.recovered]
+    file.functions.sort(key=lambda function: function.node.start_byte)
+    notes = [_note(file, skipped) for skipped in found.skipped]
+    has_function = bool(file.functions) or any(skipped.name for skipped in found.skipped)
     # Headers often hold macros that the grammar trips over, and nothing to correct.
     if file.root.has_error and not has_function and (notes or not _DIRECTIVE.search(text)):
         message = "cannot parse this line, and found no function to correct"
@@ -56,39 +52,11 @@ def read(text: str, vocabulary: Vocabulary, filename: str | None = None) -> Docu
     return Document(file.functions, notes)
 
 
-def _definitions(root: tree_sitter.Node) -> Iterator[tree_sitter.Node]:
-    """Like `syntax.definitions`, and also finds the functions that a misread one has swallowed."""
-    stack = list(syntax.definitions(root))[::-1]
-    while stack:
-        node = stack.pop()
-        body = node.child_by_field_name("body")
-        # A macro before `namespace n {` makes that look like a function without parameters.
-        is_function = (
-            body is None or b"(" in (node.text or b"")[: body.start_byte - node.start_byte]
-        )
-        if is_function:
-            yield node
-        if body is not None and (macros.fault_in(node) or not is_function):
-            stack += [
-                inner
-                for part in reversed(body.named_children)
-                for inner in list(syntax.definitions(part))[::-1]
-                if inner.type == "function_definition"
-                and (not is_function or inner.start_point.column <= node.start_point.column)
-                and _name(inner) not in syntax.KEYWORDS
-            ]
-
-
-def _name(node: tree_sitter.Node) -> str:
-    """Returns the name of a definition, or of the first that an `ERROR` node holds a part of."""
-    if node.is_error:
-        declarators = (
-            c for c in node.children if c.type in ("function_declarator", "pointer_declarator")
-        )
-        node = next(declarators, node) if _BODY.search(node.text or b"") else node
-    if node.child_by_field_name("declarator") is None:
-        return ""
-    return " ".join(text_of(syntax.name_node(node)).split())[:80]
+def _note(file: Source, skipped: finding.Skipped) -> Note:
+    line, fault = (file.lines.number(file.offset(byte)) for byte in (skipped.start, skipped.fault))
+    if not skipped.name:
+        return Note(line, "skipped", "skipped: cannot parse the definition around here")
+    return Note(line, "skipped", f"skipped {skipped.name}: cannot parse line {fault}")
 
 
 def says_cpp(filename: str | None, source: bytes) -> bool:
@@ -113,7 +81,7 @@ class File(Source):
             if _sound_functions(other) > _sound_functions(self.root):
                 self.cpp, self.root = True, other
         if self.root.has_error:
-            data = macros.without_attributes(self.data, _definitions(self.root), self.cpp)
+            data = macros.without_attributes(self.data, finding.definitions(self.root), self.cpp)
             self.root = self.root if data == self.data else syntax.parse(data, self.cpp)
 
     @functools.cached_property
@@ -129,15 +97,17 @@ class File(Source):
     def names(self) -> set[str]:
         """The names that any function can see, as far as this file shows."""
         names = {name for f in self.functions for name in set(f.raw.leaves()) - f.variables}
-        inside = {function.node.id for function in self.functions}
+        inside = finding.Ranges([f.node.byte_range for f in self.functions])
         stack = [self.root]
         while stack:
             node = stack.pop()
+            if inside.covers(*node.byte_range):
+                continue
             if node.type.endswith(("identifier", "primitive_type")) and not node.child_count:
                 names.add(text_of(node))
             elif node.type == "parameter_declaration":
                 stack += filter(None, [node.child_by_field_name("type")])
-            elif node.id not in inside:
+            else:
                 stack += node.children
         return names
 
@@ -158,15 +128,36 @@ class Function:
         node: Its node in tree-sitter's tree.
     """
 
-    def __init__(self, file: File, node: tree_sitter.Node, keeps: Callable[[str], bool]) -> None:
-        self.file, self.node, self._keeps = file, node, keeps
-        self.name, self.line = " ".join(text_of(syntax.name_node(node)).split()), file.line(node)
+    def __init__(
+        self,
+        file: File,
+        node: tree_sitter.Node,
+        keeps: Callable[[str], bool],
+        reading: recovery.Reading | None = None,
+    ) -> None:
+        self.file, self.node, self._keeps, self._reading = file, node, keeps, reading
+        self.name = " ".join(text_of(syntax.name_node(node)).split())
+        self.line = file.line(next(child for child in node.children if text_of(child).strip()))
 
     @functools.cached_property
     def raw(self) -> Tree:
         """Its tree, with the real names and literals."""
+        if self._reading:
+            return self._reading.tree()
         tree = syntax.function_tree(self.node)
         return macros.with_loops(tree) if self.node.has_error else tree
+
+    @functools.cached_property
+    def hidden(self) -> str:
+        """The text in its body that its tree leaves out or shows as one leaf, without comments.
+
+        A type or an operator as a macro's argument does not count, since nothing happens in it.
+        """
+        return hidden.text_of(self._pieces)
+
+    @functools.cached_property
+    def _pieces(self) -> list[Piece]:
+        return hidden.pieces(self.file, self._reading.masks, self.spans) if self._reading else []
 
     @functools.cached_property
     def variables(self) -> set[str]:
@@ -228,10 +219,14 @@ class Function:
         start, end = spans[0].start, spans[-1].end
         if not tokens or (tokens[0].origin, tokens[-1].origin) != (0, len(spans) - 1):
             raise Rejected("it moves the function's own braces")
-        edits = splice(file.text, spans, tokens, file.lines.line_end(start))
+        words = [file.text[span.start : span.end] for span in spans]
+        wide = hidden.widened(spans, words, self._pieces)
+        edits = splice(file.text, wide, tokens, file.lines.line_end(start))
         if not edits:
             raise Rejected("it changes no token")
-        self._check_text(file.text[start:end], apply_edits(file.text[:end], edits)[start:], body)
+        old, text = file.text[start:end], apply_edits(file.text[:end], edits)[start:]
+        pieces = rereading.check(old, text, body, file.cpp, self._reading)
+        hidden.check(words, self._pieces, tokens, pieces)
         return Patch(edits, notes)
 
     def shown(self, tree: Tree) -> Tree:
@@ -264,25 +259,3 @@ class Function:
         for header, token in headers.items():
             message = f"the repair of {self.name} uses {token}, which needs #include <{header}>"
             yield Note(self.line, "include", message)
-
-    def _check_text(self, old: str, new: str, body: Tree) -> None:
-        if _directives(old) != _directives(new):
-            raise Rejected("it changes a preprocessor directive")
-        root = syntax.parse(as_parsed(f"void f() {new}"), self.file.cpp)
-        read_back = [text_of(token).strip() for token in syntax.GRAMMAR.tokens(root)][4:]
-        is_one_function = root.named_child_count == 1 and not macros.fault_in(root)
-        if not is_one_function or read_back != list(tokens_of(body)):
-            raise Rejected("it adds a syntax error")
-        found = macros.with_loops(syntax.GRAMMAR.convert(root).children[-1])
-        if _grouping(found) != _grouping(body):
-            raise Rejected("its text would group differently, as with a dangling else")
-
-
-def _directives(text: str) -> list[str]:
-    return [line.strip() for line in LINE_END.split(text) if line.lstrip().startswith("#")]
-
-
-def _grouping(tree: Tree) -> list[int]:
-    """Sums up what the tokens alone leave open: how far each `if`, macro and operator reaches."""
-    labels = ("if", "macro_loop", "binary_expression")
-    return [len(node.leaves()) for node in tree.walk() if node.label in labels]

@@ -198,7 +198,9 @@ class Layout:
         """Returns the indentation of the first statement in an old node that starts a line."""
         for child in self._old.children(index) if index != NO_NODE else []:
             label = self._old.nodes[child].label
-            if label in _STATEMENTS and label != "label" and self._starts_line(child):
+            # A call stands for a statement where a macro needs no semicolon.
+            is_statement = label in _STATEMENTS or label == "call"
+            if is_statement and label != "label" and self._starts_line(child):
                 return self._indent(self._first[child])
         return None
 

@@ -27,6 +27,7 @@ GRAMMAR = Grammar(
         Form("case", "case_statement", "case $: $*"),
         Form("default", "case_statement", "default: $*"),
         Form("label", "labeled_statement", "$: $"),
+        Form("label", "labeled_statement", "$:"),
         Form("goto", "goto_statement", "goto $;"),
         Form("break", "break_statement", "break;"),
         Form("continue", "continue_statement", "continue;"),
@@ -118,6 +119,12 @@ def parse(source: bytes, cpp: bool) -> tree_sitter.Node:
     return tree_sitter.Parser(_language(cpp)).parse(source).root_node
 
 
+def parse_range(source: bytearray, start: int, end: int) -> tree_sitter.Node:
+    """Parses some bytes of a C file. Nodes have the file's offsets, but not its rows."""
+    only = tree_sitter.Range((0, 0), (0, end - start), start, end)
+    return tree_sitter.Parser(_language(False), included_ranges=[only]).parse(source).root_node
+
+
 def definitions(root: tree_sitter.Node) -> Iterator[tree_sitter.Node]:
     """Yields a file's outermost function definitions, and what may hide one.
 
@@ -162,9 +169,8 @@ def function_tree(definition: tree_sitter.Node, cache: dict[object, Tree] | None
             return Tree("signature", parameters)
         return node
 
-    *header, body = (
-        GRAMMAR.convert(c, cache) for c in definition.children if c.type not in _HIDDEN
-    )
+    parts = (c for c in definition.children if c.type not in _HIDDEN and (c.text or b"").strip())
+    *header, body = (GRAMMAR.convert(part, cache) for part in parts)
     return Tree(FUNCTION, [text_of(name), *(part.transform(simplify) for part in header), body])
 
 
