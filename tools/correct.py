@@ -2,11 +2,16 @@
 
 Usage: tt-correct [--model=c | --server=URL] [--format=diff|text|json|sarif|html]
                   [--in_place] [--check] [--since=REV] [--verify=COMMAND] [PATH...]
+       tt-correct --analyzer=gcc|clang-tidy|cppcheck|auto [--compile_commands=build] [PATH...]
+       tt-correct --warnings=LOG [PATH...]
+
+With --analyzer or --warnings, it repairs what is reported in C, below the current folder unless
+paths are named, and says what became of each warning.
 
 Without --model, each file's extension picks the preset. In a folder, only code is corrected, and
 what is hidden, ignored by git or a symbolic link is passed over. Without a path, or for -, standard
 input is read. The comment "tt-correct: ignore" silences a finding. The exit status is 0, or 1 if
---check found edits, or 2 if an input could not be used.
+--check found edits or warnings, or 2 if an input could not be used.
 """
 
 import contextlib
@@ -19,11 +24,16 @@ from collections.abc import Callable, Iterable, Sequence
 from absl import flags
 from tt_keras.tools import cli, model_flags
 
-from tt_keras import files, git, inputs, reports
+from tt_keras import files, git, inputs, presets, reports
+from tt_keras.accounts import Account
+from tt_keras.analysis import analyzers, logs
 from tt_keras.corrector import Corrector, Listing
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
+from tt_keras.frontends.c import window
 from tt_keras.frontends.clang.build import Build
+from tt_keras.mending import placing
+from tt_keras.mending.run import Run
 from tt_keras.reports import page, sarif, terminal
 from tt_keras.selection import Selection
 from tt_keras.trees.drawing import visible
@@ -37,8 +47,13 @@ flags.DEFINE_enum(
 )
 flags.DEFINE_enum("color", "auto", ["auto", "always", "never"], "Colour the diff.", FLAGS)
 flags.DEFINE_bool("in_place", False, "Also rewrite the files.", FLAGS)
-flags.DEFINE_bool("check", False, "Exit with status 1 if there are edits.", FLAGS)
+flags.DEFINE_bool("check", False, "Exit with status 1 if there are edits or warnings.", FLAGS)
 flags.DEFINE_bool("strict", False, "Exit with status 2 if anything was skipped.", FLAGS)
+flags.DEFINE_multi_string("warnings", [], "A log or SARIF file to repair, or -. Repeatable.", FLAGS)
+flags.DEFINE_multi_enum(
+    "analyzer", [], [*analyzers.NAMES, "auto"], "Run it, and repair what it reports.", FLAGS
+)
+flags.DEFINE_float("analyzer_timeout", 300.0, "The seconds for it on one file.", 0.001, None, FLAGS)
 flags.DEFINE_multi_string("exclude", [], "A pattern as in .gitignore. Repeatable.", FLAGS)
 flags.DEFINE_string("since", None, "Only the functions that changed since this revision.", FLAGS)
 flags.DEFINE_string(
@@ -48,12 +63,14 @@ flags.DEFINE_string(
     FLAGS,
 )
 flags.DEFINE_float("verify_timeout", 60.0, "The seconds for one run of it.", 0.001, None, FLAGS)
-flags.DEFINE_integer("candidates", 10, "The repairs to try against a failure.", 1, 1024, FLAGS)
+flags.DEFINE_integer(
+    "candidates", 10, "The repairs, and the files without one, to try.", 1, 1024, FLAGS
+)
 flags.DEFINE_string("project", None, "What to copy for it, if not this repository.", FLAGS)
 flags.DEFINE_bool("tokenized", False, "For English: a sentence a line, with spaced tokens.", FLAGS)
-flags.DEFINE_multi_string("include", [], "For a Clang model: a folder of headers.", FLAGS)
-flags.DEFINE_multi_string("define", [], "For a Clang model: NAME or NAME=value.", FLAGS)
-flags.DEFINE_string("compile_commands", None, "For a Clang model: that file, or its folder.", FLAGS)
+flags.DEFINE_multi_string("include", [], "For an analyzer or Clang: a folder of headers.", FLAGS)
+flags.DEFINE_multi_string("define", [], "For those: NAME or NAME=value.", FLAGS)
+flags.DEFINE_string("compile_commands", None, "For those: that file, or its folder.", FLAGS)
 
 
 def main(named: list[str]) -> int:
@@ -64,35 +81,55 @@ def main(named: list[str]) -> int:
         errors.append(str(error))
 
     load = functools.cache(_load)
-    suffixes = load(FLAGS.model).suffixes if FLAGS.model or FLAGS.server else registry.SUFFIXES["c"]
+    is_warned = bool(FLAGS.warnings or FLAGS.analyzer)
+    has_model = (FLAGS.model or FLAGS.server) and not is_warned
+    suffixes = load(FLAGS.model).suffixes if has_model else registry.SUFFIXES["c"]
     paths = inputs.expand(named, suffixes, Selection(FLAGS.exclude), _note, fail)
     if since := git.Since(FLAGS.since, named) if FLAGS.since else None:
         paths = [path for path in paths if not os.path.exists(path) or since.has_changed(path)]
     listing: Listing = "all" if FLAGS.verify else "others" if FLAGS.format == "html" else "best"
     # As a filter, the command must not swallow what it cannot correct.
     unread = sys.stdout.buffer if FLAGS.format == "text" else None
-    found = inputs.correct_files(paths, inputs.Job(_model_for, load, listing, since, unread), fail)
+    found: Iterable[reports.FileReport]
+    unplaced: list[Account] = []
+    if is_warned:
+        found, unplaced = _mended(paths, named, fail)
+    else:
+        job = inputs.Job(_model_for, load, listing, since, unread)
+        found = inputs.correct_files(paths, job, fail)
 
     has_folder = any(map(os.path.isdir, named))
     kept, count = [], 0
     for report in _verified(paths, found) if FLAGS.verify else found:
-        _show(report, named, fail, has_folder or FLAGS.check or bool(FLAGS.verify))
-        count += 1
-        if FLAGS.format == "json" or report.correction.findings or report.correction.notes:
+        _show(
+            report, named, fail, (has_folder or FLAGS.check or bool(FLAGS.verify)) and not is_warned
+        )
+        count, correction = count + 1, report.correction
+        if FLAGS.format == "json" or correction.findings or correction.notes or correction.accounts:
             kept.append(report)
-    summary = terminal.summary(kept, count, len(errors))
+    accounts = reports.accounts_of(kept, unplaced)
+    for line in terminal.account_lines(accounts) if FLAGS.format in ("diff", "text") else ():
+        print(line, file=sys.stderr)
+    summary = terminal.summary(kept, len(paths) if is_warned else count, len(errors), unplaced)
     if FLAGS.strict and any(report.skipped for report in kept):
         fail("--strict: not everything could be checked")
     if FLAGS.format == "json":
         listed = [report.to_json() for report in kept]
-        print(json.dumps({"version": reports.JSON_VERSION, "files": listed, "errors": errors}))
+        others = {"warnings": [account.to_json() for account in unplaced]} if is_warned else {}
+        print(
+            json.dumps(
+                {"version": reports.JSON_VERSION, "files": listed, "errors": errors, **others}
+            )
+        )
     elif FLAGS.format == "sarif":
-        print(json.dumps(sarif.log(kept, errors)))
+        print(json.dumps(sarif.log(kept, errors, unplaced)))
     elif FLAGS.format == "html":
-        print(page.page(kept, summary, errors), end="")
-    if has_folder:
+        print(page.page(kept, summary, errors, unplaced), end="")
+    if has_folder or is_warned:
         _note(summary)
-    edited = any(report.correction.edits for report in kept)
+    # A warning about a file that exists, and that the user has left out, is none of this check's.
+    remains = any(not os.path.lexists(a.warning.path.replace("\0", "")) for a in unplaced)
+    edited = remains or any(r.correction.edits or r.correction.accounts for r in kept)
     return cli.BAD_INPUT if errors else cli.FOUND_EDITS if FLAGS.check and edited else cli.DONE
 
 
@@ -101,6 +138,15 @@ def _note(message: object) -> None:
 
 
 def _checked(named: list[str]) -> list[str]:
+    if FLAGS.warnings or FLAGS.analyzer:
+        named = named or ["."]
+        if files.STDIN in named:
+            raise InputError("warnings are repaired in files, not in standard input")
+        if FLAGS.tokenized:
+            raise InputError("only a model of English takes tokenised text")
+    for name in ("analyzer_timeout", *(("define", "compile_commands") if FLAGS.warnings else ())):
+        if FLAGS[name].present and not FLAGS.analyzer:
+            raise InputError(f"--{name} goes with --analyzer")
     if not named and not FLAGS.since and sys.stdin.isatty():
         raise InputError("name a file or a folder. See tt-correct --help.")
     named = named or ["." if FLAGS.since else files.STDIN]
@@ -124,6 +170,38 @@ def _load(model: str | None) -> Corrector:
     given = FLAGS.include, FLAGS.define, FLAGS.compile_commands
     decoder = model_flags.load_decoder(FLAGS, model, FLAGS.candidates if FLAGS.verify else 1, True)
     return Corrector(decoder, Build(*given) if any(given) else None, FLAGS.tokenized)
+
+
+def _mended(
+    paths: list[str], named: list[str], fail: Callable[[object], None]
+) -> tuple[list[reports.FileReport], list[Account]]:
+    chosen = analyzers.choose(FLAGS.analyzer)
+    warnings = [warning for log in FLAGS.warnings for warning in logs.read(log)]
+    model = presets.FOR_WARNINGS if FLAGS.model in (None, "c") and not FLAGS.server else FLAGS.model
+    decoder = model_flags.load_decoder(FLAGS, model)
+    if not window.reads_warnings(decoder.vocabulary):
+        raise InputError(
+            f"{model or FLAGS.server}: this model was not trained to read warnings. Leave it out, "
+            f"or fine-tune {presets.FOR_WARNINGS}."
+        )
+    for path in (path for path in paths if not os.path.isfile(path)):
+        fail(f"{path}: No such file or directory")
+    paths = list(filter(os.path.isfile, paths))
+    run = Run(paths, decoder, project=placing.project_of(paths, FLAGS.include))
+    with cli.stopping_on_sigterm():
+        if chosen:
+            build = Build(FLAGS.include, FLAGS.define, FLAGS.compile_commands)
+            run.analyze(chosen, build, FLAGS.analyzer_timeout, named)
+        run.report(warnings)
+        mended = run.finish()
+    for error in mended.errors:
+        fail(error)
+    if chosen and paths and not mended.analyzed:
+        fail("no file could be analyzed")
+    found = [reports.FileReport(*file) for file in mended.files]
+    if FLAGS.format == "text" and paths and not found and not mended.errors:
+        sys.stdout.buffer.write(files.read_bytes(paths[0]))
+    return found, mended.unplaced
 
 
 def _model_for(path: str) -> str | None:

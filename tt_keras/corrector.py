@@ -1,18 +1,25 @@
 """Text in, edits out."""
 
 import dataclasses
+import functools
 import itertools
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
-from tt_keras import files
+from tt_keras import files, presets
+from tt_keras.analysis import logs
+from tt_keras.analysis.analyzers import choose
 from tt_keras.decoder import TreeDecoder
 from tt_keras.decoding.results import NO_SCORE, Decoded, Hypothesis
 from tt_keras.errors import InputError
 from tt_keras.findings import Correction
 from tt_keras.frontends import registry
 from tt_keras.frontends.base import Document, Note
+from tt_keras.frontends.c import window
 from tt_keras.frontends.clang.build import Build
+from tt_keras.frontends.diagnostic import Diagnostic
+from tt_keras.mending.run import Mended, Run
 from tt_keras.repairs import Repairs, only_changed
 from tt_keras.trees import Tree
 from tt_keras.trees.status import Status
@@ -27,6 +34,8 @@ class Corrector:
     ```python
     result = Corrector.load("c").correct(source)
     ```
+
+    For warnings, a model that was not trained to read them leaves that to the `c_warnings` preset.
 
     Args:
         decoder: The model.
@@ -115,6 +124,47 @@ class Corrector:
             self._correction(text, document, results, others, min_confidence, listing)
             for text, document in zip(texts, documents, strict=True)
         ]
+
+    def repair_warnings(
+        self, warnings: str | Iterable[Diagnostic], paths: Sequence[files.PathLike] = (".",)
+    ) -> Mended:
+        """Repairs what a log reports, in memory: no file is changed.
+
+        Args:
+            warnings: The text of a log or of a SARIF file, or what `analysis.logs` made of one.
+            paths: The files and folders in which to repair.
+        """
+        run = Run.over(paths, self._warning_reader)
+        run.report(logs.parse(warnings) if isinstance(warnings, str) else warnings)
+        return run.finish()
+
+    def analyze(
+        self,
+        paths: Sequence[files.PathLike],
+        analyzers: Sequence[str] = ("auto",),
+        build: Build | None = None,
+        seconds: float = 300,
+    ) -> Mended:
+        """Runs analyzers, repairs what they report, and runs them again. No file is changed.
+
+        Args:
+            paths: Files and folders.
+            analyzers: Any of `gcc`, `clang-tidy` and `cppcheck`, or `auto` for those installed.
+            build: Include paths, defines and `compile_commands.json`.
+            seconds: The time for one analyzer on one file.
+        """
+        chosen = choose([analyzers] if isinstance(analyzers, str) else analyzers)
+        run = Run.over(paths, self._warning_reader)
+        run.analyze(chosen, build or Build(), seconds, list(map(os.fspath, paths)))
+        return run.finish()
+
+    @functools.cached_property
+    def _warning_reader(self) -> TreeDecoder:
+        if self.front_end not in ("c", "clang"):
+            raise InputError("only a model of C repairs warnings")
+        if window.reads_warnings(self.decoder.vocabulary):
+            return self.decoder
+        return TreeDecoder.load(presets.FOR_WARNINGS)
 
     def _document(self, text: str, filename: str | None, earlier: str) -> Document:
         document = self._read(text, self.decoder.vocabulary, filename)

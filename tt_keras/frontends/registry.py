@@ -86,7 +86,9 @@ def front_end_for(path: str) -> str | None:
     """Names the front end, and so the preset, that goes with a file's extension."""
     if is_build_file(path):
         return None
-    return next((name for name in presets.folders() if reads(name, path)), None)
+    return next(
+        (name for name in presets.folders() if name in SUFFIXES and reads(name, path)), None
+    )
 
 
 def is_build_file(path: str) -> bool:

@@ -2,6 +2,9 @@
 
 import pathlib
 
+# The preset that reads the warnings of analyzers.
+FOR_WARNINGS = "c_warnings"
+
 
 def folders() -> dict[str, pathlib.Path]:
     """Maps each preset's name to its folder."""

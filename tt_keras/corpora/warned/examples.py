@@ -41,15 +41,17 @@ INJECTORS: dict[str, tuple[Injector, float]] = {
 }
 _FILES_PER_JOB, _MAX_FUNCTION_NODES, _MAX_WINDOW_NODES, _TRIES = 25, 2500, 330, 5
 _MAX_HELD_OUT_PER_KIND = 150
-# Some histories hold a copy of a project that is kept for testing.
-_COPIES = re.compile(r"(?i)/(libfabric|c-ares|jansson|libyaml|expat|libxml2?|hiredis)[^/]*/|cjson")
+# Some projects hold a copy of a project that is kept for testing.
+_COPIES = re.compile(
+    r"(?i)/(libfabric|c-ares|jansson|libyaml|expat|libxml2?|hiredis|lldp)[^/]*/|/cjson"
+)
 
 
 def injected(
     folders: Mapping[str, str], vocabulary: Vocabulary, on_error: Callable[[InputError], None]
 ) -> Iterator[tuple[str, Example]]:
     """Injects flaws into the projects below a folder for each split."""
-    listed = projects.list_files(folders, on_error)
+    listed = [f for f in projects.list_files(folders, on_error) if not _COPIES.search(f.name)]
     jobs = [
         (listed[n : n + _FILES_PER_JOB], vocabulary) for n in range(0, len(listed), _FILES_PER_JOB)
     ]

@@ -122,7 +122,7 @@ def lost_pointers(code: Code, rng: random.Random) -> Iterator[Recipe]:
         grows = (
             i for i in flawed.statements if "realloc" in ex.callee(flawed.assigns(i, old) or old)
         )
-        return Case(flawed, Flaw(Kind.REALLOC, next(grows), old), code.tree)
+        return next((Case(flawed, Flaw(Kind.REALLOC, i, old), code.tree) for i in grows), None)
 
     for index in code.statements:
         for new, value in filter(None, map(ex.assignment, code.own_nodes(index))):

@@ -18,9 +18,12 @@ from tt_keras.frontends.c import (
     rereading,
     syntax,
 )
+from tt_keras.frontends.c.checks.trial import Trial
+from tt_keras.frontends.c.flow.study import Study
 from tt_keras.frontends.c.hidden import Piece
 from tt_keras.frontends.c.layout import Layout
 from tt_keras.frontends.c.slots import Slots
+from tt_keras.frontends.c.symbols import Symbols
 from tt_keras.frontends.grammar import text_of
 from tt_keras.frontends.source import Source, first_error
 from tt_keras.frontends.splice import Span, splice
@@ -83,6 +86,11 @@ class File(Source):
         if self.root.has_error:
             data = macros.without_attributes(self.data, finding.definitions(self.root), self.cpp)
             self.root = self.root if data == self.data else syntax.parse(data, self.cpp)
+
+    @functools.cached_property
+    def symbols(self) -> Symbols:
+        """What it says about its names. Set this to add what its project says."""
+        return Symbols().within(self.text)
 
     @functools.cached_property
     def includes(self) -> set[str]:
@@ -186,7 +194,10 @@ class Function:
         if checks.without_grouping(new) == checks.without_grouping(self.raw):
             raise Rejected("it changes nothing but brackets")
         patch = self.rewrite(new)
-        if reason := checks.objection(self, new, patch.edits):
+        old, new_study = (Study(tree, self.file.symbols) for tree in (self.raw, new))
+        if reason := checks.objection(
+            Trial(old, new_study, None, self.file.text, self.spans, patch.edits)
+        ):
             raise Rejected(reason)
         return patch
 

@@ -1,4 +1,4 @@
-"""The names that a repair may use although the file does not: the standard library's."""
+"""The standard library: the names that a repair may use, and what they do with a pointer."""
 
 from collections.abc import Container
 
@@ -8,7 +8,8 @@ _NAMES = {
     "assert.h": "assert",
     "ctype.h": """isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct isspace
         isupper isxdigit tolower toupper""",
-    "errno.h": "errno EDOM EILSEQ ERANGE",
+    "dirent.h": "closedir",
+    "errno.h": "errno EDOM EILSEQ EINVAL ENOMEM ERANGE",
     "float.h": "DBL_EPSILON DBL_MAX DBL_MIN FLT_EPSILON FLT_MAX FLT_MIN",
     "inttypes.h": "imaxabs strtoimax strtoumax",
     "limits.h": """CHAR_BIT CHAR_MAX CHAR_MIN INT_MAX INT_MIN LLONG_MAX LLONG_MIN LONG_MAX LONG_MIN
@@ -24,7 +25,7 @@ _NAMES = {
         fputc fputs fread freopen fscanf fseek ftell fwrite getc getchar perror printf putc putchar
         puts remove rename rewind scanf snprintf sprintf sscanf stderr stdin stdout tmpfile vfprintf
         vprintf vsnprintf vsprintf fgetpos fsetpos setbuf setvbuf ungetc BUFSIZ SEEK_CUR SEEK_END
-        SEEK_SET""",
+        SEEK_SET pclose""",
     "stdlib.h": """EXIT_FAILURE EXIT_SUCCESS RAND_MAX abort abs atof atoi atol bsearch calloc exit
         free getenv labs llabs malloc qsort rand realloc srand strtod strtol strtoll strtoul
         strtoull strtof system atexit atoll div ldiv mbstowcs wcstombs""",
@@ -32,6 +33,7 @@ _NAMES = {
         strerror strlen strncat strncmp strncpy strndup strrchr strspn strstr strtok strcoll
         strpbrk strxfrm""",
     "time.h": "clock difftime mktime time time_t",
+    "unistd.h": "close",
     "wchar.h": """WEOF fgetwc fgetws fputwc fputws fwprintf fwscanf putwc putwchar swprintf swscanf
         vfwprintf vswprintf vwprintf wcscat wcschr wcscmp wcscpy wcslen wcsncat wcsncmp wcsncpy
         wcsrchr wcsstr wint_t wmemcpy wmemmove wmemset wprintf""",
@@ -43,6 +45,45 @@ _ALSO_FROM = {
     "size_t": "stdio.h stdlib.h string.h time.h wchar.h",
     "wchar_t": "stdlib.h wchar.h",
 }
+
+_ACQUIRED_FOR = {
+    "free": """aligned_alloc asprintf calloc malloc posix_memalign realloc reallocarray realpath
+        strdup strndup vasprintf wcsdup""",
+    "fclose": "fdopen fmemopen fopen open_memstream tmpfile",
+    "pclose": "popen",
+    "closedir": "fdopendir opendir",
+    "close": "accept accept4 creat dup epoll_create epoll_create1 mkstemp open openat socket",
+}
+# The function that gives back what each of these returns.
+RELEASERS = {name: release for release, names in _ACQUIRED_FOR.items() for name in names.split()}
+# These return a pointer into their first argument.
+SEARCHES = frozenset(
+    "memchr strchr strpbrk strrchr strstr strtok strtok_r basename dirname".split()
+)
+MAY_RETURN_NULL = (
+    SEARCHES - {"basename", "dirname"}
+    | {name for name, release in RELEASERS.items() if release != "close"}
+    | {"getenv", "getpwnam", "getpwuid", "gmtime", "localtime"}
+)
+# These follow every pointer that they get, and keep none.
+NEED_POINTERS = SEARCHES - {"strtok", "strtok_r"} | frozenset(
+    """atof atoi atol fclose feof ferror fgetc fgets fileno fopen fputc fputs fread fscanf fseek
+    ftell fwrite getc memcmp memcpy memmove memset putc puts rewind sprintf sscanf strcasecmp strcat
+    strcmp strcpy strcspn strdup strlen strncasecmp strncat strncmp strncpy strndup strnlen strspn
+    """.split()
+)
+KEEP_NOTHING = (
+    (HEADERS.keys() - {"setbuf", "setvbuf", "signal", "atexit"})
+    | NEED_POINTERS
+    | frozenset(
+        """access asprintf bind bzero chdir connect fchmod fcntl fstat fsync ftruncate getdelim getline
+    getsockopt ioctl listen lseek lstat mkdir open opendir pread pwrite read readdir recv send
+    setsockopt stat strlcat strlcpy syslog unlink warn warnx write""".split()
+    )
+)
+
+# Where each function has its format.
+FORMATS = {"printf": 0, "fprintf": 1, "sprintf": 1, "syslog": 1, "dprintf": 1, "snprintf": 2}
 
 # What Juliet's fixes call, and the standard way to say it.
 _ALIASES = {"printLine": "puts", "SNPRINTF": "snprintf", "GETENV": "getenv", "RAND32": "rand"}

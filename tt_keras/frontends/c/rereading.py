@@ -46,7 +46,7 @@ def check(
     tokens = list(syntax.GRAMMAR.tokens(node))
     if [text_of(token).strip() for token in tokens] != list(tokens_of(body)):
         raise Rejected("it adds a syntax error")
-    if _grouping(found) != _grouping(body):
+    if grouping(found) != grouping(body):
         raise Rejected("its text would group differently, as with a dangling else")
     return hidden.pieces(source, masks, list(map(source.span, tokens))) if masks else []
 
@@ -55,7 +55,7 @@ def _directives(text: str) -> list[str]:
     return [line.strip() for line in LINE_END.split(text) if line.lstrip().startswith("#")]
 
 
-def _grouping(tree: Tree) -> list[int]:
+def grouping(tree: Tree) -> list[int]:
     """Sums up what the tokens alone leave open: how far each `if`, macro and operator reaches."""
     labels = ("if", "macro_loop", "binary_expression")
     return [len(node.leaves()) for node in tree.walk() if node.label in labels]

@@ -70,7 +70,9 @@ _PATTERNS: list[tuple[Rule, Callable[[Change], object]]] = [
     (Rule("missing-initializer", "This variable may be read before it is set."), _is_initializer),
     (Rule("wrong-size", "This size may not be that of the object."), _is_size),
 ]
-RULES = [*(rule for rule, _ in _PATTERNS), OTHER]
+_LOST_POINTER = Rule("lost-pointer", "This loses the old block if the reallocation fails.")
+RULES = [*(rule for rule, _ in _PATTERNS), _LOST_POINTER, OTHER]
+BY_ID = {rule.id: rule for rule in RULES}
 
 
 def rule_for(change: Change) -> Rule:

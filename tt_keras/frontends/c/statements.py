@@ -136,6 +136,14 @@ class Code(FlatTree):
                 return node
         return None
 
+    def stores(self, index: int) -> Iterator[tuple[Tree, Tree]]:
+        """Yields each place that a statement itself changes, with the expression that does."""
+        for node in self.own_nodes(index):
+            if pair := ex.assignment(node):
+                yield pair[0], node
+            elif node.label in ("assignment_expression", "update_expression") and node.children:
+                yield ex.bare(node.children[node.children[0].label in ("++", "--")]), node
+
     def is_listed(self, index: int) -> bool:
         """Says whether a statement can get a neighbour without new braces."""
         return self.nodes[self.parents[index]].label in LISTS

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from tt_keras.frontends.base import Edit
 from tt_keras.frontends.c import objects, sizes, syntax
+from tt_keras.frontends.c.checks.trial import Trial
 from tt_keras.frontends.splice import Span
 from tt_keras.trees import Tree
 
@@ -93,13 +93,23 @@ def without_grouping(function: Tree) -> Tree:
     return function.transform(rewrite)
 
 
-def objection(function: Any, new: Tree, edits: Sequence[Edit]) -> str:
-    """Says why a function must not become `new`. Else the empty string."""
-    old, variables = function.raw, function.variables | syntax.local_names(new)
-    if added := faults(new, variables) - faults(old, variables):
-        return min(added)
+def scope(trial: Trial) -> str:
+    """Names are used where they are declared, and jumps have somewhere to go."""
+    old, new = trial.old.code, trial.new.code
+    variables = {*old.declarations, *new.declarations}
+    return min(faults(new.tree, variables) - faults(old.tree, variables), default="")
+
+
+def types(trial: Trial) -> str:
+    """Sizes and initial values fit the declared types."""
+    old, new = trial.old.code.tree, trial.new.code.tree
     if zeroed := objects.zeroed(new) - objects.zeroed(old):
         return f"it sets the object '{min(zeroed)}' to zero"
-    if any(ends_marked_fallthrough(function.file.text, function.spans, edit) for edit in edits):
-        return "it adds a break where the code says that it falls through"
     return sizes.mistake(old, new)
+
+
+def fallthrough(trial: Trial) -> str:
+    """A case that is marked as falling through gets no `break`."""
+    if any(ends_marked_fallthrough(trial.text, trial.spans, edit) for edit in trial.edits):
+        return "it adds a break where the code says that it falls through"
+    return ""

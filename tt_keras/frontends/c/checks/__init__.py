@@ -1,0 +1,44 @@
+"""The checks that a repair must pass. Each gives its reason against one, or the empty string."""
+
+from collections.abc import Callable
+
+from tt_keras.frontends.c.checks import extent, form, outcome, paths
+from tt_keras.frontends.c.checks.form import ends_marked_fallthrough, faults, without_grouping
+from tt_keras.frontends.c.checks.trial import Trial
+from tt_keras.frontends.c.flow.tracking import TooIntricate
+from tt_keras.frontends.c.rereading import grouping
+
+__all__ = [
+    "CHECKS",
+    "Trial",
+    "ends_marked_fallthrough",
+    "faults",
+    "grouping",
+    "objection",
+    "without_grouping",
+]
+
+# The quick ones come first. Those that are about a warning pass a repair that has none.
+CHECKS: list[Callable[[Trial], str]] = [
+    form.scope,
+    form.types,
+    form.fallthrough,
+    extent.keeps_the_work,
+    extent.adds_only_what_is_needed,
+    paths.all_reachable,
+    paths.flaw_is_gone,
+    outcome.failure_is_reported,
+    outcome.success_is_kept,
+    outcome.result_is_unchanged,
+    outcome.first_value_fits,
+    paths.no_new_fault,
+    paths.no_lock_is_left,
+]
+
+
+def objection(trial: Trial) -> str:
+    """Returns the first reason against a repair, or the empty string."""
+    try:
+        return next(filter(None, (check(trial) for check in CHECKS)), "")
+    except TooIntricate:
+        return "the function is too intricate for our flow check" if trial.flaw else ""

@@ -1,0 +1,132 @@
+"""Checks along a function's paths: the flaw is gone, and no other has taken its place."""
+
+from tt_keras.frontends.c import expressions as ex
+from tt_keras.frontends.c import statements
+from tt_keras.frontends.c.checks.trial import Trial
+from tt_keras.frontends.c.flaw import Flaw
+from tt_keras.frontends.c.flow.study import Study
+from tt_keras.frontends.c.flow.tracking import Fault, Own
+from tt_keras.frontends.diagnostic import Kind
+from tt_keras.trees import NO_NODE, Tree
+
+_HARM = {
+    Kind.DOUBLE_FREE: "release '{}' twice",
+    Kind.USE_AFTER_FREE: "use '{}' after its release",
+    Kind.BAD_FREE: "release '{}', which is not this function's to release",
+    Kind.UNINITIALISED: "read '{}' before it is set",
+    Kind.NULL: "use '{}' where it is null",
+    Kind.LEAK: "leak '{}'",
+    Kind.REALLOC: "lose '{}' if its reallocation fails",
+}
+
+
+def all_reachable(trial: Trial) -> str:
+    """No statement is cut off, as a `free` after the `return` would be."""
+    old, new = (study.graph.unreachable() for study in (trial.old, trial.new))
+    return "it leaves code that can never run" if len(new) > len(old) else ""
+
+
+def _of_flaw(study: Study, flaw: Flaw) -> list[Fault]:
+    if flaw.subject is None:
+        return []
+    is_suspected = flaw.kind in (Kind.LEAK, Kind.NULL, Kind.UNINITIALISED, Kind.REALLOC)
+    release = flaw.hint if flaw.kind == Kind.LEAK else None
+    return study.track(flaw.subject, flaw.kind if is_suspected else None, release).of_kind(
+        flaw.kind
+    )
+
+
+def flaw_is_gone(trial: Trial) -> str:
+    """The fault at the warning's place is gone from every path, and has not moved elsewhere."""
+    if not (flaw := trial.flaw):
+        return ""
+    old, new, at = trial.old.code, trial.new.code, trial.moved.get(flaw.at, NO_NODE)
+    before, after = (_of_flaw(study, flaw) for study in (trial.old, trial.new))
+    if not before:
+        return "" if _touches(trial, flaw) else "it changes another place"
+    is_there = at != NO_NODE and any(at in (fault.at, fault.via) for fault in after)
+    if flaw.kind == Kind.LEAK and not any(flaw.at in (f.at, f.via) for f in before):
+        is_there = False
+    sure_before, sure_after = (sum(fault.sure for fault in side) for side in (before, after))
+    is_less = len(after) < len(before) or sure_after < sure_before
+    if flaw.kind == Kind.NULL and any(f.sure and f.at == flaw.at for f in before):
+        is_less = sure_after < sure_before
+    if is_there or not is_less or old.tree == new.tree:
+        return f"the function could still {_HARM[flaw.kind].format(ex.text(flaw.subject or ex.NOTHING))}"
+    return ""
+
+
+def _touches(trial: Trial, flaw: Flaw) -> bool:
+    """Where our flow cannot see a flaw, its repair must at least be at one of its places."""
+    old, new = trial.old.code, trial.new.code
+    if flaw.kind == Kind.LEAK:
+        at = trial.moved.get(flaw.at, NO_NODE)
+        return any(new.nodes[i] == flaw.hint and at in new.following(i) for i in trial.fresh)
+    if flaw.kind == Kind.FALLTHROUGH:
+        at = trial.moved.get(flaw.at, NO_NODE)
+        return any(at in (new.siblings[i], new.end(i), new.parents[i]) for i in trial.fresh)
+    loops = [i for i in old.above(flaw.at) if old.nodes[i].label in statements.LOOPS]
+    places = [flaw.at, flaw.source, *(loops if flaw.kind == Kind.BOUNDS else [])]
+    return any(
+        i not in trial.moved or old.own_parts(i) != new.own_parts(trial.moved[i])
+        for i in places
+        if i != NO_NODE
+    )
+
+
+def no_new_fault(trial: Trial) -> str:
+    """No variable gains a leak, a second release, a use after one, or a read while unset or null."""
+    old, new, flaw = trial.old, trial.new, trial.flaw
+    resources = {**new.resources, **old.resources}
+    for subject in dict.fromkeys([*filter(None, [flaw and flaw.subject]), *new.subjects]):
+        is_leak = flaw is not None and flaw.kind == Kind.LEAK and subject == flaw.subject
+        release = flaw.hint if flaw and is_leak else resources.get(subject)
+        before, after = (
+            study.track(subject, Kind.LEAK if is_leak else None, release) for study in (old, new)
+        )
+        for kind, harm in _HARM.items():
+            if kind == Kind.LEAK and not (release and _may_leak(trial, subject)):
+                continue
+            if len(after.of_kind(kind)) > len(before.of_kind(kind)):
+                return f"the function would then {harm.format(ex.text(subject))}"
+    return _unowned_release(trial, resources)
+
+
+def _may_leak(trial: Trial, subject: Tree) -> bool:
+    """The copy that a repair keeps of a grown block is handed back to the subject."""
+    return subject.label in trial.old.code.declarations or not subject.is_leaf
+
+
+def _unowned_release(trial: Trial, resources: dict[Tree, Tree]) -> str:
+    """A release that a new exit adds must have something to release."""
+    flaw, code = trial.flaw, trial.new.code
+    if not flaw or flaw.kind not in (Kind.NULL, Kind.LEAK):
+        return ""
+    for call in trial.difference(lambda c: ex.calls(c.tree))[1]:
+        subject = ex.released(call)
+        if subject is None or (subject == flaw.subject and flaw.kind == Kind.LEAK):
+            continue
+        owned = trial.new.track(
+            subject, None, resources.get(subject) or statements.statement(call)
+        ).released
+        places = [i for i in trial.fresh if ex.expression_of(code.nodes[i]) == call]
+        if not any(own in (Own.HELD, Own.LENT) for at, own in owned if at in places):
+            return f"it releases '{ex.text(subject)}', which holds nothing of this function's there"
+    return ""
+
+
+def no_lock_is_left(trial: Trial) -> str:
+    """A new way out does not keep a lock, or leave a `va_list` open."""
+    old, new = trial.old, trial.new
+    if not trial.flaw or not any(new.code.nodes[i].label in statements.JUMPS for i in trial.fresh):
+        return ""
+    before, after = (
+        [
+            s
+            for i in (study.code.body, *(i for i, _ in study.code.each("return")))
+            for s in study.held_locks(i)
+        ]
+        for study in (old, new)
+    )
+    missed = [closing for closing in after if after.count(closing) > before.count(closing)]
+    return f"it leaves without '{ex.text(missed[0])}'" if missed else ""

@@ -1,0 +1,51 @@
+"""A repair that is up for checking."""
+
+import collections
+import dataclasses
+import functools
+from collections.abc import Callable, Iterable, Sequence
+
+from tt_keras.frontends.base import Edit
+from tt_keras.frontends.c.flaw import Flaw
+from tt_keras.frontends.c.flow.study import Study
+from tt_keras.frontends.c.statements import Code
+from tt_keras.frontends.splice import Span
+from tt_keras.trees import Tree
+from tt_keras.trees.matching import destinations
+
+
+@dataclasses.dataclass
+class Trial:
+    """A function before and after a repair.
+
+    Attributes:
+        old: The function before it.
+        new: The function after it.
+        flaw: What a warning says is wrong with `old`, if there is one.
+        text: The file.
+        spans: Where the tokens of the function's body are in that.
+        edits: The repair of that.
+    """
+
+    old: Study
+    new: Study
+    flaw: Flaw | None = None
+    text: str = ""
+    spans: Sequence[Span] = ()
+    edits: Sequence[Edit] = ()
+
+    @functools.cached_property
+    def moved(self) -> dict[int, int]:
+        """Maps each old position that is kept to its new one."""
+        return destinations(self.old.code, self.new.code)
+
+    @functools.cached_property
+    def fresh(self) -> list[int]:
+        """The positions of the new statements."""
+        kept = set(self.moved.values())
+        return [index for index in self.new.code.statements if index not in kept]
+
+    def difference(self, listed: Callable[[Code], Iterable[Tree]]) -> tuple[list[Tree], list[Tree]]:
+        """Returns what the repair removes from a list, and what it adds."""
+        old, new = (collections.Counter(listed(study.code)) for study in (self.old, self.new))
+        return list((old - new).elements()), list((new - old).elements())

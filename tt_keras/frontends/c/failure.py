@@ -1,0 +1,119 @@
+"""Which values a function returns to say that it has failed."""
+
+import re
+
+from tt_keras.frontends.c import exits
+from tt_keras.frontends.c import expressions as ex
+from tt_keras.frontends.c.flow import facts
+from tt_keras.frontends.c.flow.study import Study
+from tt_keras.trees import Tree
+
+_FAILS = re.compile(
+    r"(?i:err|fail|no_?mem|inval|memory|oom|bad|fatal|abort)|^E[A-Z0-9]{2,}$|_E[A-Z]{3,}$"
+)
+_SUCCEEDS = re.compile(r"(?i)success|(^|_)ok(ay)?$|no_?err|_none$|_good$")
+_SIGNED = re.compile(r"(signed )?(int|long( long)?|ssize_t|off_t|int(32|64)_t)")
+
+
+class Convention:
+    """How one function reports failure, as far as its type and its `return`s show.
+
+    Args:
+        study: The function.
+        habit: The statement with which the file's other functions of its type give up.
+    """
+
+    def __init__(self, study: Study, habit: Tree | None = None) -> None:
+        code = self._code = study.code
+        self.is_void = code.returns.split()[-1:] == ["void"]
+        returned = [ex.bare(v) for _, node in code.each("return") for v in node.children]
+        self.is_pointer = study.symbols.is_pointer_type(code.returns) or ex.NULL in returned
+        self._is_truth = "bool" in code.returns.lower()
+        self._last = returned[-1] if returned else ex.NOTHING
+        assigned = [ex.bare(v) for place, v in ex.assignments(code.tree) if place in returned]
+        self._constants = [v for v in returned + assigned if ex.is_constant(v)]
+        last_actions = [bailout.actions[-1] for bailout in exits.bailouts(code) if bailout.origin]
+        self._on_null = [
+            ex.bare(v) for a in last_actions if a.label == "return" for v in a.children
+        ]
+        self._habit = (
+            ex.bare(habit.children[0])
+            if habit and habit.label == "return" and habit.children
+            else None
+        )
+
+    def is_failure(self, value: Tree) -> bool:
+        """Says whether returning a value tells the caller that something went wrong."""
+        value, number = ex.bare(value), ex.number(value)
+        if self.is_void:
+            return True
+        if value == facts.TRUE:
+            return not (self.is_pointer or self._is_truth or self._zero_fails())
+        if ex.callee(value) or _SUCCEEDS.search(value.leaves()[-1] if value.leaves() else ""):
+            return value in self._on_null and not value.is_leaf
+        if self.is_pointer or self._is_truth:
+            return number == 0 or (value in self._on_null and number is None)
+        if not ex.is_constant(value):
+            return False
+        if number is None:
+            return bool(_FAILS.search(value.leaves()[-1])) or value in self._on_null
+        if number == 0:
+            return self._zero_fails()
+        if number < 0:
+            is_known = any((ex.number(c) or 0) < 0 or ex.is_a(c, ex.UNARY) for c in self._constants)
+            return is_known or (
+                bool(_SIGNED.fullmatch(self._code.returns))
+                and not self._zero_fails()
+                and not self._uses_names()
+            )
+        is_used = (
+            value in self._constants
+            or value == self._habit
+            or self._code.tree.children[0].label == "main"
+        )
+        return is_used and value != self._last and not self._zero_fails() and not self._negatives()
+
+    def failures(self) -> list[Tree]:
+        """Lists the values with which it could give up, likeliest first."""
+        names = [c for c in self._constants if exits.speaks_of_memory(c)]
+        plain = (
+            [ex.NULL]
+            if self.is_pointer
+            else [Tree("false")] * self._is_truth + [Tree("-1"), Tree("1"), ex.ZERO]
+        )
+        plain = plain[::-1] if self._code.tree.children[0].label == "main" else plain
+        options = [*names, *self._on_null, *filter(None, [self._habit]), *self._constants, *plain]
+        options = [v for v in options if not (self.is_pointer and v == ex.ZERO)]
+        return [
+            value
+            for value in dict.fromkeys(options)
+            if ex.is_constant(value) and self.is_failure(value)
+        ]
+
+    def successes(self) -> list[Tree]:
+        """Lists the constants that it returns otherwise."""
+        return [value for value in dict.fromkeys(self._constants) if not self.is_failure(value)]
+
+    def _negatives(self) -> bool:
+        return any((ex.number(c) or 0) < 0 or ex.is_a(c, ex.UNARY) for c in self._constants)
+
+    def _uses_names(self) -> bool:
+        return any(
+            c.is_leaf
+            and ex.number(c) is None
+            and (_FAILS.search(c.label) or _SUCCEEDS.search(c.label))
+            for c in self._constants
+        )
+
+    def _zero_fails(self) -> bool:
+        if self._negatives() or self._uses_names():
+            return False
+        numbers = {ex.number(value) for value in self._constants}
+        is_said = any(ex.number(value) == 0 for value in self._on_null)
+        if ex.number(self._last) == 0:
+            return is_said and 1 in numbers and not any(ex.number(v) == 1 for v in self._on_null)
+        return (
+            is_said
+            or ex.number(self._last) == 1
+            or (self._habit == ex.ZERO and not numbers - {0, 1})
+        )

@@ -1,0 +1,1 @@
+"""From a warning to the candidate repairs of one C function."""

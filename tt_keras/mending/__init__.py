@@ -1,0 +1,1 @@
+"""Repairs what analyzers report: from warnings and files to corrections."""

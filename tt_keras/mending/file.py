@@ -1,0 +1,184 @@
+"""One file's warnings: which function each belongs to, and the correction that they add up to."""
+
+import bisect
+import dataclasses
+import functools
+import re
+from collections.abc import Iterable
+
+from tt_keras import files
+from tt_keras.accounts import Account, Outcome
+from tt_keras.findings import Correction, Finding, Repair
+from tt_keras.frontends import changes
+from tt_keras.frontends.base import Edit, Note, apply_edits
+from tt_keras.frontends.c import document, exits, includes, rules
+from tt_keras.frontends.c.mending.locating import Declined
+from tt_keras.frontends.c.mending.style import Style
+from tt_keras.frontends.c.statements import Code
+from tt_keras.frontends.c.symbols import Symbols
+from tt_keras.frontends.diagnostic import Diagnostic
+from tt_keras.frontends.lines import Lines
+from tt_keras.frontends.silence import Silence
+from tt_keras.mending.function import Mending, Task
+from tt_keras.trees import Vocabulary
+
+# So many functions around a file's middle show its style and its habits well enough.
+_MAX_SAMPLE, _MAX_SAMPLED_BYTES = 150, 20_000
+
+
+class WarnedFile:
+    """A file that has warnings. It is parsed at the first of them that could be repaired.
+
+    Args:
+        path: Its name.
+        text: Its text.
+        encoding: How it is stored.
+        project: Its project's symbols.
+
+    Attributes:
+        mendings: Its functions that have tasks, by their first line.
+        settled: The accounts of its warnings that have no task.
+        notes: What else there is to say of it.
+        rechecked: The warnings that an analyzer no longer reports with the repairs.
+    """
+
+    def __init__(self, path: str, text: str, encoding: files.Encoding, project: Symbols) -> None:
+        self.path, self.text, self.encoding, self._project = path, text, encoding, project
+        self.mendings: dict[int, Mending] = {}
+        self.settled: list[Account] = []
+        self.notes: list[Note] = []
+        self.rechecked: set[Diagnostic] = set()
+        self.lines = Lines(text)
+        self._silence = Silence(text, self.lines)
+
+    @functools.cached_property
+    def _document(self) -> tuple[list[document.Function], list[Note]]:
+        units, notes = document.read(self.text, Vocabulary([], []), self.path)
+        functions = [unit for unit in units if isinstance(unit, document.Function)]
+        for function in functions[:1]:
+            function.file.symbols = self._project.within(self.text)
+        return sorted(functions, key=lambda function: function.line), notes
+
+    @functools.cached_property
+    def _sample(self) -> list[Code]:
+        small = [
+            f for f in self._document[0] if f.node.end_byte - f.node.start_byte < _MAX_SAMPLED_BYTES
+        ]
+        return [Code(f.raw) for f in small[:: len(small) // _MAX_SAMPLE + 1]]
+
+    @functools.cached_property
+    def _habits(self) -> exits.Habits:
+        return exits.Habits(self._sample)
+
+    @functools.cached_property
+    def _style(self) -> Style:
+        return Style(self._sample)
+
+    def function_at(self, line: int) -> document.Function | None:
+        """Returns the function that holds a line, if it parses."""
+        functions = self._document[0]
+        index = bisect.bisect_right(functions, line, key=lambda function: function.line) - 1
+        found = functions[index] if index >= 0 else None
+        return (
+            found
+            if found and self.lines.start(line) < found.file.offset(found.node.end_byte)
+            else None
+        )
+
+    def take(self, warning: Diagnostic, seen: Diagnostic) -> None:
+        """Makes a task of a warning that is `seen` at a place in this file.
+
+        Raises:
+            Declined: With the reason.
+        """
+        function = self._checked(seen)
+        if self._silence.covers([seen.line, function.line, function.line + 1], seen.kind):
+            raise Declined("a comment silences it")
+        if function.file.cpp:
+            raise Declined(
+                "it is in C++, whose destructors and references our flow check cannot follow"
+            )
+        mending = self.mendings.get(function.line) or Mending(
+            function, lambda: self._habits, lambda: self._style
+        )
+        mending.tasks.append(mending.task_for(warning, seen))
+        self.mendings[function.line] = mending
+
+    def _checked(self, seen: Diagnostic) -> document.Function:
+        actual, quoted = (
+            re.sub(r"[^!-~]|<U\+\w+>|<\w\w>", "", text)
+            for text in (self.lines.text(seen.line), seen.quoted)
+        )
+        if self.lines.start(seen.line) >= len(self.text):
+            raise Declined("it is stale: the file has no such line")
+        if quoted and quoted.strip(".") not in actual:
+            raise Declined("it is stale: the line has changed since the log was written")
+        if (function := self.function_at(seen.line)) is None:
+            start = max((f.line for f in self._document[0] if f.line <= seen.line), default=0)
+            skipped = [note for note in self._document[1] if start <= note.line <= seen.line]
+            raise Declined(
+                skipped[-1].message if skipped else "its line is in no function, so it may be stale"
+            )
+        # A macro may have given the function the name that the log knows.
+        if (
+            seen.function not in ("", function.name)
+            and any(f.name == seen.function for f in self._document[0])
+            and not quoted
+        ):
+            raise Declined(f"it is stale: its line is in {function.name}, not in {seen.function}")
+        return function
+
+    def decline(
+        self, warning: Diagnostic, reason: str, outcome: Outcome = Outcome.DECLINED
+    ) -> None:
+        """Accounts for a warning that gets no task."""
+        self.settled.append(Account(warning, outcome, reason, warning.function))
+
+    def tasks(self) -> Iterable[tuple[Mending, Task]]:
+        """Lists the tasks, each with its function."""
+        return [(mending, task) for mending in self.mendings.values() for task in mending.tasks]
+
+    def correction(self) -> Correction:
+        """Returns the repairs as they stand now, and an account of every warning."""
+        accounts = list(self.settled)
+        for mending, task in self.tasks():
+            outcome = Outcome.RECHECKED if task.warning in self.rechecked else Outcome.REPAIRED
+            outcome = outcome if task.repairs else Outcome.DECLINED
+            accounts.append(
+                Account(task.warning, outcome, task.reason, mending.function.name, task.author)
+            )
+        accounts.sort(key=lambda account: (account.warning.line, account.warning.column))
+        mended = [m for _, m in sorted(self.mendings.items()) if m.patch.edits]
+        findings = [self._finding(mending, mended[0].function.line) for mending in mended]
+        return Correction.of(self.text, findings, self.notes, accounts=accounts)
+
+    def old_line(self, edits: list[Edit], line: int) -> int:
+        """Returns the line of this text from which a line of the edited one stems."""
+        offset, shift = Lines(apply_edits(self.text, edits)).start(line), 0
+        for edit in edits:
+            if offset < edit.start + shift + len(edit.replacement):
+                return self.lines.number(min(edit.start, offset - shift))
+            shift += len(edit.replacement) - (edit.end - edit.start)
+        return self.lines.number(offset - shift)
+
+    def _finding(self, mending: Mending, first_line: int) -> Finding:
+        (edits, notes), confidence = mending.patch, round(mending.confidence, 4)
+        kind = next(task.warning.kind for task in mending.tasks if task.repairs)
+        rule, start = rules.BY_ID[kind], changes.core(self.text, edits[0]).start
+        message = f"{rule.text} {changes.in_words(self.text, edits)}"
+        headers = [
+            includes.adding(self.text, self.lines, includes.header_of(note), first_line)
+            for note in notes
+        ]
+        rated = [dataclasses.replace(edit, confidence=confidence) for edit in (*headers, *edits)]
+        repair = Repair(
+            rated,
+            [],
+            confidence,
+            rule,
+            message,
+            self.lines.number(start),
+            self.lines.column(start),
+            mending.tree,
+        )
+        return Finding(mending.function.name, mending.function.raw, repair, lines=mending.lines)

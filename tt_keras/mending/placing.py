@@ -1,0 +1,115 @@
+"""Finds the file that a warning is about among those that may be changed, and their project."""
+
+import dataclasses
+import os
+import pathlib
+from collections.abc import Iterator, Sequence
+
+from tt_keras import files, git
+from tt_keras.errors import InputError
+from tt_keras.frontends.c.symbols import Symbols
+from tt_keras.frontends.diagnostic import Diagnostic, Kind, Role
+from tt_keras.selection import Selection
+
+MAX_PROJECT_BYTES = 50_000_000
+_MAX_SOURCE_BYTES, _MAX_CALLERS = 2_000_000, 4
+
+
+class Places:
+    """The files that may be changed.
+
+    Args:
+        paths: Their names.
+    """
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        self._real = {os.path.realpath(path): path for path in paths}
+        self._by_name: dict[str, list[str]] = {}
+        for path in paths:
+            self._by_name.setdefault(os.path.basename(path), []).append(path)
+
+    def find(self, logged: str) -> str | None:
+        """Returns the file that a log's path means.
+
+        A path that leads nowhere, as from another machine, means the one file that ends like it.
+        """
+        if "\0" in logged:
+            return None
+        if os.path.exists(logged):
+            return self._real.get(os.path.realpath(logged))
+        parts = [
+            part for part in logged.replace("\\", "/").split("/") if part not in ("", ".", "..")
+        ]
+        found = {}
+        for path in self._by_name.get(parts[-1] if parts else "", []):
+            full, own = (
+                pathlib.Path(path).resolve().parts,
+                pathlib.PurePath(os.path.relpath(path)).parts,
+            )
+            if full[-len(parts) :] == tuple(parts) or tuple(parts[-len(own) :]) == own:
+                found[path] = min(len(own), len(parts))
+        longest = [path for path, length in found.items() if length == max(found.values())]
+        return longest[0] if len(longest) == 1 else None
+
+    def resolved(self, warning: Diagnostic) -> Diagnostic:
+        """Names a warning's files as they are named here, where they are among these."""
+        related = tuple(p._replace(path=self.find(p.path) or p.path) for p in warning.related)
+        return dataclasses.replace(
+            warning, path=self.find(warning.path) or warning.path, related=related
+        )
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._by_name.get(os.path.basename(str(path)), [])
+
+
+def sightings(warning: Diagnostic, is_elsewhere: bool) -> Iterator[Diagnostic]:
+    """Yields the places at which a warning might be repaired, the most fitting first.
+
+    A sanitizer's innermost frame may be a wrapper. And a null pointer that comes from another
+    function's allocation is best tested there.
+    """
+    blank = {"subject": "", "quoted": "", "function": ""}
+    if warning.kind == Kind.NULL and is_elsewhere:
+        for place in (p for p in warning.related if p.role == Role.ACQUIRED):
+            yield dataclasses.replace(
+                warning,
+                path=place.path,
+                line=place.line,
+                column=place.column,
+                related=(place,),
+                **blank,
+            )  # type: ignore[arg-type]
+    yield warning
+    for place in [p for p in warning.related if p.role == Role.CALLER][:_MAX_CALLERS]:
+        yield dataclasses.replace(
+            warning, path=place.path, line=place.line, column=place.column, **blank
+        )  # type: ignore[arg-type]
+
+
+def project_of(paths: Sequence[str], more: Sequence[files.PathLike] = ()) -> Symbols:
+    """Returns the symbols of the repository around some files, or else of their own folders.
+
+    Those nearest to the first file are read first, up to `MAX_PROJECT_BYTES`.
+    """
+
+    def texts() -> Iterator[str]:
+        found = {os.path.realpath(path) for path in paths}
+        folders = {os.path.dirname(path) for path in found}
+        roots = {git.root_of(folder) for folder in folders}
+        for top in (*filter(None, roots), *more):
+            found.update(map(os.path.realpath, Selection().walk(os.fspath(top), lambda _: None)))
+        for folder in folders if None in roots else ():
+            found.update(map(str, pathlib.Path(folder).glob("*.[ch]")))
+        first, total = os.path.realpath(paths[0]) if paths else "", 0
+        sources = (path for path in found if path.endswith((".c", ".h")))
+        for path in sorted(sources, key=lambda p: (-len(os.path.commonprefix([first, p])), p)):
+            try:
+                if (size := os.path.getsize(path)) <= _MAX_SOURCE_BYTES:
+                    total += size
+                    yield files.read_text(path)
+            except (InputError, OSError):
+                continue
+            if total > MAX_PROJECT_BYTES:
+                return
+
+    return Symbols(texts)

@@ -1,0 +1,272 @@
+"""From warnings, or from analyzers that give them, to repaired files."""
+
+import concurrent.futures
+import dataclasses
+import os
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import tqdm
+
+from tt_keras import files, parallel
+from tt_keras.accounts import Account, Outcome
+from tt_keras.analysis.analyzers import Analysis, Analyzer
+from tt_keras.decoder import TreeDecoder
+from tt_keras.decoding.results import Hypothesis
+from tt_keras.errors import InputError
+from tt_keras.findings import Correction
+from tt_keras.frontends import registry
+from tt_keras.frontends.base import Note
+from tt_keras.frontends.c.mending.locating import Declined
+from tt_keras.frontends.c.symbols import Symbols
+from tt_keras.frontends.clang.build import Build
+from tt_keras.frontends.diagnostic import Diagnostic, Kind, Role
+from tt_keras.mending import placing, recheck
+from tt_keras.mending.file import WarnedFile
+from tt_keras.mending.function import Asking, Writers
+from tt_keras.selection import Selection
+from tt_keras.trees import Tree
+from tt_keras.trees.status import Status
+
+MAX_FILE_BYTES = 5_000_000
+_HEADERS = (".h", ".hh", ".hpp", ".hxx", ".h++")
+
+
+class MendedFile(NamedTuple):
+    """A file as it was read, and its correction, which holds an account of each of its warnings."""
+
+    path: str
+    text: str
+    encoding: files.Encoding
+    correction: Correction
+
+
+@dataclasses.dataclass
+class Mended:
+    """What came of a list of warnings. No file has been changed.
+
+    Attributes:
+        files: Those with a warning or a note.
+        unplaced: The accounts of the warnings about other files.
+        errors: A line on each file that could not be used.
+        analyzed: How many files an analyzer has read to their end.
+    """
+
+    files: list[MendedFile]
+    unplaced: list[Account]
+    errors: list[str]
+    analyzed: int = 0
+
+    @property
+    def accounts(self) -> list[Account]:
+        """What became of every warning."""
+        return [*(a for file in self.files for a in file.correction.accounts), *self.unplaced]
+
+
+class Run:
+    """One run over some files. Add warnings with `report` and `analyze`, and then `finish`.
+
+    Args:
+        paths: The files that may be changed.
+        decoder: A model that reads warnings, or None to use the rules alone.
+        rules: Whether rules may write and complete repairs.
+        project: The project's symbols, if not those of the repository around the files.
+    """
+
+    def __init__(
+        self,
+        paths: Sequence[str],
+        decoder: TreeDecoder | None,
+        rules: bool = True,
+        project: Symbols | None = None,
+    ) -> None:
+        self._paths, self._places, self._decoder = paths, placing.Places(paths), decoder
+        self._project = project or placing.project_of(paths)
+        floor = decoder.config.decoding.min_confidence if decoder else 0.0
+        self._writers = Writers(decoder.vocabulary.has_leaf if decoder else None, floor, rules)
+        self._files: dict[str, WarnedFile | None] = {}
+        self._seen: set[tuple[object, ...]] = set()
+        self._answers: dict[Tree, Sequence[Hypothesis]] = {}
+        self._result = Mended([], [], [])
+        # For each analyzed file: the analyzers that read it, and what they reported.
+        self._baseline: dict[str, tuple[list[Analyzer], list[Diagnostic]]] = {}
+        self._build, self._seconds = Build(), 0.0
+
+    @classmethod
+    def over(cls, named: Sequence[files.PathLike], decoder: TreeDecoder | None) -> "Run":
+        """Starts a run over some files, and over the code in some folders."""
+        if isinstance(named, str | os.PathLike):
+            raise TypeError("expected a list of paths")
+        paths: list[str] = []
+        errors: list[InputError] = []
+        for name in map(os.fspath, named):
+            if not os.path.exists(name):
+                raise InputError(f"{name}: No such file or directory")
+            inside = Selection().walk(name, errors.append) if os.path.isdir(name) else ()
+            paths += [p for p in inside if registry.reads("c", p)] + [name] * os.path.isfile(name)
+        run = cls(list({os.path.realpath(path): path for path in paths}.values()), decoder)
+        run._result.errors += map(str, errors)
+        return run
+
+    def report(self, warnings: Iterable[Diagnostic]) -> None:
+        """Adds warnings. One that has been added before is passed over."""
+        for warning in map(self._places.resolved, warnings):
+            key = warning.path, warning.line, warning.column, warning.check, warning.message
+            if key not in self._seen:
+                self._seen.add(key)
+                self._place(warning)
+
+    def analyze(
+        self, analyzers: Sequence[Analyzer], build: Build, seconds: float, named: Sequence[str] = ()
+    ) -> None:
+        """Runs analyzers on all cores, and adds their warnings.
+
+        Args:
+            analyzers: The programs.
+            build: How the files are compiled.
+            seconds: The time for one program on one file.
+            named: The files to analyze even if they are headers, or not in the build's database.
+        """
+        self._build, self._seconds = build, seconds
+        units = [
+            p
+            for p in self._paths
+            if p in named or not (p.lower().endswith(_HEADERS) or build.lists(p) is False)
+        ]
+        jobs = [(analyzer, path, None) for path in units for analyzer in analyzers]
+        found = []
+        for (analyzer, path, _), (warnings, problem) in zip(
+            jobs, self._analyzed(jobs, "analyzing"), strict=True
+        ):
+            if not problem:
+                readers, known = self._baseline.setdefault(path, ([], []))
+                readers.append(analyzer)
+                known += map(self._places.resolved, warnings)
+                found += warnings
+            elif file := self._file(path):
+                file.notes.append(Note(1, "skipped", f"skipped: {problem}"))
+        self._result.analyzed = len(self._baseline)
+        self.report(found)
+
+    def finish(self) -> Mended:
+        """Repairs the warnings, and has the analyzers confirm the repairs of theirs."""
+        warned = [file for file in self._files.values() if file]
+        pending = warned
+        for round_ in range(recheck.ROUNDS + 1):
+            self._drive([m.mend(self._writers) for file in pending for m in file.mendings.values()])
+            texts = {
+                f.path: c.text
+                for f in pending
+                if f.path in self._baseline and (c := f.correction()).edits
+            }
+            pending = [file for file in pending if file.path in texts]
+            jobs = [
+                (analyzer, f.path, f.encoding.encode(texts[f.path]))
+                for f in pending
+                for analyzer in self._baseline[f.path][0]
+            ]
+            results: dict[str, list[Analysis]] = {path: [] for path in texts}
+            for (_, path, _), (warnings, problem) in zip(
+                jobs, self._analyzed(jobs, "rechecking"), strict=True
+            ):
+                results[path].append(Analysis(list(map(self._places.resolved, warnings)), problem))
+            pending = [
+                f
+                for f in pending
+                if not recheck.confirms(f, self._baseline[f.path][1], results[f.path], round_)
+            ]
+        done = (MendedFile(f.path, f.text, f.encoding, f.correction()) for f in warned)
+        self._result.files = sorted(
+            (f for f in done if f.correction.accounts or f.correction.notes), key=lambda f: f.path
+        )
+        return self._result
+
+    def _place(self, warning: Diagnostic) -> None:
+        home = self._file(warning.path)
+        if warning.kind == Kind.OTHER:
+            outcome, reason = Outcome.UNHANDLED, ""
+        else:
+            outcome, reason = Outcome.DECLINED, ""
+            function = home and home.function_at(warning.line)
+            origins = [p for p in warning.related if p.role == Role.ACQUIRED]
+            is_elsewhere = bool(
+                home
+                and function
+                and origins
+                and warning.subject.partition("->")[0] in function.variables
+            ) and all(
+                p.path != warning.path or (home and home.function_at(p.line)) is not function
+                for p in origins
+            )
+            for seen in placing.sightings(warning, is_elsewhere):
+                try:
+                    if file := self._file(seen.path):
+                        return file.take(warning, seen)
+                except Declined as declined:
+                    reason = str(declined) if seen is warning or not reason else reason
+            is_there = os.path.exists(warning.path.replace("\0", ""))
+            reason = reason or (
+                "its file cannot be read"
+                if warning.path in self._places
+                else "its file is not among the named ones"
+                if is_there
+                else "its file was not found"
+            )
+        if home:
+            home.decline(warning, reason, outcome)
+        else:
+            self._result.unplaced.append(Account(warning, outcome, reason))
+        return None
+
+    def _file(self, path: str) -> WarnedFile | None:
+        if path not in self._files and path in self._places:
+            self._files[path] = None
+            try:
+                with files.located(path), files.opened(path) as stream:
+                    if len(data := stream.read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
+                        raise InputError(f"larger than the limit of {MAX_FILE_BYTES:,} bytes")
+                    self._files[path] = WarnedFile(path, *files.decode(data), self._project)
+            except InputError as error:
+                self._result.errors.append(str(error))
+        return self._files.get(path)
+
+    def _drive(self, mendings: list[Asking]) -> None:
+        """Takes every function one question further at a time, so that the model gets batches."""
+        questions = {m: question for m in mendings if (question := next(m, None))}
+        while questions and self._decoder:
+            fresh = [
+                tree for tree in dict.fromkeys(questions.values()) if tree not in self._answers
+            ]
+            for tree, (status, found) in zip(
+                fresh, self._decoder.decode(fresh, 0.0, True, True), strict=True
+            ):
+                self._answers[tree] = [h for h in found if status == Status.OK and h.tree != tree]
+            asked, questions = questions, {}
+            for mending, question in asked.items():
+                try:
+                    questions[mending] = mending.send(self._answers[question])
+                except StopIteration:
+                    continue
+
+    def _analyzed(
+        self, jobs: Sequence[tuple[Analyzer, str, bytes | None]], what: str
+    ) -> list[Analysis]:
+        def size(number: int) -> int:
+            return os.path.getsize(jobs[number][1]) if os.path.isfile(jobs[number][1]) else 0
+
+        pool = concurrent.futures.ThreadPoolExecutor(parallel.count_cores())
+        try:
+            # The largest go first, so that no core waits for one at the end.
+            order = sorted(range(len(jobs)), key=size, reverse=True)
+            futures = {
+                n: pool.submit(jobs[n][0].run, jobs[n][1], self._build, jobs[n][2], self._seconds)
+                for n in order
+            }
+            done = concurrent.futures.as_completed(futures.values())
+            for future in tqdm.tqdm(
+                done, what, len(jobs), False, disable=None if len(jobs) > 4 else True
+            ):
+                future.result()
+            return [futures[number].result() for number in range(len(jobs))]
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
