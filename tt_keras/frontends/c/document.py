@@ -195,9 +195,8 @@ class Function:
             raise Rejected("it changes nothing but brackets")
         patch = self.rewrite(new)
         old, new_study = (Study(tree, self.file.symbols) for tree in (self.raw, new))
-        if reason := checks.objection(
-            Trial(old, new_study, None, self.file.text, self.spans, patch.edits)
-        ):
+        trial = Trial(old, new_study, None, self.file.text, self.spans, patch.edits)
+        if reason := checks.objection(trial, checks.FORM):
             raise Rejected(reason)
         return patch
 

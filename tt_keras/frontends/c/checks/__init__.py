@@ -1,6 +1,6 @@
 """The checks that a repair must pass. Each gives its reason against one, or the empty string."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from tt_keras.frontends.c.checks import extent, form, outcome, paths
 from tt_keras.frontends.c.checks.form import ends_marked_fallthrough, faults, without_grouping
@@ -10,6 +10,7 @@ from tt_keras.frontends.c.rereading import grouping
 
 __all__ = [
     "CHECKS",
+    "FORM",
     "Trial",
     "ends_marked_fallthrough",
     "faults",
@@ -18,11 +19,13 @@ __all__ = [
     "without_grouping",
 ]
 
+Check = Callable[[Trial], str]
+
+# Every candidate must pass these, whatever model wrote it and whoever is to judge it.
+FORM: list[Check] = [form.scope, form.types, form.fallthrough]
 # The quick ones come first. Those that are about a warning pass a repair that has none.
-CHECKS: list[Callable[[Trial], str]] = [
-    form.scope,
-    form.types,
-    form.fallthrough,
+CHECKS: list[Check] = [
+    *FORM,
     extent.keeps_the_work,
     extent.adds_only_what_is_needed,
     paths.all_reachable,
@@ -36,9 +39,9 @@ CHECKS: list[Callable[[Trial], str]] = [
 ]
 
 
-def objection(trial: Trial) -> str:
+def objection(trial: Trial, checks: Iterable[Check] = CHECKS) -> str:
     """Returns the first reason against a repair, or the empty string."""
     try:
-        return next(filter(None, (check(trial) for check in CHECKS)), "")
+        return next(filter(None, (check(trial) for check in checks)), "")
     except TooIntricate:
         return "the function is too intricate for our flow check" if trial.flaw else ""
