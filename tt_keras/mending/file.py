@@ -22,8 +22,8 @@ from tt_keras.frontends.silence import Silence
 from tt_keras.mending.function import Mending, Task
 from tt_keras.trees import Vocabulary
 
-# So many functions around a file's middle show its style and its habits well enough.
-_MAX_SAMPLE, _MAX_SAMPLED_BYTES = 150, 20_000
+# So many of a file's smaller functions show its style and its habits well enough.
+_MAX_SAMPLE, _MAX_SAMPLED_BYTES = 60, 8_000
 
 
 class WarnedFile:

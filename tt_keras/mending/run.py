@@ -136,7 +136,7 @@ class Run:
         jobs = [(analyzer, path, None) for path in units for analyzer in analyzers]
         found = []
         for (analyzer, path, _), (warnings, problem) in zip(
-            jobs, self._analyzed(jobs, "analyzing"), strict=True
+            jobs, analyzed(jobs, self._build, self._seconds, "analyzing"), strict=True
         ):
             if not problem:
                 readers, known = self._baseline.setdefault(path, ([], []))
@@ -167,7 +167,7 @@ class Run:
             ]
             results: dict[str, list[Analysis]] = {path: [] for path in texts}
             for (_, path, _), (warnings, problem) in zip(
-                jobs, self._analyzed(jobs, "rechecking"), strict=True
+                jobs, analyzed(jobs, self._build, self._seconds, "rechecking"), strict=True
             ):
                 results[path].append(Analysis(list(map(self._places.resolved, warnings)), problem))
             pending = [
@@ -248,25 +248,27 @@ class Run:
                 except StopIteration:
                     continue
 
-    def _analyzed(
-        self, jobs: Sequence[tuple[Analyzer, str, bytes | None]], what: str
-    ) -> list[Analysis]:
-        def size(number: int) -> int:
-            return os.path.getsize(jobs[number][1]) if os.path.isfile(jobs[number][1]) else 0
 
-        pool = concurrent.futures.ThreadPoolExecutor(parallel.count_cores())
-        try:
-            # The largest go first, so that no core waits for one at the end.
-            order = sorted(range(len(jobs)), key=size, reverse=True)
-            futures = {
-                n: pool.submit(jobs[n][0].run, jobs[n][1], self._build, jobs[n][2], self._seconds)
-                for n in order
-            }
-            done = concurrent.futures.as_completed(futures.values())
-            for future in tqdm.tqdm(
-                done, what, len(jobs), False, disable=None if len(jobs) > 4 else True
-            ):
-                future.result()
-            return [futures[number].result() for number in range(len(jobs))]
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+def analyzed(
+    jobs: Sequence[tuple[Analyzer, str, bytes | None]], build: Build, seconds: float, what: str
+) -> list[Analysis]:
+    """Runs each analyzer on its file, or on bytes in its place, on all cores."""
+
+    def size(number: int) -> int:
+        return os.path.getsize(jobs[number][1]) if os.path.isfile(jobs[number][1]) else 0
+
+    pool = concurrent.futures.ThreadPoolExecutor(parallel.count_cores())
+    try:
+        # The largest go first, so that no core waits for one at the end.
+        order = sorted(range(len(jobs)), key=size, reverse=True)
+        futures = {
+            n: pool.submit(jobs[n][0].run, jobs[n][1], build, jobs[n][2], seconds) for n in order
+        }
+        done = concurrent.futures.as_completed(futures.values())
+        for future in tqdm.tqdm(
+            done, what, len(jobs), False, disable=None if len(jobs) > 4 else True
+        ):
+            future.result()
+        return [futures[number].result() for number in range(len(jobs))]
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

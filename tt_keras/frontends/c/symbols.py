@@ -21,7 +21,7 @@ _COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])\')|/\*.*?\*/|//
 _MACRO = re.compile(r"#[ \t]*define[ \t]+(\w+)(\([^)\n]*\))?((?:\\\n|[^\n])*)")
 _HEAD = re.compile(r"\n(?=\w)(?:[\w \t*]{0,200}[ \t*])?(\w+)[ \t]*\([^;{}]{0,1000}\)\s*\{")
 _TYPEDEF = re.compile(r"typedef\s+([\w \t*]+?)[ \t]*\b(\w+)\s*;")
-_NO_RETURN = re.compile(r"(?i)no_?return|__dead")
+_NO_RETURN = [re.compile(word) for word in ("no_?return", "__dead")]
 _MAX_FUNCTION, _MAX_USES, _MAX_DEPTH = 20_000, 200, 3
 
 
@@ -170,7 +170,8 @@ class Symbols:
     def releases_after(self, allocator: str) -> list[Tree]:
         """Returns the calls that release what a function returns, commonest first, with `$`."""
         before = r"([\w.>-]+)\s*=\s*(?:\([\w\s*]+\)\s*)?$"
-        return self._voted(allocator, before, r"\s*\(")
+        filled = self._voted(allocator, "", r"\s*\([^;&]{0,200}&([\w.>-]+)\s*[,)]")
+        return self._voted(allocator, before, r"\s*\(") or filled
 
     def releases_of_type(self, name: str) -> list[Tree]:
         """The same for the variables of a type."""
@@ -306,7 +307,8 @@ class Symbols:
     @functools.cached_property
     def _fatal(self) -> set[str]:
         text, names = self._text, set()
-        for mark in _NO_RETURN.finditer(text):
+        lower = text.encode("ascii", "replace").lower().decode()
+        for mark in (mark for word in _NO_RETURN for mark in word.finditer(lower)):
             start = max(
                 text.rfind(sign, max(0, mark.start() - 300), mark.start()) for sign in ";}#"
             )

@@ -1,5 +1,6 @@
 """Checks what a repaired function tells its caller, and what it does when nothing is wrong."""
 
+import re
 from collections.abc import Iterator
 
 from tt_keras.frontends.c import exits, statements
@@ -63,15 +64,15 @@ def failure_is_reported(trial: Trial) -> str:
     ):
         return ""
     for way in new.track(flaw.subject, Kind.NULL).exits:
-        if way.at in jumps or (
-            way.state.via in jumps
-            and way.state.null == Null.YES
-            and new.code.nodes[way.state.via].label == "goto"
-        ):
-            if not convention.is_failure(way.value) and (
-                allocates or not _is_neutral(old, way.value)
-            ):
-                return "it does not tell the caller of the failure"
+        via = way.state.via
+        is_new = way.at in jumps or (
+            via in jumps and way.state.null == Null.YES and new.code.nodes[via].label == "goto"
+        )
+        is_told = convention.is_failure(way.value) or (
+            not allocates and _is_neutral(old, way.value)
+        )
+        if is_new and not is_told:
+            return "it does not tell the caller of the failure"
     return ""
 
 
@@ -209,6 +210,11 @@ def first_value_fits(trial: Trial) -> str:
         or bool(members)
         or (subject, ex.NULL) in ex.assignments(old.code.tree)
     )
+    is_handle = any(
+        ex.released(call) == subject and "close" not in ex.callee(call)
+        for call in ex.calls(code.tree)
+    )
+    is_pointer |= is_handle and not is_compound and not re.search(r"int|long", kind)
     if (
         is_compound != ex.is_a(value, "list")
         or is_pointer != (value == ex.NULL)
@@ -262,7 +268,12 @@ def _wrong_status(study: Study, subject: Tree, value: Tree) -> str:
         )
         return f"'{subject.label}' would have one value on every path" if is_set_to_it else ""
     jumps = [f.via for f in faults if f.via != NO_NODE and code.nodes[f.via].label == "goto"]
-    after_failure = [jump for jump in jumps if _follows_failure(study, jump)]
+    # Where success is said in so many words, a jump past that is a failure.
+    says_success = any(
+        p == subject and ex.is_constant(v) and not convention.is_failure(v)
+        for p, v in ex.assignments(code.tree)
+    )
+    after_failure = [jump for jump in jumps if says_success or _follows_failure(study, jump)]
     assigned = [ex.bare(v) for place, v in ex.assignments(code.tree) if place == subject]
     if (
         assigned

@@ -26,14 +26,22 @@ def all_reachable(trial: Trial) -> str:
     return "it leaves code that can never run" if len(new) > len(old) else ""
 
 
+def jumps_outward(trial: Trial) -> str:
+    """A new `goto` leads on to a label of an enclosing block, and not into other code."""
+    code = trial.new.code
+    for index in (i for i in trial.fresh if code.nodes[i].label == "goto" and trial.flaw):
+        label = code.label(code.nodes[index].children[0].label)
+        block = next(i for i in code.above(label) if code.nodes[i].label == "block")
+        if not code.holds(block, index) or label < index:
+            return "it jumps into other code"
+    return ""
+
+
 def _of_flaw(study: Study, flaw: Flaw) -> list[Fault]:
     if flaw.subject is None:
         return []
-    is_suspected = flaw.kind in (Kind.LEAK, Kind.NULL, Kind.UNINITIALISED, Kind.REALLOC)
     release = flaw.hint if flaw.kind == Kind.LEAK else None
-    return study.track(flaw.subject, flaw.kind if is_suspected else None, release).of_kind(
-        flaw.kind
-    )
+    return study.track(flaw.subject, flaw.kind, release).of_kind(flaw.kind)
 
 
 def flaw_is_gone(trial: Trial) -> str:
@@ -75,10 +83,10 @@ def _touches(trial: Trial, flaw: Flaw) -> bool:
 
 
 def no_new_fault(trial: Trial) -> str:
-    """No variable gains a leak, a second release, a use after one, or a read while unset or null."""
+    """No variable gains a leak, a second release, a late use, or a read while unset or null."""
     old, new, flaw = trial.old, trial.new, trial.flaw
     resources = {**new.resources, **old.resources}
-    for subject in dict.fromkeys([*filter(None, [flaw and flaw.subject]), *new.subjects]):
+    for subject in _at_stake(trial):
         is_leak = flaw is not None and flaw.kind == Kind.LEAK and subject == flaw.subject
         release = flaw.hint if flaw and is_leak else resources.get(subject)
         before, after = (
@@ -90,6 +98,42 @@ def no_new_fault(trial: Trial) -> str:
             if len(after.of_kind(kind)) > len(before.of_kind(kind)):
                 return f"the function would then {harm.format(ex.text(subject))}"
     return _unowned_release(trial, resources)
+
+
+def _at_stake(trial: Trial) -> list[Tree]:
+    """Returns the subjects whose paths a repair can have changed, the warning's first."""
+    old, new = trial.old.code, trial.new.code
+    subjects = list(
+        dict.fromkeys([*filter(None, [trial.flaw and trial.flaw.subject]), *trial.new.subjects])
+    )
+    lost, gained = trial.difference(
+        lambda code: [
+            Tree(n.label) for n in code.nodes if n.label in statements.JUMPS and not n.is_leaf
+        ]
+    )
+    if lost or any(jump.label != "return" for jump in gained):
+        return subjects
+    # What differs lies between the start and the end that the two versions share.
+    olds, news = ([node.label for node in code.nodes] for code in (old, new))
+    start, end = (
+        next((n for n, (a, b) in enumerate(zip(x, y, strict=False)) if a != b), min(len(x), len(y)))
+        for x, y in ((olds, news), (olds[::-1], news[::-1]))
+    )
+    first = new.statement_at(min(start, len(news) - 1))
+    first = start if new.nodes[first].label in statements.LISTS else first
+    last = [i for i in trial.fresh if i >= first]
+    changed = {
+        *olds[first : len(olds) - end],
+        *news[first : max([len(news) - end, *map(new.end, last)])],
+    }
+    changed.update(
+        *(trial.new.graph.relatives(Tree(name)) for name in changed & new.declarations.keys())
+    )
+    return [
+        s
+        for s in subjects
+        if ex.root(s) in changed or s == subjects[0] or (gained and s in trial.old.resources)
+    ]
 
 
 def _may_leak(trial: Trial, subject: Tree) -> bool:

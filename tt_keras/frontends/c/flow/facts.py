@@ -59,6 +59,12 @@ def shared(first: Facts, second: Facts) -> Facts:
         return fact == TRUE or bool(ex.number(fact))
 
     both = ((key, fact, second[key]) for key, fact in first.items() if key in second)
-    return {
-        key: a if a == b else TRUE for key, a, b in both if a == b or (is_true(a) and is_true(b))
-    }
+    return (
+        first
+        if first is second
+        else {
+            key: a if a == b else TRUE
+            for key, a, b in both
+            if a == b or (is_true(a) and is_true(b))
+        }
+    )

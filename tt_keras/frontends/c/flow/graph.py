@@ -1,6 +1,8 @@
 """A function as a graph of small steps, in the order in which they can happen."""
 
+import collections
 import enum
+import functools
 import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -14,7 +16,8 @@ from tt_keras.trees import NO_NODE, Tree
 MAX_DEPTH = 120
 _ASSERTS = re.compile(r"(?i)(?:\w+_)?assert(?:_true)?|VERIFY|REQUIRE")
 _UNEVALUATED = frozenset(
-    "sizeof sizeof_expression offsetof_expression alignof_expression type_descriptor preproc_def preproc_function_def preproc_call preproc_include".split()
+    """sizeof sizeof_expression offsetof_expression alignof_expression type_descriptor preproc_def
+    preproc_function_def preproc_call preproc_include""".split()
 )
 
 
@@ -69,10 +72,60 @@ class Graph:
         self.code, self._never_returns = code, never_returns
         self.steps: list[Step] = []
         self.entries: dict[int, int] = {}
+        self._of_flags: dict[Tree, bool] = {}
         self._labels = {
             n.children[0].label: self._add(Op.PASS, i, []) for i, n in code.each("label")
         }
         self.start = self._statement(code.body, self._add(Op.RETURN, code.body, []), _Targets())
+
+    @functools.cached_property
+    def names(self) -> list[frozenset[str]]:
+        """The leaves of each step's trees."""
+        return [frozenset(step.tree.leaves() + step.value.leaves()) for step in self.steps]
+
+    @functools.cached_property
+    def flags(self) -> set[Tree]:
+        """The places about which a fact is worth keeping: those that a later step asks about."""
+        asked, told = collections.Counter[Tree](), set[Tree]()
+        for step in self.steps:
+            if step.op in (Op.TEST, Op.RETURN):
+                asked.update({node for node in step.tree.walk() if ex.is_place(node)})
+            elif step.op == Op.SET and (ex.is_constant(step.value) or ex.bare(step.value).is_leaf):
+                told.add(step.tree)
+        found = [
+            p for p, count in asked.items() if (count > 1 or p in told) and not p.label.isupper()
+        ]
+        return {place for flag in found for place in (flag, *ex.owners(flag))}
+
+    def has_flags(self, condition: Tree) -> bool:
+        """Says whether a condition is made of flags and constants alone."""
+        if condition not in self._of_flags:
+            tested = (ex.null_test(condition) or [None])[0]
+            sides = [
+                ex.bare(side)
+                for side in ex.operands(condition, "==", "!=", "<", ">", "<=", ">=", "&") or ()
+            ]
+            places = (
+                [tested]
+                if tested
+                else [
+                    ex.bare(s.children[0]) if ex.is_a(s, "assign") else s
+                    for s in sides
+                    if not ex.is_constant(s)
+                ]
+            )
+            self._of_flags[condition] = bool(places) and self.flags.issuperset(places)
+        return self._of_flags[condition]
+
+    def relatives(self, place: Tree) -> set[str]:
+        """Returns the variables that may come to hold a place's value, or to point into it."""
+        found, variables = {ex.root(place)}, self.code.declarations.keys()
+        copies = [
+            names for step, names in zip(self.steps, self.names, strict=True) if step.op == Op.SET
+        ]
+        for _ in range(2):
+            found.update(*(names & variables for names in copies if not found.isdisjoint(names)))
+        return found
 
     def unreachable(self) -> set[int]:
         """Returns the statements that no path leads to."""

@@ -9,7 +9,7 @@ from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.flow.graph import MAX_DEPTH, Graph, Op
 from tt_keras.frontends.c.flow.tracking import TooIntricate, Track
 from tt_keras.frontends.c.statements import Code
-from tt_keras.frontends.c.symbols import Symbols
+from tt_keras.frontends.c.symbols import Effect, Symbols
 from tt_keras.frontends.diagnostic import Kind
 from tt_keras.trees import NO_NODE, Tree
 
@@ -60,21 +60,20 @@ class Study:
 
     @functools.cached_property
     def resources(self) -> dict[Tree, Tree]:
-        """Maps each place that it fills, and that someone must release, to the statement for that."""
+        """Maps each place that it fills with something to release to the statement for that."""
         code, found = self.code, {}
         freed = {ex.released(call) for call in ex.calls(code.tree)}
         for step in reversed(self.graph.steps):
             is_filled = step.op == Op.ADDRESS or (step.op == Op.SET and ex.callee(step.value))
             origin = ex.callee(step.value)
             is_new = origin in library.RELEASERS or ex.sounds_like_allocator(origin)
+            is_held = is_filled and (is_new or step.tree in freed) and ex.is_place(step.tree)
             if (
-                is_filled
-                and (is_new or step.tree in freed)
+                is_held
                 and step.tree not in found
-                and ex.is_place(step.tree)
+                and (release := self.release_of(step.tree, step.at + 1))
             ):
-                if release := self.release_of(step.tree, step.at + 1):
-                    found[step.tree] = release
+                found[step.tree] = release
         return found
 
     @functools.cached_property
@@ -99,7 +98,9 @@ class Study:
             (abs(index - at), call)
             for index in code.statements
             for call in code.own_nodes(index)
-            if ex.is_a(call, "call") and ex.released(call) == subject
+            if ex.is_a(call, "call")
+            and ex.released(call) == subject
+            and self._does_release(call, subject)
         ]
         source = exits.last_holder(code, at if at < len(code.nodes) else code.body, subject)
         value = code.assigns(source, subject) if source != NO_NODE else None
@@ -139,12 +140,25 @@ class Study:
         if ex.is_a(subject, ex.MEMBER):
             yield from symbols.releases_of_member(subject.children[-1].label)
         words = [word for word in kind.split() if word.isidentifier() and word != "const"]
-        if words and words[-1] not in ("char", "void", "int", "long", "uint8_t", "size_t"):
-            yield from symbols.releases_of_type(words[-1])
         if release := symbols.release_by_definition(origin):
             yield Tree("call", [release, _PLACEHOLDER])
-        if not origin and words[-1:] == ["char"] and "*" in kind:
+        if words and words[-1] not in ("char", "void", "int", "long", "uint8_t", "size_t"):
+            # Constructors also give a half-made object to the general deallocator.
+            found = symbols.releases_of_type(words[-1])
+            yield from sorted(found, key=lambda call: not self._takes(call, words[-1]))
+        elif kind == "char *" and (not origin or re.search("(?i)dup|printf|alloc", origin)):
             yield from symbols.releases_of_type("char")[:1]
+
+    def _takes(self, call: Tree, kind: str) -> bool:
+        code = self.symbols.function(ex.callee(call))
+        return bool(code and any(node.label == kind for node in code.nodes[: code.body]))
+
+    def _does_release(self, call: Tree, subject: Tree) -> bool:
+        """`buffer_cleanup(p)` may only empty what `p` points to."""
+        given = [n for n, argument in enumerate(call.children[1:]) if ex.bare(argument) == subject]
+        code = self.symbols.function(ex.callee(call))
+        is_own = bool(code and "free" in ex.callee(call).lower())
+        return not given or is_own or self.symbols.effect(call, given[-1]) != Effect.READS
 
     def guards(self, release: Tree) -> bool:
         """Says whether a release seems to need a test for null first."""

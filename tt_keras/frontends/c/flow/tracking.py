@@ -5,6 +5,7 @@ the work grows with the function's size, and not with the number of its paths.
 """
 
 import enum
+import functools
 import heapq
 import re
 from collections.abc import Iterator
@@ -22,7 +23,7 @@ from tt_keras.trees import NO_NODE, Tree
 _MAX_VISITS = 200_000
 
 
-class Own(enum.Enum):
+class Own(enum.StrEnum):
     """Whose the subject is."""
 
     UNSET = "it has no value"
@@ -35,10 +36,10 @@ class Own(enum.Enum):
     RELEASED = "it has been released"
 
 
-class Null(enum.Enum):
+class Null(enum.StrEnum):
     """Whether it is null, or a descriptor that failed to open."""
 
-    YES, NO, MAYBE, UNKNOWN = range(4)
+    YES, NO, MAYBE, UNKNOWN = "yes", "no", "maybe", "unknown"
 
 
 class State(NamedTuple):
@@ -136,24 +137,28 @@ class Track:
         first = State(Own.LENT if comes_held else Own.FOREIGN, self._unknown(), self._alone)
         seen: dict[int, dict[State, Facts]] = {self._graph.start: {first: {}}}
         # Steps were made from the last to the first, so this takes them about in their order.
-        queue, waiting = [-self._graph.start], {self._graph.start: {first}}
+        queue, waiting = [-self._graph.start], {self._graph.start: {first: None}}
+        onward = functools.cache(
+            functools.partial(self._next_of_note, self._graph.relatives(self._subject))
+        )
         for _ in range(_MAX_VISITS):
             if not queue:
                 break
             number = -heapq.heappop(queue)
-            for state in sorted(waiting.pop(number), key=_rank):
+            for state in waiting.pop(number):
                 for successor, after, facts in self._advance(
                     self._graph.steps[number], state, seen[number][state]
                 ):
                     if state.is_watched or self._graph.steps[number].at == self._through:
                         after = after._replace(is_watched=True)
+                    successor = onward(successor)
                     there = seen.setdefault(successor, {})
                     merged = known.shared(there[after], facts) if after in there else facts
                     if there.get(after) != merged:
                         there[after] = merged
                         if successor not in waiting:
                             heapq.heappush(queue, -successor)
-                        waiting.setdefault(successor, set()).add(after)
+                        waiting.setdefault(successor, {})[after] = None
         else:
             raise TooIntricate
         for number, step in enumerate(self._graph.steps):
@@ -166,21 +171,34 @@ class Track:
                     Exit(step.at, state, ex.NULL if is_null else facts.get(value, value))
                 )
 
+    def _next_of_note(self, relatives: set[str], number: int) -> int:
+        """Passes over the steps that can change neither the subject's state nor a fact."""
+        graph = self._graph
+        for _ in graph.steps:
+            step = graph.steps[number]
+            if len(step.successors) != 1 or step.op in (Op.JUMP, Op.CLOSE):
+                break
+            if step.op != Op.PASS and not relatives.isdisjoint(graph.names[number]):
+                break
+            if step.op in (Op.SET, Op.DECLARE, Op.ADDRESS) and step.tree in graph.flags:
+                break
+            number = step.successors[0]
+        return number
+
     def _advance(
         self, step: Step, state: State, facts: Facts
     ) -> Iterator[tuple[int, State, Facts]]:
         if state.own == Own.GIVEN and not self._is_about_call(state.via, step.at):
             state = state._replace(own=Own.ESCAPED, via=NO_NODE)
         if step.op == Op.TEST:
+            is_of_note = self._graph.has_flags(step.tree)
             for successor, holds in zip(step.successors, (True, False), strict=True):
-                after, learned = (
-                    self._tested(step.tree, holds, state),
-                    known.after_test(facts, step.tree, holds),
-                )
+                after = self._tested(step.tree, holds, state)
+                learned = known.after_test(facts, step.tree, holds) if is_of_note else facts
                 if after and learned is not None:
                     yield successor, after, learned
             return
-        if step.op in (Op.SET, Op.DECLARE, Op.ADDRESS):
+        if step.op in (Op.SET, Op.DECLARE, Op.ADDRESS) and step.tree in self._graph.flags:
             facts = known.after_setting(
                 facts, step.tree, step.value if step.op == Op.SET else ex.NOTHING
             )
@@ -347,7 +365,8 @@ class Track:
                 return self._released(step, state, resets=not is_it)
             if is_it:
                 effect = self._symbols.effect(call, position)
-                if effect == Effect.RELEASES:
+                is_believed = effect == Effect.MAY_RELEASE and self._suspect == Kind.DOUBLE_FREE
+                if effect == Effect.RELEASES or (is_believed and "realloc" not in name):
                     return self._released(step, state, resets=False)
                 must_point = state.null in (Null.YES, Null.MAYBE) and self._symbols.needs_pointer(
                     call, position
@@ -536,8 +555,3 @@ def failure_test(condition: Tree, holds: bool) -> tuple[Tree | None, bool]:
         if (is_invalid and operator in ("==", "!=", ">")) or ex.number(right) == 0:
             return left, holds == (operator in ("<", "==", "<="))
     return None, False
-
-
-def _rank(state: State) -> tuple[object, ...]:
-    """Sets have no order that lasts from one run to the next."""
-    return state.own.name, state.null.name, state.via, len(state.names), len(state.inside)

@@ -7,6 +7,7 @@ from tt_keras.frontends.c import exits, fragments, statements
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.document import Function
 from tt_keras.frontends.c.flaw import Flaw
+from tt_keras.frontends.c.flow.graph import Op
 from tt_keras.frontends.c.flow.study import Study
 from tt_keras.frontends.c.flow.tracking import Fault, Own
 from tt_keras.frontends.diagnostic import Diagnostic, Kind, Role
@@ -152,7 +153,7 @@ class Site:
             raise Declined(f"it is stale: its line does not mention '{self._warning.subject}'")
 
     def _leaks(self, thorough: bool) -> list[Flaw]:
-        study, code, at = self._study, self._code, self._at
+        study, at = self._study, self._at
         acquired = self._related(Role.ACQUIRED)
         options = [*filter(None, [self._named]), *self._filled(acquired)]
         if not options and self._warning.subject and not self._warning.quoted:
@@ -252,7 +253,8 @@ class Site:
                 if fault.at < (code.end(at) if code.nodes[at].label == "block" else at)
             ][-1:]
         if at == code.body or (is_exit and at == code.statements[-1]):
-            return sure or faults[-1:]
+            exits_ = [f for f in faults if code.nodes[f.at].label in ("return", "block")]
+            return [f for f in exits_ if f.sure] or exits_[-1:] or sure
         if code.nodes[at].label == "return":
             return []
 
@@ -342,13 +344,21 @@ class Site:
         source = exits.last_assignment(
             code, min(at, self._at + 1) if at > self._at else at, subject
         )
-        since = [f for f in faults if source < f.at <= at]
+        tests = [
+            s.at
+            for s in self._study.graph.steps
+            if s.op == Op.TEST and s.at <= at and (ex.null_test(s.tree) or [0])[0] == subject
+        ]
+        since = [
+            f for f in faults if source < f.at <= at and (f.sure or f.at > max(tests, default=0))
+        ]
         # A use that cannot do without the pointer hides those after it.
-        found = (
-            [f for f in faults if f.at == at]
-            or [f for f in since if f.sure][:1]
-            or (since[:1] if at > self._at else [])
-        )
+        found = [f for f in faults if f.at == at] or [f for f in since if f.sure] or since
+        if re.fullmatch(
+            r"(\w+ )*(int|long|char|short|\w*size_t|u?int\d+_t)",
+            self._study.type_of(subject, self._at),
+        ):
+            raise Declined(f"it looks false: '{ex.text(subject)}' is no pointer")
         if not found:
             raise Declined(
                 f"it looks false: '{ex.text(subject)}' is tested or set on every path there"
@@ -403,7 +413,7 @@ class Site:
         code, at, source = self._code, self._at, self._related(Role.RELEASED)
         freed = [ex.released(n) for i in (source, at) if i != NO_NODE for n in code.own_nodes(i)]
         subject = self._subject(kind, [place for place in freed if place])
-        name, track = ex.text(subject), self._study.track(subject)
+        name, track = ex.text(subject), self._study.track(subject, kind)
         faults = [
             f
             for k in (Kind.USE_AFTER_FREE, Kind.DOUBLE_FREE, Kind.BAD_FREE)

@@ -98,12 +98,20 @@ def _null(study: Study, flaw: Flaw, subject: Tree) -> Iterator[Tree]:
     follows_source &= code.nodes[flaw.source].label in ("stmt", "declare") and any(
         ex.calls(code.nodes[flaw.source])
     )
+    if not follows_source and not subject.is_leaf:
+        # A member that is null is more often optional than a failure.
+        yield from _guarded(code, at, subject)
     for index, is_after in [(flaw.source, True)] * follows_source + [(at, False)]:
         for actions in giving_up.options(study, flaw, index):
             test = Tree("if", [giving_up.is_null(subject), statements.as_one(actions)])
             yield code.edited(
                 {index: [code.nodes[index], test] if is_after else [test, code.nodes[index]]}
             )
+    yield from _guarded(code, at, subject)
+
+
+def _guarded(code: statements.Code, at: int, subject: Tree) -> Iterator[Tree]:
+    node = code.nodes[at]
     valid = giving_up.is_valid(subject)
     if node.label in ("if", "while"):
         condition = node.children[0]
