@@ -134,7 +134,9 @@ class Graph:
             fresh = set(self.steps[stack.pop()].successors) - seen
             seen |= fresh
             stack += fresh
-        return {index for index, entry in self.entries.items() if entry not in seen}
+        # A jump to a label or a case enters it behind its first step.
+        lost = {index for index, entry in self.entries.items() if entry not in seen}
+        return lost - {index for index, _ in self.code.each("case", "default", "label")}
 
     def _add(self, op: Op, at: int, successors: list[int], *trees: Tree) -> int:
         self.steps.append(Step(op, at, [s for s in successors if s != NO_NODE], *trees))
