@@ -21,7 +21,8 @@ def test_the_english_preset_opens_whole_and_is_what_its_config_says():
 
 def test_the_c_preset_is_what_its_config_says_and_calibrated():
     differences = ModelFolder.open("c").config.differences(load_config("c_real"))
-    assert set(differences) == {"decoding.calibration_slope", "decoding.calibration_offset"}
+    own = {"calibration_slope", "calibration_offset", "evidence"}
+    assert set(differences) == {f"decoding.{key}" for key in own}
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,7 @@ class TrainingConfig:
 
 
 # What a client does with a search's result. An export does not fix these.
-CLIENT_SETTINGS = ("min_confidence", "passes", "vote", "respell")
+CLIENT_SETTINGS = ("min_confidence", "passes", "vote", "respell", "evidence")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -135,6 +135,7 @@ class DecodingConfig:
     vote: bool = False
     respell: bool = False
     pool_twins: bool = False
+    evidence: bool = False
 
     @property
     def is_calibrated(self) -> bool:

@@ -5,7 +5,7 @@ import functools
 import itertools
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from tt_keras import files, presets
 from tt_keras.analysis import logs
@@ -15,17 +15,26 @@ from tt_keras.decoding.results import NO_SCORE, Decoded, Hypothesis
 from tt_keras.errors import InputError
 from tt_keras.findings import Correction
 from tt_keras.frontends import registry
-from tt_keras.frontends.base import Document, Note
+from tt_keras.frontends.base import Document, Note, Unit
 from tt_keras.frontends.c import window
+from tt_keras.frontends.c.symbols import Symbols
 from tt_keras.frontends.clang.build import Build
 from tt_keras.frontends.diagnostic import Diagnostic
+from tt_keras.frontends.testimony import Witness
 from tt_keras.mending.run import Mended, Run
-from tt_keras.repairs import Repairs, only_changed
+from tt_keras.repairs import MIN_WITH_EVIDENCE, SURE, Repairs, only_changed
 from tt_keras.trees import Tree
 from tt_keras.trees.status import Status
 
 MAX_TEXT_LENGTH = 5_000_000
 Listing = Literal["best", "others", "all"]
+
+
+class _Evidence(NamedTuple):
+    """A document's witness, and the units that it is sure are flawed."""
+
+    witness: Witness
+    flawed: list[Unit]
 
 
 class Corrector:
@@ -92,6 +101,7 @@ class Corrector:
         min_confidence: float | None = None,
         listing: Listing = "best",
         earlier: Sequence[str] | None = None,
+        project: Symbols | None = None,
     ) -> list[Correction]:
         """Like `correct` for each text, but faster.
 
@@ -102,6 +112,8 @@ class Corrector:
             listing: `others` adds each finding's alternatives. `all` adds the doubtful findings
                 too, which is several times slower.
             earlier: Another version of each text. The parts that it has too are left alone.
+            project: The macros, types and functions around the texts, for `decoding.evidence`.
+                `mending.placing.project_of` reads them. Without it, each text stands alone.
         """
         if isinstance(texts, str) or not all(isinstance(text, str) for text in texts):
             raise TypeError("expected text as str. tt_keras.files.decode turns bytes into text.")
@@ -113,6 +125,11 @@ class Corrector:
         documents = [self._document(*given) for given in zip(texts, names, olds, strict=True)]
         trees = [unit.tree for document in documents for unit in document.units]
         results = dict(zip(trees, self._decode(trees, min_confidence), strict=True))
+        evidence = [self._evidence(found, project, results, min_confidence) for found in documents]
+        if min_confidence > MIN_WITH_EVIDENCE:
+            flawed = [unit.tree for found in evidence if found for unit in found.flawed]
+            deeper = zip(flawed, self.decoder.decode(flawed, MIN_WITH_EVIDENCE), strict=True)
+            results.update((tree, found) for tree, found in deeper if found.status == Status.OK)
         wanted = [
             tree
             for tree, result in results.items()
@@ -121,8 +138,8 @@ class Corrector:
         listed = self.decoder.decode(wanted, min_confidence, search_all=True, progress=True)
         others = dict(zip(wanted, listed, strict=True))
         return [
-            self._correction(text, document, results, others, min_confidence, listing)
-            for text, document in zip(texts, documents, strict=True)
+            self._correction(text, document, its, results, others, min_confidence, listing)
+            for text, document, its in zip(texts, documents, evidence, strict=True)
         ]
 
     def repair_warnings(
@@ -172,6 +189,21 @@ class Corrector:
             return document
         old = self._read(earlier, self.decoder.vocabulary, filename)
         return only_changed(document, text, old, earlier)
+
+    def _evidence(
+        self,
+        document: Document,
+        project: Symbols | None,
+        results: Mapping[Tree, Decoded],
+        min_confidence: float,
+    ) -> _Evidence | None:
+        if not (self.decoder.config.decoding.evidence and self._language.witness):
+            return None
+        witness = self._language.witness(document, project)
+        read = (unit for unit in document.units if results[unit.tree].status == Status.OK)
+        return _Evidence(
+            witness, [u for u in read if min_confidence <= SURE and witness.is_sure(u)]
+        )
 
     def _decode(self, trees: list[Tree], min_confidence: float) -> list[Decoded]:
         """Takes `decoding.passes` over the trees. Each later pass's edit goes first in its list."""
@@ -232,6 +264,7 @@ class Corrector:
         self,
         text: str,
         document: Document,
+        evidence: _Evidence | None,
         results: Mapping[Tree, Decoded],
         others: Mapping[Tree, Decoded],
         min_confidence: float,
@@ -246,8 +279,16 @@ class Corrector:
                 reason = self.decoder.explain(str(unit.tree), status)
                 notes.append(Note(unit.line, "skipped", f"skipped {unit.name}: {reason}"))
                 continue
-            confident = (found for found in candidates if found.confidence >= min_confidence)
-            best = list(itertools.islice(repairs.accepted(unit, confident), 1))
+            if evidence:
+                is_flawed = unit in evidence.flawed
+                made = repairs.evident(
+                    unit, candidates, min_confidence, evidence.witness, is_flawed
+                )
+            else:
+                made = repairs.accepted(
+                    unit, (c for c in candidates if c.confidence >= min_confidence)
+                )
+            best = list(itertools.islice(made, 1))
             more = others[unit.tree].hypotheses if unit.tree in others else []
             if finding := repairs.finding(unit, [*best, *repairs.accepted(unit, more)]):
                 if best:

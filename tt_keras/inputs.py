@@ -9,6 +9,7 @@ from tt_keras import files, git
 from tt_keras.corrector import MAX_TEXT_LENGTH, Corrector, Listing
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
+from tt_keras.mending.placing import project_of
 from tt_keras.reports import FileReport
 from tt_keras.selection import Selection
 
@@ -58,6 +59,8 @@ class Job(NamedTuple):
 
 def correct_files(paths: Iterable[str], job: Job, fail: Tell) -> Iterator[FileReport]:
     """Yields a report on each file that can be read, and gives `fail` the error of any other."""
+    paths = list(paths)
+    project = project_of([path for path in paths if path != files.STDIN])
 
     def readable() -> Iterator[tuple[str | None, str, str, files.Encoding, str]]:
         for path in paths:
@@ -70,7 +73,7 @@ def correct_files(paths: Iterable[str], job: Job, fail: Tell) -> Iterator[FileRe
         while batch := list(itertools.islice(group, _FILES_PER_BATCH)):
             _, names, texts, encodings, earlier = zip(*batch, strict=True)
             corrections = job.load(model).correct_all(
-                texts, names, listing=job.listing, earlier=earlier
+                texts, names, listing=job.listing, earlier=earlier, project=project
             )
             yield from map(FileReport, names, texts, encodings, corrections)
 

@@ -1,16 +1,23 @@
 """Turns a model's trees for one text into findings."""
 
 import bisect
+import dataclasses
 import re
 from collections.abc import Callable, Iterable, Iterator
 
 from tt_keras.decoding.results import Hypothesis
 from tt_keras.findings import Finding, Repair
 from tt_keras.frontends import changes
-from tt_keras.frontends.base import Document, Edit, Note, Rejected, Unit
+from tt_keras.frontends.base import Document, Edit, Note, Patch, Rejected, Unit
 from tt_keras.frontends.lines import Lines
 from tt_keras.frontends.silence import Silence
+from tt_keras.frontends.testimony import Testimony, Witness
+from tt_keras.trees import Tree
 
+# The least confidence of a repair whose flaw is sure, whether a model or a rule wrote it.
+SURE = 0.85
+# Even then, a model must give its candidate this much.
+MIN_WITH_EVIDENCE = 0.1
 # The group keeps a string, whatever it holds.
 _LAYOUT = re.compile(r'("(?:\\.|[^"\\\n])*")|/\*.*?(?:\*/|\Z)|//[^\r\n]*|\s+', re.DOTALL)
 
@@ -29,25 +36,61 @@ class Repairs:
 
     def accepted(self, unit: Unit, candidates: Iterable[Hypothesis]) -> Iterator[Repair]:
         """Yields the candidates that differ from the unit, and that the front end accepts."""
-        text, lines = self._text, self._lines
         for candidate in (found for found in candidates if found.tree != unit.tree):
             try:
-                edits, notes = unit.patch(candidate.tree)
+                patch = unit.patch(candidate.tree)
             except Rejected:
                 continue
-            confidence = round(candidate.confidence, 4)
-            rule = self._rule_for(changes.Change.of(text, lines, edits))
-            start = changes.core(text, edits[0]).start
-            yield Repair(
-                [Edit(edit.start, edit.end, edit.replacement, confidence) for edit in edits],
-                notes,
-                confidence,
-                rule,
-                f"{rule.text} {changes.in_words(text, edits)}",
-                lines.number(start),
-                lines.column(start),
-                unit.shown(candidate.tree),
-            )
+            yield self._repair(patch, unit.shown(candidate.tree), candidate.confidence)
+
+    def evident(
+        self,
+        unit: Unit,
+        candidates: Iterable[Hypothesis],
+        min_confidence: float,
+        witness: Witness,
+        is_flawed: bool,
+    ) -> Iterator[Repair]:
+        """Yields the confident candidates that the code gives evidence for, and then a rule's.
+
+        Args:
+            unit: A function.
+            candidates: A model's.
+            min_confidence: The threshold.
+            witness: The evidence in the function's text.
+            is_flawed: Whether that is sure of a flaw, and `SURE` reaches the threshold.
+        """
+        least = min(min_confidence, MIN_WITH_EVIDENCE) if is_flawed else min_confidence
+        for found in (c for c in candidates if c.confidence >= least and c.tree != unit.tree):
+            if not (said := witness.backs(unit, found.tree)):
+                continue
+            if said.is_sure and found.confidence < SURE and is_flawed:
+                yield self._sure(said, "The code shows that")
+            elif found.confidence >= min_confidence:
+                yield self._repair(said.patch, said.tree, found.confidence)
+        if is_flawed and (said := witness.writes(unit)):
+            yield self._sure(said, "A rule wrote this, because")
+
+    def _sure(self, said: Testimony, opening: str) -> Repair:
+        repair = self._repair(said.patch, said.tree, SURE, said.rule)
+        return dataclasses.replace(repair, message=f"{repair.message} {opening} {said.reason}.")
+
+    def _repair(
+        self, patch: Patch, tree: Tree, confidence: float, rule: changes.Rule | None = None
+    ) -> Repair:
+        text, lines, edits, confidence = self._text, self._lines, patch.edits, round(confidence, 4)
+        rule = rule or self._rule_for(changes.Change.of(text, lines, edits))
+        start = changes.core(text, edits[0]).start
+        return Repair(
+            [Edit(edit.start, edit.end, edit.replacement, confidence) for edit in edits],
+            patch.notes,
+            confidence,
+            rule,
+            f"{rule.text} {changes.in_words(text, edits)}",
+            lines.number(start),
+            lines.column(start),
+            tree,
+        )
 
     def finding(self, unit: Unit, repairs: Iterable[Repair]) -> Finding | None:
         """Returns a unit's finding, unless it has no repair or a comment silences the first."""

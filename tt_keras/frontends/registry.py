@@ -15,6 +15,8 @@ from tt_keras.frontends.c import document as c
 from tt_keras.frontends.c import tokens as c_tokens
 from tt_keras.frontends.c.rules import rule_for
 from tt_keras.frontends.c.slots import Slots as CSlots
+from tt_keras.frontends.c.symbols import Symbols
+from tt_keras.frontends.c.witness import Witness as CWitness
 from tt_keras.frontends.clang import document as clang
 from tt_keras.frontends.clang import printing as clang_printing
 from tt_keras.frontends.clang.build import Build
@@ -23,6 +25,7 @@ from tt_keras.frontends.declared import language
 from tt_keras.frontends.declared.slots import Slots
 from tt_keras.frontends.english import document as english
 from tt_keras.frontends.english import inflection, voting
+from tt_keras.frontends.testimony import Witness
 from tt_keras.trees import Tree, Vocabulary
 
 _NOT_PROSE = re.compile(
@@ -45,6 +48,7 @@ class FrontEnd(NamedTuple):
         slots: Takes a function with its real names, and which of them stay, and gives its slots.
         vote: Makes one correction of a list of them, as `voting.vote` does, if it can.
         respell: Mends safe misspellings in a source's correction, as `english.respelled` does.
+        witness: Opens the evidence in a document, given its project, if it can find any.
     """
 
     read: Callable[..., Document]
@@ -56,6 +60,7 @@ class FrontEnd(NamedTuple):
     slots: Callable[[Tree, Callable[[str], bool]], Any] = CSlots
     vote: Callable[..., tuple[Tree, float] | None] | None = None
     respell: Callable[[Tree, Tree], Tree | None] | None = None
+    witness: Callable[[Document, Symbols | None], Witness] | None = None
 
 
 def _english(flat: bool) -> FrontEnd:
@@ -73,7 +78,7 @@ def _english(flat: bool) -> FrontEnd:
 
 
 FRONT_ENDS = {
-    "c": FrontEnd(c.read, c.SUFFIXES, c_tokens.lexer_tokens, rule_for=rule_for),
+    "c": FrontEnd(c.read, c.SUFFIXES, c_tokens.lexer_tokens, rule_for=rule_for, witness=CWitness),
     "clang": FrontEnd(clang.read, c.SUFFIXES, clang_printing.lexer_tokens, "build", None, rule_for),
     "english": _english(flat=False),
     "english_words": _english(flat=True),

@@ -57,6 +57,9 @@ def model_folder(
         base = init_from.config
         if first.front_end == "none":
             language = {"front_end": base.data.front_end, **base.data.language()}
+        # A demand for evidence would refuse the new kinds of edit that fine-tuning is to teach.
+        if base.decoding.evidence:
+            config = config.updated({"decoding": {"evidence": False}})
         if base.decoding.is_calibrated and not config.training.calibration_examples:
             count = base.training.calibration_examples
             config = config.updated({"training": {"calibration_examples": count}})

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from tt_keras.frontends.c.checks import extent, form, outcome, paths
+from tt_keras.frontends.c.checks import extent, form, intent, outcome, paths
 from tt_keras.frontends.c.checks.form import ends_marked_fallthrough, faults, without_grouping
 from tt_keras.frontends.c.checks.trial import Trial
 from tt_keras.frontends.c.flow.tracking import TooIntricate
@@ -11,6 +11,7 @@ from tt_keras.frontends.c.rereading import grouping
 __all__ = [
     "CHECKS",
     "FORM",
+    "HARMLESS",
     "Trial",
     "ends_marked_fallthrough",
     "faults",
@@ -22,13 +23,18 @@ __all__ = [
 Check = Callable[[Trial], str]
 
 # Every candidate must pass these, whatever model wrote it and whoever is to judge it.
-FORM: list[Check] = [form.scope, form.types, form.fallthrough]
+FORM: list[Check] = [form.scope, form.objects_are_kept, form.sizes_fit, form.fallthrough]
+# A fix that the evidence itself spells out needs only these.
+HARMLESS: list[Check] = [*FORM, paths.all_reachable, paths.no_new_fault]
 # The quick ones come first. Those that are about a warning pass a repair that has none.
 CHECKS: list[Check] = [
     *FORM,
     extent.keeps_the_work,
     extent.adds_only_what_is_needed,
+    extent.leaves_cleanups_alone,
+    intent.is_not_refuted,
     paths.all_reachable,
+    paths.jumps_outward,
     paths.flaw_is_gone,
     outcome.failure_is_reported,
     outcome.success_is_kept,

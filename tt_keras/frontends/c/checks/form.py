@@ -18,7 +18,10 @@ _NEEDS_AROUND = {
     "default": {"switch"},
 }
 _BREAK = re.compile(r"\bbreak\b")
-_FALLS_THROUGH = re.compile(r"fall(s|ing)?[\s_-]*thr(ough|u)|no[ _]?break", re.IGNORECASE)
+_FALLS_THROUGH = re.compile(
+    r"(?i)(fall|drop|flow|slide)(s|ing)?[\s_-]*(thr(ough|u)|into|down)|"
+    r"(no|without|n't|not|missing)[ _]?(a )?`?break|\b(intentional|deliberate|on purpose)"
+)
 # As many as `__attribute__((fallthrough));` has from its word on.
 _MARK_TOKENS = 4
 
@@ -77,7 +80,9 @@ def ends_marked_fallthrough(text: str, spans: Sequence[Span], edit: Edit) -> boo
         edit: A change to that body.
     """
     before = [span.start for span in spans if span.end <= edit.start][-_MARK_TOKENS:]
-    after = next((span.start for span in spans if span.start >= edit.end), edit.end)
+    # The mark may stand after the brace that closes the case.
+    later = (span.start for span in spans if span.start >= edit.end and text[span.start] != "}")
+    after = next(later, edit.end)
     around = text[min(before, default=edit.start) : after]
     return bool(_BREAK.search(edit.replacement) and _FALLS_THROUGH.search(around))
 
@@ -100,12 +105,15 @@ def scope(trial: Trial) -> str:
     return min(faults(new.tree, variables) - faults(old.tree, variables), default="")
 
 
-def types(trial: Trial) -> str:
-    """Sizes and initial values fit the declared types."""
-    old, new = trial.old.code.tree, trial.new.code.tree
-    if zeroed := objects.zeroed(new) - objects.zeroed(old):
-        return f"it sets the object '{min(zeroed)}' to zero"
-    return sizes.mistake(old, new)
+def objects_are_kept(trial: Trial) -> str:
+    """No struct or class is set to zero."""
+    zeroed = objects.zeroed(trial.new) - objects.zeroed(trial.old)
+    return f"it sets the object '{min(zeroed)}' to zero" if zeroed else ""
+
+
+def sizes_fit(trial: Trial) -> str:
+    """A new `sizeof` fits the declared type."""
+    return sizes.mistake(trial.old, trial.new)
 
 
 def fallthrough(trial: Trial) -> str:

@@ -1,0 +1,137 @@
+"""Asks a C file for evidence of the flaws that a model would repair without a warning."""
+
+import itertools
+import re
+from collections.abc import Iterator
+
+from tt_keras.frontends.base import Document, Patch, Rejected, Unit
+from tt_keras.frontends.c import checks, evidence, rules
+from tt_keras.frontends.c import expressions as ex
+from tt_keras.frontends.c.checks import Trial, intent
+from tt_keras.frontends.c.document import Function
+from tt_keras.frontends.c.evidence import Sign, Weight
+from tt_keras.frontends.c.flow.study import Study
+from tt_keras.frontends.c.mending import templates
+from tt_keras.frontends.c.mending.style import Style
+from tt_keras.frontends.c.statements import Code
+from tt_keras.frontends.c.symbols import Symbols
+from tt_keras.frontends.diagnostic import Kind
+from tt_keras.frontends.testimony import Testimony
+from tt_keras.trees import Tree
+
+_BY_RULE = (Kind.LEAK, Kind.DOUBLE_FREE, Kind.USE_AFTER_FREE)
+_AUTOMATIC = re.compile(r"(?i)cleanup|auto|__do_|__free|__attribute")
+_MAX_REPAIRS, _MAX_STYLE_SAMPLE = 8, 40
+
+
+class Witness:
+    """The evidence in one file's functions.
+
+    Args:
+        document: The file.
+        project: The symbols of the files around it. They are read only for a function that has a
+            candidate, or that its own file shows to be flawed.
+    """
+
+    def __init__(self, document: Document, project: Symbols | None = None) -> None:
+        self._tables: list[Symbols] = []
+        for function in document.units[:1]:
+            assert isinstance(function, Function)
+            self._tables = [function.file.symbols]
+            if project is not None:
+                function.file.symbols = project.within(function.file.text)
+                self._tables.append(function.file.symbols)
+
+    def is_sure(self, unit: Unit) -> bool:
+        """Says whether a function is sure to have a flaw."""
+        assert isinstance(unit, Function)
+        return all(any(_sure(unit, Study(unit.raw, symbols))) for symbols in self._tables)
+
+    def backs(self, unit: Unit, corrected: Tree) -> Testimony | None:
+        """Returns the evidence for a candidate, if it mends a flaw and adds none."""
+        assert isinstance(unit, Function)
+        try:
+            patch = unit.patch(corrected)
+        except Rejected:
+            return None
+        old, new = (Study(tree, unit.file.symbols) for tree in (unit.raw, unit.shown(corrected)))
+        signs = sorted(_signs(unit, old), key=lambda sign: -sign.weight)
+        found = (sign for sign in signs if _mends(unit, old, new, patch, sign))
+        return next((_testimony(sign, patch, new) for sign in found), None)
+
+    def writes(self, unit: Unit) -> Testimony | None:
+        """Repairs by rule the sure faults of what the standard library gives out in C."""
+        assert isinstance(unit, Function)
+        study, said = Study(unit.raw, unit.file.symbols), None
+        # In C++, a constructor can take what a destructor releases.
+        for _ in range(0 if unit.file.cpp else _MAX_REPAIRS):
+            if not (step := next(_steps(unit, study), None)):
+                break
+            sign, patch, study = step
+            first = said or _testimony(sign, patch, study)
+            said = first._replace(patch=patch, tree=study.code.tree)
+        return said
+
+
+def _steps(function: Function, old: Study) -> Iterator[tuple[Sign, Patch, Study]]:
+    for sign in (sign for sign in _sure(function, old) if sign.flaw.kind in _BY_RULE):
+        sample = itertools.islice(function.file.functions, _MAX_STYLE_SAMPLE)
+        style = Style([old.code, *(Code(other.raw) for other in sample)])
+        for tree in templates.candidates(old, sign.flaw):
+            new = Study(style.applied(old.code, tree, [sign.flaw.subject]), old.symbols)
+            try:
+                patch = function.rewrite(new.code.tree)
+            except Rejected:
+                continue
+            if _mends(function, old, new, patch, sign):
+                yield sign, patch, new
+
+
+def _signs(function: Function, study: Study) -> Iterator[Sign]:
+    """Leaves out the signs about a variable that something out of sight may set or release."""
+    for sign in evidence.signs(study):
+        name = ex.root(sign.flaw.subject or ex.NOTHING)
+        is_hidden = name and (name in re.findall(r"\w+", function.hidden) or _in_macro(study, name))
+        is_automatic = sign.flaw.kind == Kind.LEAK and _AUTOMATIC.search(_declaring(function, name))
+        if sign.weight != Weight.REFUTED and not is_hidden and not is_automatic:
+            yield sign
+
+
+def _in_macro(study: Study, name: str) -> bool:
+    """Says whether a macro uses a variable that it is not given, or might for all that we see."""
+    code = study.code
+    heads = (node.children[0] for _, node in code.each("stmt", "macro_loop") if node.children)
+    for head in heads:
+        word = head.label if head.is_leaf else ex.callee(head)
+        body = study.symbols.macro(word) if word and not ex.mentions(head, Tree(name)) else ""
+        if head.is_leaf if body is None else name in re.findall(r"(?<![.>\w])\w+", body):
+            return True
+    return False
+
+
+def _declaring(function: Function, name: str) -> str:
+    """Returns the text of a variable's declaration, with the attributes that its tree may lack."""
+    text = function.file.text[function.spans[0].start : function.spans[-1].end]
+    return next((part for part in re.split("[;{}]", text) if re.search(rf"\b{name}\b", part)), "")
+
+
+def _sure(function: Function, study: Study) -> Iterator[Sign]:
+    return (sign for sign in _signs(function, study) if sign.weight == Weight.SURE)
+
+
+def _mends(function: Function, old: Study, new: Study, patch: Patch, sign: Sign) -> bool:
+    trial = Trial(old, new, sign.flaw, function.file.text, function.spans, patch.edits)
+    if sign.fixes:
+        # A condition that never changed its outcome hid paths, whose faults are not the repair's.
+        hid_paths = (sign.flaw.kind, sign.weight) == (Kind.ASSIGNMENT, Weight.SURE)
+        return intent.mends(trial, sign) and (
+            hid_paths or not checks.objection(trial, checks.HARMLESS)
+        )
+    return not checks.objection(trial)
+
+
+def _testimony(sign: Sign, patch: Patch, new: Study) -> Testimony:
+    flaw = sign.flaw
+    is_file = flaw.kind == Kind.LEAK and "free" not in (flaw.hint or ex.NOTHING).leaves()
+    rule = rules.BY_ID[Kind.RESOURCE_LEAK if is_file else flaw.kind]
+    return Testimony(rule, sign.reason, sign.weight == Weight.SURE, patch, new.code.tree)
