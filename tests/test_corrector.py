@@ -102,3 +102,65 @@ def test_safe_misspellings_are_corrected_whatever_the_model_says(text, expected,
     assert result.text == (expected or text)
     assert {edit.confidence for edit in result.edits} == {confidence} - {None}
     assert corrected().text == text.replace(" go,", " goes,")
+
+
+CORRECT = {
+    "assignment_meant.c": r"""
+#include <stdio.h>
+#include <stdlib.h>
+
+void show_home(void)
+{
+    const char *home;
+    if (home = getenv("HOME"))
+        puts(home);
+}
+""",
+    "copies_the_terminator.c": r"""
+#include <stdlib.h>
+#include <string.h>
+
+char *duplicate(const char *text)
+{
+    size_t length = strlen(text);
+    char *copy = malloc(length + 1);
+    if (copy == NULL)
+        return NULL;
+    for (size_t i = 0; i <= length; i++)
+        copy[i] = text[i];
+    return copy;
+}
+""",
+    "falls_through.c": r"""
+long scale(long size, char unit)
+{
+    switch (unit) {
+    case 'G':
+        size *= 1024;
+    case 'M':
+        size *= 1024;
+    case 'K':
+        size *= 1024;
+        break;
+    default:
+        break;
+    }
+    return size;
+}
+""",
+    "format_is_a_macro.c": r"""
+#include <stdio.h>
+
+#define BANNER "100%% offline\n"
+
+void greet(void)
+{
+    printf(BANNER);
+}
+""",
+}
+
+
+@pytest.mark.parametrize("name", CORRECT)
+def test_the_c_preset_leaves_idioms_alone(c_corrector, name):
+    assert not c_corrector.correct(CORRECT[name], name).edits

@@ -144,6 +144,7 @@ def test_an_edit_without_evidence_is_not_made_however_confident(body):
     [
         ('banner "100% offline"', 'printf(«→"%s", »banner());'),
         ("fail(x) do { puts(x); return; } while (0)", SWITCH % ("fail(p);", "keep(s);")),
+        ("out(x) done(x)\n#define done(x) return", "if (n) { free(p); out(1); } «free(p);→»"),
         ("EACH for (k = 0; k < 3; k++)", "int k«→ = 0»; EACH { s->n += k; }"),
     ],
 )
@@ -212,6 +213,10 @@ def test_a_rule_repairs_a_sure_fault_of_the_standard_librarys_resources(body, ru
         "AUTO_FREE char *c = strdup(p); puts(c);",
         "FILE *o = tmpfile(); s->fd = fileno(o);",
         "FILE *o = tmpfile(); if (!check(o != NULL)) return; fclose(o);",
+        COPY + "debug_return_str(c);",
+        COPY + "if (n) { free(c); debug_return; } free(c);",
+        "struct s *c = malloc(8); if (c) s->name = c->text;",
+        "char *c = malloc(8); s->bits = (long)c | 1;",
         "LEAVE_IF(n, free(p)); puts(p);",
         "if (is_done(s)) free(p); if (!is_done(s)) puts(p);",
         "s->ops.free(p, n); s->n = n;",

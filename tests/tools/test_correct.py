@@ -34,12 +34,26 @@ def apply(diff):
 def test_the_example_is_repaired_and_compiles(tmp_path, command):
     shutil.copy(EXAMPLES / "inventory.c", tmp_path)
     apply(command(correct, "inventory.c").out)
-    assert 'printf("%s", note);' in (tmp_path / "inventory.c").read_text()
+    repaired = (tmp_path / "inventory.c").read_text()
+    assert 'printf("%s", note);' in repaired
+    assert "    puts(label);\n    free(label);\n" in repaired
+    assert repaired.count("free(squares);") == 1
     if shutil.which("gcc"):
         subprocess.run(
             ["gcc", "-fsyntax-only", "-Werror=format-security", "-Wformat", "inventory.c"],
             check=True,
         )
+
+
+def test_a_macro_in_a_header_beside_the_file_counts(tmp_path, command):
+    (tmp_path / "a.c").write_text(
+        '#include <stdlib.h>\n#include "a.h"\n'
+        "void f(char *p, int n)\n{\n    if (n) {\n        free(p);\n        done(n);\n    }\n"
+        "    free(p);\n}\n"
+    )
+    assert command(correct, "a.c").out
+    (tmp_path / "a.h").write_text("#define done(n) return\n")
+    assert not command(correct, "a.c").out
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])

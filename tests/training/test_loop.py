@@ -266,6 +266,12 @@ def test_fine_tuning_adds_optional_parts_and_never_drops_them(data, tmp_path):
     assert planned.model == config(*sizes, "locator=true", "namesakes=true").model
 
 
+def test_fine_tuning_does_not_inherit_the_demand_for_evidence(data, tmp_path):
+    base = ModelFolder(tmp_path / "base", config("evidence=true"), data.vocabulary)
+    planned = plan.model_folder(base.config, [(data, 1)], tmp_path / "new", base).config
+    assert not planned.decoding.evidence
+
+
 def test_fine_tuning_can_end_part_of_the_way_back_however_often_it_is_run(run, data, tmp_path):
     def tuned(*overrides):
         folder = loop.train(config("steps=4", *overrides), data, tmp_path / "new", init_from=base)

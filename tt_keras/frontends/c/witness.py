@@ -1,7 +1,6 @@
 """Asks a C file for evidence of the flaws that a model would repair without a warning."""
 
 import itertools
-import re
 from collections.abc import Iterator
 
 from tt_keras.frontends.base import Document, Patch, Rejected, Unit
@@ -9,7 +8,7 @@ from tt_keras.frontends.c import checks, evidence, rules
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.checks import Trial, intent
 from tt_keras.frontends.c.document import Function
-from tt_keras.frontends.c.evidence import Sign, Weight
+from tt_keras.frontends.c.evidence import Sign, Weight, unseen
 from tt_keras.frontends.c.flow.study import Study
 from tt_keras.frontends.c.mending import templates
 from tt_keras.frontends.c.mending.style import Style
@@ -20,7 +19,6 @@ from tt_keras.frontends.testimony import Testimony
 from tt_keras.trees import Tree
 
 _BY_RULE = (Kind.LEAK, Kind.DOUBLE_FREE, Kind.USE_AFTER_FREE)
-_AUTOMATIC = re.compile(r"(?i)cleanup|auto|__do_|__free|__attribute")
 _MAX_REPAIRS, _MAX_STYLE_SAMPLE = 8, 40
 
 
@@ -88,31 +86,10 @@ def _steps(function: Function, old: Study) -> Iterator[tuple[Sign, Patch, Study]
 
 
 def _signs(function: Function, study: Study) -> Iterator[Sign]:
-    """Leaves out the signs about a variable that something out of sight may set or release."""
-    for sign in evidence.signs(study):
-        name = ex.root(sign.flaw.subject or ex.NOTHING)
-        is_hidden = name and (name in re.findall(r"\w+", function.hidden) or _in_macro(study, name))
-        is_automatic = sign.flaw.kind == Kind.LEAK and _AUTOMATIC.search(_declaring(function, name))
-        if sign.weight != Weight.REFUTED and not is_hidden and not is_automatic:
+    for sign in (sign for sign in evidence.signs(study) if sign.weight != Weight.REFUTED):
+        body = function.file.text[function.spans[0].start : function.spans[-1].end]
+        if not unseen.may_matter(study, sign.flaw, body, function.hidden):
             yield sign
-
-
-def _in_macro(study: Study, name: str) -> bool:
-    """Says whether a macro uses a variable that it is not given, or might for all that we see."""
-    code = study.code
-    heads = (node.children[0] for _, node in code.each("stmt", "macro_loop") if node.children)
-    for head in heads:
-        word = head.label if head.is_leaf else ex.callee(head)
-        body = study.symbols.macro(word) if word and not ex.mentions(head, Tree(name)) else ""
-        if head.is_leaf if body is None else name in re.findall(r"(?<![.>\w])\w+", body):
-            return True
-    return False
-
-
-def _declaring(function: Function, name: str) -> str:
-    """Returns the text of a variable's declaration, with the attributes that its tree may lack."""
-    text = function.file.text[function.spans[0].start : function.spans[-1].end]
-    return next((part for part in re.split("[;{}]", text) if re.search(rf"\b{name}\b", part)), "")
 
 
 def _sure(function: Function, study: Study) -> Iterator[Sign]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c import statements
+from tt_keras.frontends.c.evidence import unseen
 from tt_keras.frontends.c.evidence.sign import Sign, Weight, about
 from tt_keras.frontends.c.flow.study import Study
 from tt_keras.frontends.c.shapes import Shape, shape_of
@@ -14,8 +15,7 @@ from tt_keras.frontends.diagnostic import Kind
 from tt_keras.trees import Tree
 
 _BREAK = Tree("break", [])
-_JUMP = re.compile(r"\b(return|goto|break|continue|longjmp|throw)\b")
-_SOUNDS_FINAL = re.compile(r"(?i)usage|help|unreach|not_?reached|assert|throw|bail|fall_?thr")
+_SOUNDS_FINAL = re.compile(r"(?i)usage|help|unreach|not_?reached|assert|fall_?thr")
 
 
 def assignments(study: Study) -> Iterator[Sign]:
@@ -101,16 +101,13 @@ def _work(case: Tree) -> list[Tree]:
 
 def _may_leave(study: Study, last: Tree) -> bool:
     """A macro may hide a jump, or say that the case falls through."""
-    value = ex.expression_of(last)
-    name = ex.callee(value) or (value.label if value.is_leaf else "")
+    value, symbols = ex.expression_of(last), study.symbols
+    name = ex.callee(value)
     if not name:
-        return False
-    body = study.symbols.macro(name)
-    is_unknown = value.is_leaf or (body is None and name.isupper())
-    is_final = _SOUNDS_FINAL.search(name) or _JUMP.search(body or "")
-    return bool(is_unknown or is_final or name == "__attribute__") or (
-        study.symbols.never_returns(name)
-    )
+        return value.is_leaf and value != ex.NOTHING
+    is_unknown = name == "__attribute__" or (name.isupper() and symbols.macro(name) is None)
+    is_final = _SOUNDS_FINAL.search(name) or symbols.never_returns(name)
+    return bool(is_unknown or is_final) or unseen.may_jump(symbols, value)
 
 
 def _closed(case: Tree) -> Iterator[Tree]:

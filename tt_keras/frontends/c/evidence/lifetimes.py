@@ -21,6 +21,7 @@ _AFTER_RELEASE = {
 }
 _RELEASES = frozenset(library.RELEASERS.values()) - {"close"}
 _ACQUIRES = frozenset("malloc calloc strdup strndup fopen tmpfile popen opendir".split())
+_CHECKS = re.compile(r"(?i)assert|check|expect|verify|warn_(on|if)")
 _NUMBER = re.compile(r"\b(char|short|int|long|unsigned|float|double|bool|\w*(size|int\d+|off)_t)$")
 
 
@@ -99,15 +100,28 @@ def leaks(study: Study) -> Iterator[Sign]:
 
 
 def _may_be_handled(code: Code, subject: Tree) -> bool:
-    """Says whether a directive, a testing call or a descriptor may hide a subject's fate."""
+    """Says whether a directive, a testing call or a derived value may hide a subject's fate."""
     branches = (node for _, node in code.each(*statements.CONDITIONALS))
-    given = (ex.bare(argument) for call in ex.calls(code.tree) for argument in call.children[1:])
-    descriptor = Tree("call", ["fileno", subject])
+    passed_on = [value for _, value in ex.assignments(code.tree)]
+    passed_on += [value for _, node in code.each("return") for value in node.children]
     return (
         any(ex.mentions(branch, subject) for branch in branches)
-        or any(a != subject and (ex.null_test(a) or [None])[0] == subject for a in given)
-        or any(ex.bare(value) == descriptor for _, value in ex.assignments(code.tree))
+        or any(_tests(call, subject) for call in ex.calls(code.tree))
+        or any(_may_stand_for(ex.bare(value), subject) for value in passed_on)
     )
+
+
+def _tests(call: Tree, subject: Tree) -> bool:
+    tests = ((a, ex.null_test(a)) for a in map(ex.bare, call.children[1:]))
+    is_check = bool(_CHECKS.search(ex.callee(call)))
+    return any(test and test[0] == subject and (is_check or a != subject) for a, test in tests)
+
+
+def _may_stand_for(value: Tree, subject: Tree) -> bool:
+    """A descriptor, a member that is an array, or a pointer with a tag keeps it within reach."""
+    operands = map(ex.bare, ex.operands(value, "|", "&", "^", "+") or ())
+    is_member = ex.is_a(value, ex.MEMBER) and subject in ex.owners(value)
+    return is_member or subject in operands or value == Tree("call", ["fileno", subject])
 
 
 def unset(study: Study) -> Iterator[Sign]:
