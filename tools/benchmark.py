@@ -7,6 +7,10 @@ Usage: tt-benchmark --data_dir=JULIET/preset [--suite=search,start_up]
        tt-benchmark --data_dir=JULIET_FOLDER --suite=round_trip
        tt-benchmark --data_dir=STUDENTS_FOLDER --suite=students
        tt-benchmark --data_dir=SVEN_FOLDER --suite=sven
+       tt-benchmark --data_dir=PROJECTS --suite=parsing|unwarned
+       tt-benchmark --data_dir=CLONES --suite=real_fixes [--fixes=LABELLED.jsonl]
+       tt-benchmark --data_dir=BUILT_PROJECTS --suite=injected|analyzer_time [--analyzer=gcc]
+       tt-benchmark --data_dir=SAVER/benchmarks --suite=saver
 
 The comparisons with keras-hub and CTranslate2 need the benchmark extra.
 """
@@ -14,12 +18,26 @@ The comparisons with keras-hub and CTranslate2 need the benchmark extra.
 import importlib.util
 import pathlib
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from absl import flags
 from tt_keras.tools import cli
 
-from tt_keras.benchmarks import agreement, round_trip, students, suites, sven
+from tt_keras import files, presets
+from tt_keras.analysis import analyzers
+from tt_keras.benchmarks import (
+    agreement,
+    analyzer_time,
+    injected,
+    parsing,
+    real_fixes,
+    round_trip,
+    saver,
+    students,
+    suites,
+    sven,
+    unwarned,
+)
 from tt_keras.corrector import Corrector
 from tt_keras.data.folder import DataFolder
 from tt_keras.decoder import TreeDecoder
@@ -32,7 +50,7 @@ FLAGS = _COMMAND.flags
 flags.DEFINE_list(
     "suite",
     ",".join(suites.NAMES),
-    "What to measure, or one of latency, scorer, round_trip, students and sven.",
+    "What to measure, or one of the suites that the usage names.",
     FLAGS,
 )
 flags.DEFINE_string("model", "c", "A preset or a model folder. For latency, an export.", FLAGS)
@@ -49,6 +67,14 @@ flags.DEFINE_integer("repeats", 3, "The timed runs, after one to warm up.", 1, N
 flags.DEFINE_enum("split", "test", ["valid", "test"], "For students. Tune on valid.", FLAGS)
 
 
+flags.DEFINE_string(
+    "fixes", None, "For real_fixes: labelled ones, in the place of mined ones.", FLAGS
+)
+flags.DEFINE_multi_enum("analyzer", ["gcc"], [*analyzers.NAMES, "auto"], "Those to run.", FLAGS)
+flags.DEFINE_string("repairs", None, "For injected: a file for the repairs to read.", FLAGS)
+_OF_WARNINGS = ("real_fixes", "injected", "analyzer_time", "saver")
+
+
 def main(_: list[str]) -> int:
     _COMMAND.require("data_dir")
     folder = pathlib.Path(FLAGS.data_dir)
@@ -61,6 +87,11 @@ def main(_: list[str]) -> int:
         return cli.DONE
     if FLAGS.suite in (["students"], ["sven"]):
         print(*_repairs(folder), sep="\n")
+        return cli.DONE
+    if FLAGS.suite in (["parsing"], ["unwarned"], *([name] for name in _OF_WARNINGS)):
+        if not folder.is_dir():
+            raise InputError(f"{folder}: not a folder")
+        print(*_real_code(FLAGS.suite[0], folder), sep="\n")
         return cli.DONE
     data = DataFolder(folder)
     if FLAGS.suite == ["latency"]:
@@ -85,6 +116,35 @@ def _repairs(folder: pathlib.Path) -> Iterator[str]:
     if is_sven:
         return sven.table(folder, corrector, count)
     return students.table(folder, corrector, FLAGS.split, count)
+
+
+def _real_code(suite: str, folder: pathlib.Path) -> Iterable[str]:
+    if suite == "parsing":
+        return parsing.table(folder)
+    model = FLAGS.model if suite == "unwarned" or FLAGS["model"].present else presets.FOR_WARNINGS
+    decoder = TreeDecoder.load(model, [], lambda: cli.set_up_search(decoder.config))
+    if suite == "unwarned":
+        return unwarned.table(folder, Corrector(decoder), FLAGS.inputs)
+    if suite == "saver":
+        return saver.table(folder, decoder)
+    if suite == "real_fixes":
+        listed = (
+            real_fixes.listed(FLAGS.fixes, folder) if FLAGS.fixes else real_fixes.mined(str(folder))
+        )
+        return real_fixes.table(list(listed), decoder)
+    chosen = analyzers.choose(FLAGS.analyzer)
+    if suite == "analyzer_time":
+        return analyzer_time.table(folder, chosen, model)
+    systems = {"Model and rules": decoder, "Rules alone": None}
+    built = sorted(path.parent for path in folder.glob(f"*/{injected.DATABASE}"))
+    found = [result for project in built for result in injected.results(project, chosen, systems)]
+    if not found:
+        raise InputError(
+            f"{folder}: no flaw was reported. Has each project its {injected.DATABASE}?"
+        )
+    if FLAGS.repairs:
+        files.write_bytes(FLAGS.repairs, "\n".join(injected.to_read(found)).encode())
+    return injected.table(found)
 
 
 def _latency(data: DataFolder) -> str:

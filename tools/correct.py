@@ -128,7 +128,7 @@ def main(named: list[str]) -> int:
     if has_folder or is_warned:
         _note(summary)
     # A warning about a file that exists, and that the user has left out, is none of this check's.
-    remains = any(not os.path.lexists(a.warning.path.replace("\0", "")) for a in unplaced)
+    remains = any(not os.path.exists(a.warning.path) for a in unplaced)
     edited = remains or any(r.correction.edits or r.correction.accounts for r in kept)
     return cli.BAD_INPUT if errors else cli.FOUND_EDITS if FLAGS.check and edited else cli.DONE
 

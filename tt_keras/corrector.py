@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import itertools
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -172,7 +171,7 @@ class Corrector:
         """
         chosen = choose([analyzers] if isinstance(analyzers, str) else analyzers)
         run = Run.over(paths, self._warning_reader)
-        run.analyze(chosen, build or Build(), seconds, list(map(os.fspath, paths)))
+        run.analyze(chosen, build or Build(), seconds, list(map(str, paths)))
         return run.finish()
 
     @functools.cached_property

@@ -3,6 +3,7 @@
 import collections
 import difflib
 import json
+import os
 import pathlib
 import random
 import shutil
@@ -24,14 +25,15 @@ from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.statements import Code
 from tt_keras.frontends.clang.build import Build
 from tt_keras.frontends.diagnostic import Diagnostic, Kind
-from tt_keras.mending.run import Run, analyzed
+from tt_keras.mending.analyzing import analyzed
+from tt_keras.mending.run import Run
 from tt_keras.scoring.tables import markdown
 from tt_keras.selection import Selection
 from tt_keras.trees import Tree, Vocabulary
 
 DATABASE = "compile_commands.json"
 # More flaws in one file would hide one another from an analyzer that follows calls.
-_FLAWS_PER_FILE = 8
+_FLAWS_PER_FILE = 25
 _LEFT_OUT = Selection(projects.LEFT_OUT, from_here=False)
 
 
@@ -72,7 +74,7 @@ def _text_of(function: document.Function) -> str:
 def _inject(path: str, seed: str) -> list[Injected]:
     """Rewrites a file with at most one flaw in each of some functions."""
     text, encoding = files.decode(files.read_bytes(path))
-    rng, found, edits = random.Random(seed), [], list[Edit]()
+    rng, found, edits = random.Random(seed), list[Injected](), list[Edit]()
     functions = list(_functions(text).values())
     for function in rng.sample(functions, len(functions)):
         drawn = list(examples.cases(Code(function.raw), rng))
@@ -105,7 +107,7 @@ def _written(function: document.Function, case: Case) -> list[Edit]:
 
 
 def _by_function(path: str, warnings: Sequence[Diagnostic]) -> dict[str, list[Diagnostic]]:
-    found = collections.defaultdict(list)
+    found = collections.defaultdict[str, list[Diagnostic]](list)
     for name, function in _functions(files.read_text(path)).items():
         last = function.file.lines.number(function.spans[-1].start)
         found[name] += [
@@ -142,10 +144,13 @@ def results(
         paths = [
             p
             for p in sorted(listed)
-            if p.endswith(".c") and p.startswith(str(copy)) and not _LEFT_OUT.excludes(p, str(copy))
+            if p.endswith(".c")
+            and os.path.isfile(p)
+            and p.startswith(str(copy))
+            and not _LEFT_OUT.excludes(p, str(copy))
         ]
         jobs = [(analyzer, path, None) for path in paths for analyzer in analyzers]
-        before = collections.defaultdict(list)
+        before = collections.defaultdict[str, list[Diagnostic]](list)
         for (_, path, _), analysis in zip(
             jobs, analyzed(jobs, build, seconds, "analyzing"), strict=True
         ):
@@ -200,6 +205,14 @@ def _same(function: Tree) -> Tree:
         return node if node.is_leaf else Tree(node.label, parts)
 
     return plain(function.transform(rewrite))
+
+
+def to_read(found: Sequence[tuple[str, Result]]) -> Iterator[str]:
+    """Yields each repair that is not the original code, as a diff against that."""
+    for system, result in found:
+        if result.is_repaired and not result.is_original:
+            flaw = result.flaw
+            yield f"{system}: {flaw.path}: {flaw.function}: {flaw.injector}\n{result.difference}\n"
 
 
 def table(found: Sequence[tuple[str, Result]]) -> Iterator[str]:

@@ -12,11 +12,11 @@ from tt_keras.findings import Correction, Finding, Repair
 from tt_keras.frontends import changes
 from tt_keras.frontends.base import Edit, Note, apply_edits
 from tt_keras.frontends.c import document, exits, includes, rules
-from tt_keras.frontends.c.mending.locating import Declined
+from tt_keras.frontends.c.mending.site import Declined
 from tt_keras.frontends.c.mending.style import Style
 from tt_keras.frontends.c.statements import Code
 from tt_keras.frontends.c.symbols import Symbols
-from tt_keras.frontends.diagnostic import Diagnostic
+from tt_keras.frontends.diagnostic import Diagnostic, Role
 from tt_keras.frontends.lines import Lines
 from tt_keras.frontends.silence import Silence
 from tt_keras.mending.function import Mending, Task
@@ -128,11 +128,13 @@ class WarnedFile:
             raise Declined(f"it is stale: its line is in {function.name}, not in {seen.function}")
         return function
 
-    def decline(
-        self, warning: Diagnostic, reason: str, outcome: Outcome = Outcome.DECLINED
-    ) -> None:
-        """Accounts for a warning that gets no task."""
-        self.settled.append(Account(warning, outcome, reason, warning.function))
+    def is_passed_in(self, warning: Diagnostic) -> bool:
+        """Says whether a warning is about a parameter, whose value another function acquired."""
+        function = self.function_at(warning.line)
+        origins = [place for place in warning.related if place.role == Role.ACQUIRED]
+        if function is None or warning.subject not in Code(function.raw).parameters:
+            return False
+        return all(p.path != self.path or self.function_at(p.line) is not function for p in origins)
 
     def tasks(self) -> Iterable[tuple[Mending, Task]]:
         """Lists the tasks, each with its function."""

@@ -8,14 +8,14 @@ from typing import NamedTuple
 from tt_keras.decoding.results import Hypothesis
 from tt_keras.frontends import changes
 from tt_keras.frontends.base import Patch, Rejected
-from tt_keras.frontends.c import checks, exits
+from tt_keras.frontends.c import checks, exits, first_values
 from tt_keras.frontends.c.checks import Trial, paths
 from tt_keras.frontends.c.document import Function
 from tt_keras.frontends.c.flaw import Flaw
 from tt_keras.frontends.c.flow.study import Study
 from tt_keras.frontends.c.flow.tracking import TooIntricate
-from tt_keras.frontends.c.mending import giving_up, templates
-from tt_keras.frontends.c.mending.locating import Declined, Site
+from tt_keras.frontends.c.mending import giving_up, locating, names, templates
+from tt_keras.frontends.c.mending.site import Declined, Site
 from tt_keras.frontends.c.mending.style import Style
 from tt_keras.frontends.c.window import Window
 from tt_keras.frontends.diagnostic import Diagnostic, Kind
@@ -24,8 +24,8 @@ from tt_keras.trees import NO_NODE, Tree
 MODEL, RULE, BOTH = "model", "rule", "model and rule"
 # Below this, a candidate of the model's comes after those of the rules.
 _BEFORE_RULES = 0.1
-# Our flow cannot confirm a repair of a bound, a size and the like, so the model must be this sure.
-_WITHOUT_FLOW = 0.6
+# Where the code cannot confirm a bound, a size or a first value, the model must be this sure.
+_WITHOUT_FLOW = 0.7
 # It yields what the model is to read, and is sent the model's answers.
 Asking = Generator[Tree, Sequence[Hypothesis], None]
 
@@ -129,11 +129,15 @@ class Mending:
             Declined: The warning is stale, doubtful or false.
         """
         try:
-            site = Site(self.function, self._original, seen, self._habits)
-            site.flaws()
+            site = Site(self.function, self._original, seen)
+            self.flaws(site)
         except TooIntricate:
             raise Declined("the function is too intricate for our flow check") from None
         return Task(warning, site)
+
+    def flaws(self, site: Site, thorough: bool = False) -> list[Flaw]:
+        """Returns what `locating.flaws` makes of one of its warnings."""
+        return locating.flaws(site, self._habits, thorough)
 
     def mend(self, writers: Writers) -> Asking:
         """Repairs every task anew, each on top of the ones before it."""
@@ -142,7 +146,7 @@ class Mending:
         for task in sorted(self.tasks, key=lambda t: (t.warning.kind == Kind.NULL, t.warning.line)):
             task.repairs, task.author, task.reason, before = [], "", task.refusal, self._now
             try:
-                for flaw in [] if task.refusal else task.site.flaws(task.thorough):
+                for flaw in [] if task.refusal else self.flaws(task.site, task.thorough):
                     yield from self._mend(task, flaw, writers)
             except (Declined, TooIntricate) as error:
                 self._now, task.repairs, task.author = before, [], ""
@@ -176,7 +180,9 @@ class Mending:
         # What is wrong with the plainest repair says the most about the warning.
         best = min(objections, key=lambda objection: objection[0], default=None)
         raise Declined(
-            f"no repair passes our checks: {best[1]}" if best else "we have no repair for it"
+            f"no repair passes our checks: {best[1]}"
+            if best
+            else "the code does not show how to repair it"
         )
 
     def _restored(
@@ -189,10 +195,13 @@ class Mending:
                 tree = window.restore(hypothesis.tree, self.function.file.words)
             except Rejected:
                 continue
-            pooled[self._styled(templates.renamed(self._now.study, tree), flaw)] += (
+            pooled[self._styled(names.renamed(self._now.study, tree), flaw)] += (
                 hypothesis.confidence
             )
-        floor = max(writers.min_confidence, 0.0 if flaw.subject else _WITHOUT_FLOW)
+        is_a_guess = not flaw.subject or (
+            flaw.kind == Kind.UNINITIALISED and not first_values.fitting(self._now.study, flaw).sure
+        )
+        floor = max(writers.min_confidence, _WITHOUT_FLOW * is_a_guess)
         ranked = sorted(pooled.items(), key=lambda pair: -pair[1])
         return [Candidate(tree, MODEL, min(1.0, share)) for tree, share in ranked if share >= floor]
 
@@ -202,6 +211,8 @@ class Mending:
         study, seen = self._now.study, {self.tree}
 
         def listed() -> Iterator[Candidate]:
+            for tree in templates.preferred(study, flaw) if writers.rules else ():
+                yield Candidate(tree, RULE)
             yield from (answer for answer in answers if answer.confidence >= _BEFORE_RULES)
             for tree in templates.candidates(study, flaw) if writers.rules else ():
                 yield Candidate(self._styled(tree, flaw), RULE)
@@ -214,7 +225,7 @@ class Mending:
             yield candidate
             if writers.rules and flaw.kind in (Kind.NULL, Kind.REALLOC):
                 whole = self._styled(
-                    giving_up.completed(study, Study(candidate.tree, study.symbols)), flaw
+                    giving_up.completed(study, Study(candidate.tree, study.symbols), flaw), flaw
                 )
                 if whole != candidate.tree:
                     yield Candidate(
@@ -226,7 +237,7 @@ class Mending:
 
     def _accept(self, task: Task, flaw: Flaw, candidate: Candidate) -> None:
         function, old = self.function, self._now.study
-        patch = function.rewrite(candidate.tree, templates.KnownNames(old, flaw))
+        patch = function.rewrite(candidate.tree, names.from_project(old, flaw))
         added = [edit for edit in patch.edits if edit not in self.patch.edits]
         key = tuple(f"{edit.start} {edit.replacement}" for edit in added)
         if key in task.banned:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from tt_keras import files, git
 from tt_keras.errors import InputError
 from tt_keras.frontends.c.symbols import Symbols
-from tt_keras.frontends.diagnostic import Diagnostic, Kind, Role
+from tt_keras.frontends.diagnostic import Diagnostic, Place, Role
 from tt_keras.selection import Selection
 
 MAX_PROJECT_BYTES = 50_000_000
@@ -33,8 +33,6 @@ class Places:
 
         A path that leads nowhere, as from another machine, means the one file that ends like it.
         """
-        if "\0" in logged:
-            return None
         if os.path.exists(logged):
             return self._real.get(os.path.realpath(logged))
         parts = [
@@ -62,28 +60,21 @@ class Places:
         return path in self._by_name.get(os.path.basename(str(path)), [])
 
 
-def sightings(warning: Diagnostic, is_elsewhere: bool) -> Iterator[Diagnostic]:
+def sightings(warning: Diagnostic, is_passed_in: bool) -> Iterator[Diagnostic]:
     """Yields the places at which a warning might be repaired, the most fitting first.
 
-    A sanitizer's innermost frame may be a wrapper. And a null pointer that comes from another
-    function's allocation is best tested there.
+    A sanitizer's innermost frame may be a wrapper. And a null pointer that is passed in from
+    another function's allocation is best tested there.
     """
-    blank = {"subject": "", "quoted": "", "function": ""}
-    if warning.kind == Kind.NULL and is_elsewhere:
-        for place in (p for p in warning.related if p.role == Role.ACQUIRED):
-            yield dataclasses.replace(
-                warning,
-                path=place.path,
-                line=place.line,
-                column=place.column,
-                related=(place,),
-                **blank,
-            )  # type: ignore[arg-type]
+
+    def at(place: Place, related: tuple[Place, ...]) -> Diagnostic:
+        return Diagnostic(*place[:3], warning.kind, check=warning.check, related=related)
+
+    origins = [place for place in warning.related if place.role == Role.ACQUIRED]
+    callers = [place for place in warning.related if place.role == Role.CALLER]
+    yield from (at(place, (place,)) for place in origins if is_passed_in)
     yield warning
-    for place in [p for p in warning.related if p.role == Role.CALLER][:_MAX_CALLERS]:
-        yield dataclasses.replace(
-            warning, path=place.path, line=place.line, column=place.column, **blank
-        )  # type: ignore[arg-type]
+    yield from (at(place, warning.related) for place in callers[:_MAX_CALLERS])
 
 
 def project_of(paths: Sequence[str], more: Sequence[files.PathLike] = ()) -> Symbols:
@@ -102,7 +93,7 @@ def project_of(paths: Sequence[str], more: Sequence[files.PathLike] = ()) -> Sym
             found.update(map(str, pathlib.Path(folder).glob("*.[ch]")))
         first, total = os.path.realpath(paths[0]) if paths else "", 0
         sources = (path for path in found if path.endswith((".c", ".h")))
-        for path in sorted(sources, key=lambda p: (-len(os.path.commonprefix([first, p])), p)):
+        for path in sorted(sources, key=lambda p: (-len(os.path.commonpath([first or p, p])), p)):
             try:
                 if (size := os.path.getsize(path)) <= _MAX_SOURCE_BYTES:
                     total += size

@@ -2,16 +2,21 @@
 
 import collections
 import dataclasses
-from collections.abc import Sequence
+import functools
+import re
+from collections.abc import Iterator, Sequence
 
 from tt_keras.analysis.analyzers import Analysis
-from tt_keras.frontends.diagnostic import Diagnostic, Kind
+from tt_keras.frontends.base import Edit
+from tt_keras.frontends.diagnostic import Diagnostic
 from tt_keras.mending.file import WarnedFile
 from tt_keras.mending.function import Mending, Task
 
 # In the first rounds a refused repair gives way to the next. Then it is only taken back, then with
 # the rest of its function, and in the last round with the rest of its file.
 RETRIES, ROUNDS = 1, 5
+_STILL = "still reports it"
+Pair = tuple[Mending, Task]
 
 
 def confirms(
@@ -26,90 +31,80 @@ def confirms(
         round_: How often they have refused before.
     """
     repaired = [(mending, task) for mending, task in file.tasks() if task.repairs]
-    edits = file.correction().edits
+    as_before = functools.partial(_as_before, file, file.correction().edits)
+    if problem := next((analysis.problem for analysis in after if analysis.problem), ""):
+        line = re.search(rf"{re.escape(file.path)}:(\d+)", problem)
+        at_fault = (
+            [_likeliest(repaired, as_before(Diagnostic(file.path, int(line[1]))))] if line else []
+        )
+        blamed = [(pair, f"with our repair, {problem}") for pair in at_fault or repaired]
+        round_ = round_ if at_fault else ROUNDS
+    else:
+        now = [as_before(warning) for analysis in after for warning in analysis.warnings]
+        blamed = list(_blamed(file, repaired, before, now))
+    if not blamed:
+        file.rechecked = {task.warning for _, task in repaired if task.warning in before}
+        return True
+    for (mending, task), reason in {id(pair[1]): (pair, why) for pair, why in blamed}.values():
+        if round_ < RETRIES:
+            _try_another(mending, task, reason)
+            continue
+        wider = {ROUNDS - 2: mending.tasks}.get(round_, [task])
+        for other in [other for _, other in repaired] if round_ >= ROUNDS - 1 else wider:
+            other.refusal = other.refusal or (reason if other.repairs else other.reason)
+    for _, task in file.tasks() if round_ >= RETRIES else ():
+        # From here on the repairs only become fewer, so the rounds come to an end.
+        task.refusal = task.refusal or ("" if task.repairs else task.reason)
+    return False
 
-    def as_before(warning: Diagnostic) -> Diagnostic:
-        if warning.path != file.path:
-            return warning
-        related = tuple(
-            p._replace(line=file.old_line(edits, p.line))
-            for p in warning.related
-            if p.path == file.path
-        )
-        return dataclasses.replace(
-            warning, line=file.old_line(edits, warning.line), related=related
-        )
+
+def _try_another(mending: Mending, task: Task, reason: str) -> None:
+    # Some analyzers report only the first way on which a variable leaks.
+    if reason.endswith(_STILL) and mending.flaws(task.site, True) != mending.flaws(task.site):
+        task.thorough = True
+    else:
+        task.banned.update(task.repairs)
+        task.doubt = reason
+
+
+def _as_before(file: WarnedFile, edits: list[Edit], warning: Diagnostic) -> Diagnostic:
+    """Gives a warning about the repaired text the lines of the original one."""
+    if warning.path != file.path:
+        return warning
+    own = (place for place in warning.related if place.path == file.path)
+    related = tuple(place._replace(line=file.old_line(edits, place.line)) for place in own)
+    return dataclasses.replace(warning, line=file.old_line(edits, warning.line), related=related)
+
+
+def _blamed(
+    file: WarnedFile,
+    repaired: Sequence[Pair],
+    before: Sequence[Diagnostic],
+    now: Sequence[Diagnostic],
+) -> Iterator[tuple[Pair, str]]:
+    """Counts each check's warnings in each function, since lines and names may both change."""
 
     def key(warning: Diagnostic) -> tuple[object, ...]:
         function = file.function_at(warning.line) if warning.path == file.path else None
         return warning.path, function and function.line, warning.tool, warning.check
 
-    now = [as_before(warning) for analysis in after for warning in analysis.warnings]
-    left = collections.Counter(map(key, before)) - collections.Counter(
-        key(t.warning) for _, t in repaired if t.warning in before
-    )
-    spare = collections.Counter(map(key, now)) - left
-    known = {(key(w), w.line, w.subject) for w in before} - {
-        (key(t.warning), t.warning.line, t.warning.subject) for _, t in repaired
-    }
-    blamed: dict[int, tuple[Mending, Task, str]] = {}
-    for warning in (w for w in now if key(w) in spare and (key(w), w.line, w.subject) not in known):
-        same = [pair for pair in repaired if key(pair[1].warning) == key(warning)]
-        mending, task = _likeliest(same or repaired, warning)
-        said = "still reports it" if same else f'then reports "{warning.message}"'
-        blamed[id(task)] = mending, task, f"with our repair, {warning.tool} {said}"
-    if problem := next((analysis.problem for analysis in after if analysis.problem), ""):
-        lines = [
-            int(word)
-            for word in problem.partition(f"{file.path}:")[2].split(":")[:1]
-            if word.isdigit()
-        ]
-        at_fault = [_likeliest(repaired, as_before(Diagnostic(file.path, line))) for line in lines]
-        blamed = {
-            id(task): (mending, task, f"with our repair, {problem}")
-            for mending, task in at_fault or repaired
-        }
-        round_ = round_ if at_fault else ROUNDS
-    if not blamed and not spare:
-        file.rechecked = {task.warning for _, task in repaired if task.warning in before}
-        return True
-    for mending, task, reason in blamed.values() or [
-        (*pair, "with our repair, the analyzer reports more") for pair in repaired
-    ]:
-        if (
-            round_ < RETRIES
-            and task.warning.kind in (Kind.LEAK, Kind.RESOURCE_LEAK)
-            and "still" in reason
-            and len(task.site.flaws(True)) > len(task.site.flaws())
-        ):
-            task.thorough = True
-        elif round_ < RETRIES:
-            task.banned.update(task.repairs)
-            task.doubt = reason
-        else:
-            group = (
-                repaired
-                if round_ >= ROUNDS - 1
-                else [(mending, t) for t in mending.tasks]
-                if round_ == ROUNDS - 2
-                else [(mending, task)]
-            )
-            for _, other in group:
-                other.refusal = other.refusal or (reason if other.repairs else other.reason)
-    if round_ >= RETRIES:
-        # What was not repaired in a confirmed state must not start to be now.
-        for _, task in file.tasks():
-            task.refusal = task.refusal or ("" if task.repairs else task.reason)
-    return False
+    mended = {task.warning for _, task in repaired}
+    left = [warning for warning in before if warning not in mended]
+    spare = collections.Counter(map(key, now)) - collections.Counter(map(key, left))
+    known = {(key(warning), warning.line, warning.subject) for warning in left}
+    for group in spare:
+        found = [warning for warning in now if key(warning) == group]
+        same = [pair for pair in repaired if key(pair[1].warning) == group]
+        for warning in [w for w in found if (group, w.line, w.subject) not in known] or found:
+            said = _STILL if same else f'then reports "{warning.message}"'
+            yield _likeliest(same or repaired, warning), f"with our repair, {warning.tool} {said}"
 
 
-def _likeliest(
-    repaired: Sequence[tuple[Mending, Task]], warning: Diagnostic
-) -> tuple[Mending, Task]:
+def _likeliest(repaired: Sequence[Pair], warning: Diagnostic) -> Pair:
     """Finds the repair that a warning is most likely due to."""
     lines = [warning.line, *(place.line for place in warning.related)]
 
-    def distance(pair: tuple[Mending, Task]) -> tuple[int, ...]:
+    def distance(pair: Pair) -> tuple[int, ...]:
         mending, task = pair
         is_on_path = any(line in mending.lines for line in lines)
         return (

@@ -1,14 +1,11 @@
 """From warnings, or from analyzers that give them, to repaired files."""
 
-import concurrent.futures
 import dataclasses
 import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import tqdm
-
-from tt_keras import files, parallel
+from tt_keras import files
 from tt_keras.accounts import Account, Outcome
 from tt_keras.analysis.analyzers import Analysis, Analyzer
 from tt_keras.decoder import TreeDecoder
@@ -17,11 +14,12 @@ from tt_keras.errors import InputError
 from tt_keras.findings import Correction
 from tt_keras.frontends import registry
 from tt_keras.frontends.base import Note
-from tt_keras.frontends.c.mending.locating import Declined
+from tt_keras.frontends.c.mending.site import Declined
 from tt_keras.frontends.c.symbols import Symbols
 from tt_keras.frontends.clang.build import Build
-from tt_keras.frontends.diagnostic import Diagnostic, Kind, Role
+from tt_keras.frontends.diagnostic import Diagnostic, Kind
 from tt_keras.mending import placing, recheck
+from tt_keras.mending.analyzing import analyzed
 from tt_keras.mending.file import WarnedFile
 from tt_keras.mending.function import Asking, Writers
 from tt_keras.selection import Selection
@@ -99,7 +97,7 @@ class Run:
             raise TypeError("expected a list of paths")
         paths: list[str] = []
         errors: list[InputError] = []
-        for name in map(os.fspath, named):
+        for name in map(str, named):
             if not os.path.exists(name):
                 raise InputError(f"{name}: No such file or directory")
             inside = Selection().walk(name, errors.append) if os.path.isdir(name) else ()
@@ -182,41 +180,25 @@ class Run:
         return self._result
 
     def _place(self, warning: Diagnostic) -> None:
-        home = self._file(warning.path)
-        if warning.kind == Kind.OTHER:
-            outcome, reason = Outcome.UNHANDLED, ""
-        else:
-            outcome, reason = Outcome.DECLINED, ""
-            function = home and home.function_at(warning.line)
-            origins = [p for p in warning.related if p.role == Role.ACQUIRED]
-            is_elsewhere = bool(
-                home
-                and function
-                and origins
-                and warning.subject.partition("->")[0] in function.variables
-            ) and all(
-                p.path != warning.path or (home and home.function_at(p.line)) is not function
-                for p in origins
-            )
-            for seen in placing.sightings(warning, is_elsewhere):
-                try:
-                    if file := self._file(seen.path):
-                        return file.take(warning, seen)
-                except Declined as declined:
-                    reason = str(declined) if seen is warning or not reason else reason
-            is_there = os.path.exists(warning.path.replace("\0", ""))
-            reason = reason or (
-                "its file cannot be read"
-                if warning.path in self._places
-                else "its file is not among the named ones"
-                if is_there
-                else "its file was not found"
-            )
-        if home:
-            home.decline(warning, reason, outcome)
-        else:
-            self._result.unplaced.append(Account(warning, outcome, reason))
+        home, reasons = self._file(warning.path), []
+        is_passed_in = home is not None and warning.kind == Kind.NULL and home.is_passed_in(warning)
+        for seen in placing.sightings(warning, is_passed_in) if warning.kind != Kind.OTHER else ():
+            try:
+                if file := self._file(seen.path):
+                    return file.take(warning, seen)
+            except Declined as declined:
+                reasons.insert(0 if seen is warning else len(reasons), str(declined))
+        account = Account(warning, Outcome.UNHANDLED, "", warning.function)
+        if warning.kind != Kind.OTHER:
+            account = account.declined(reasons[0] if reasons else self._why_unread(warning.path))
+        (home.settled if home else self._result.unplaced).append(account)
         return None
+
+    def _why_unread(self, path: str) -> str:
+        if path in self._places:
+            return "its file cannot be read"
+        is_there = os.path.exists(path)
+        return "its file is not among the named ones" if is_there else "its file was not found"
 
     def _file(self, path: str) -> WarnedFile | None:
         if path not in self._files and path in self._places:
@@ -247,28 +229,3 @@ class Run:
                     questions[mending] = mending.send(self._answers[question])
                 except StopIteration:
                     continue
-
-
-def analyzed(
-    jobs: Sequence[tuple[Analyzer, str, bytes | None]], build: Build, seconds: float, what: str
-) -> list[Analysis]:
-    """Runs each analyzer on its file, or on bytes in its place, on all cores."""
-
-    def size(number: int) -> int:
-        return os.path.getsize(jobs[number][1]) if os.path.isfile(jobs[number][1]) else 0
-
-    pool = concurrent.futures.ThreadPoolExecutor(parallel.count_cores())
-    try:
-        # The largest go first, so that no core waits for one at the end.
-        order = sorted(range(len(jobs)), key=size, reverse=True)
-        futures = {
-            n: pool.submit(jobs[n][0].run, jobs[n][1], build, jobs[n][2], seconds) for n in order
-        }
-        done = concurrent.futures.as_completed(futures.values())
-        for future in tqdm.tqdm(
-            done, what, len(jobs), False, disable=None if len(jobs) > 4 else True
-        ):
-            future.result()
-        return [futures[number].result() for number in range(len(jobs))]
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)

@@ -14,11 +14,10 @@ from tt_keras.corpora.warned import fixes, leaks, lifetimes, mining, nulls, slip
 from tt_keras.corpora.warned.injection import Case, Injector
 from tt_keras.errors import InputError
 from tt_keras.frontends.c import document, exits
-from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.statements import Code
 from tt_keras.frontends.c.window import Window
 from tt_keras.frontends.diagnostic import Kind
-from tt_keras.trees import NO_NODE, Vocabulary
+from tt_keras.trees import Vocabulary
 
 # Each way of injecting a flaw, and how many cases to expect of a function that has room for them.
 INJECTORS: dict[str, tuple[Injector, float]] = {
@@ -109,10 +108,8 @@ def _hinted(case: Case, habits: exits.Habits) -> Case:
     code, flaw = case.code, case.flaw
     if flaw.kind != Kind.NULL or not flaw.subject:
         return case
-    value = code.assigns(flaw.source, flaw.subject) if flaw.source != NO_NODE else None
-    return case._replace(
-        flaw=flaw._replace(hint=habits.failure(code, ex.callee(value or ex.NOTHING)))
-    )
+    hint = habits.failure(code, exits.origin(code, flaw.source, flaw.subject))
+    return case._replace(flaw=flaw._replace(hint=hint))
 
 
 def _example(case: Case, vocabulary: Vocabulary, kind: str, origin: str) -> Example | None:

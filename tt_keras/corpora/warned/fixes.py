@@ -65,8 +65,8 @@ def _leak(fix: _Fix) -> Flaw | None:
         for jump in fix.gained(lambda code: [node for _, node in code.each("goto")]):
             label = new.label(jump.children[0].label)
             for index in (i for i, _ in new.each("stmt") if i > label > 0):
-                subject = ex.released(ex.expression_of(new.nodes[index]))
-                if subject and (flaw := _leak_at(old, at, subject, new.nodes[index])).source > 0:
+                held = ex.released(ex.expression_of(new.nodes[index]))
+                if held and (flaw := _leak_at(old, at, held, new.nodes[index])).source > 0:
                     return flaw
     return None
 

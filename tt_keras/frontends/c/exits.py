@@ -1,6 +1,7 @@
 """How functions give up: their null tests, and what those do."""
 
 import collections
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -37,9 +38,14 @@ def bailouts(code: Code) -> Iterator[Bailout]:
         for test in map(ex.null_test, ex.terms(node.children[0], "||")):
             if test and test[1]:
                 source = last_assignment(code, index, test[0], inclusive=True)
-                value = code.assigns(source, test[0]) if source != NO_NODE else None
-                origin = ex.callee(value or ex.NOTHING)
-                yield Bailout(index, test[0], statements.contents(node.children[1]), origin)
+                actions = statements.contents(node.children[1])
+                yield Bailout(index, test[0], actions, origin(code, source, test[0]))
+
+
+def origin(code: Code, source: int, place: Tree | None) -> str:
+    """Names the function from which a statement, if there is one, fills a place."""
+    value = code.assigns(source, place) if place and source != NO_NODE else None
+    return ex.callee(value or ex.NOTHING)
 
 
 def last_assignment(code: Code, at: int, place: Tree, inclusive: bool = False) -> int:
@@ -55,6 +61,31 @@ def last_holder(code: Code, at: int, subject: Tree) -> int:
         if not ex.is_constant(code.assigns(index, subject) or ex.NULL):
             break
     return index
+
+
+def customary_cleanups(code: Code, jump: int) -> list[Tree]:
+    """Returns the releases that a jump lacks, and that the ways out before and after it make."""
+    around = [i for i in code.above(jump) if i > code.body and code.is_listed(i)]
+    earlier = (i for own in around for i in code.preceding(own) if code.nodes[i].label == "if")
+    lasts = (code.statement_at(code.end(code.children(i)[1]) - 1) for i in earlier)
+    before = next((i for i in lasts if code.nodes[i].label in ("return", "goto")), NO_NODE)
+    later = [node for node in code.nodes[code.end(jump) :] if node.label == "call"]
+    own = _cleanups(code, jump)
+    return [
+        call
+        for call in (_cleanups(code, before) if before != NO_NODE else [])
+        if call in later and call not in own
+    ]
+
+
+def _cleanups(code: Code, jump: int) -> list[Tree]:
+    """Returns the releases in a jump's own branch, and at its label."""
+    steps, node = list(code.preceding(jump))[::-1], code.nodes[jump]
+    if node.label == "goto" and (label := code.label(node.children[0].label)) != NO_NODE:
+        steps += itertools.takewhile(
+            lambda i: code.nodes[i].label != "return", (label, *code.following(label))
+        )
+    return [call for i in steps for call in ex.calls(code.nodes[i]) if ex.released(call)]
 
 
 def speaks_of_memory(action: Tree) -> bool:
@@ -75,6 +106,9 @@ class Habits:
             name = code.tree.children[0]
             for bailout in bailouts(code):
                 last, allocates = bailout.actions[-1], ex.sounds_like_allocator(bailout.origin)
+                status = ex.assignment(ex.expression_of(bailout.actions[-2:][0]))
+                if last.label == "goto" and status and status[0] in code.results:
+                    last = Tree("return", [status[1]])
                 if last.label == "return" and all(map(ex.is_constant, last.children)):
                     self._found.append((name, code.returns, allocates, last))
                 elif last.label == "stmt" and allocates and _suits_any_function(last, code):

@@ -26,7 +26,7 @@ class Convention:
     def __init__(self, study: Study, habit: Tree | None = None) -> None:
         code = self._code = study.code
         self.is_void = code.returns.split()[-1:] == ["void"]
-        returned = [ex.bare(v) for _, node in code.each("return") for v in node.children]
+        returned = code.results
         self.is_pointer = study.symbols.is_pointer_type(code.returns) or ex.NULL in returned
         self._is_truth = "bool" in code.returns.lower()
         self._last = returned[-1] if returned else ex.NOTHING
@@ -115,5 +115,5 @@ class Convention:
         return (
             is_said
             or ex.number(self._last) == 1
-            or (self._habit == ex.ZERO and not numbers - {0, 1})
+            or (self._habit == ex.ZERO and bool(numbers) and not numbers - {0, 1})
         )

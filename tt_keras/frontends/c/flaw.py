@@ -15,7 +15,7 @@ class Flaw(NamedTuple):
         subject: The variable or member that it is about, if its kind has one.
         source: The statement that allocated, released or declared the subject, if that is known.
         hint: For a leak, the statement that releases the subject in this project. For a null
-            pointer, the statement with which the file's other functions give up.
+            pointer or an unset variable, the one with which the file's other functions give up.
     """
 
     kind: Kind

@@ -19,6 +19,8 @@ _STATEMENTS = frozenset(
     return macro_loop""".split()
 )
 _DIRECTIVE = re.compile(r"#\s*\w|preproc_(if|el|def$|call|function|include)")
+_CONTROL_BLOCK = re.compile(r"\b(?:if|for|while) ?\([^\r\n]{0,200}\)[ \t]*([\r\n]\s*)?\{")
+_NEAR_LINES = 300
 _NO_SPACE_BEFORE = frozenset(",;)]")
 _NO_SPACE_AFTER = frozenset("([")
 
@@ -215,6 +217,13 @@ class Layout:
             and node.label == "block"
             and self._old.nodes[self._old.parents[index]].label in _CONTROL
         ]
+        votes = votes or self._braces_nearby()
         if votes:
             return unit, 2 * sum(votes) > len(votes)
         return unit, self._lines.column(self._spans[0].start) == len(self._indent(0)) + 1
+
+    def _braces_nearby(self) -> list[bool]:
+        """Says for each block of an `if` or a loop in the lines around whether it starts a line."""
+        numbers = range(max(1, self._line(0) - _NEAR_LINES), self._line(0) + _NEAR_LINES)
+        text = "".join(map(self._lines.text, numbers))
+        return [bool(found[1]) for found in _CONTROL_BLOCK.finditer(text)]

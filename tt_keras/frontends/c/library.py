@@ -56,6 +56,7 @@ _ACQUIRED_FOR = {
 }
 # The function that gives back what each of these returns.
 RELEASERS = {name: release for release, names in _ACQUIRED_FOR.items() for name in names.split()}
+RETURN_FIRST = frozenset("memcpy memmove memset strcat strcpy strncat strncpy".split())
 # These return a pointer into their first argument.
 SEARCHES = frozenset(
     "memchr strchr strpbrk strrchr strstr strtok strtok_r basename dirname".split()
@@ -72,15 +73,10 @@ NEED_POINTERS = SEARCHES - {"strtok", "strtok_r"} | frozenset(
     strcmp strcpy strcspn strdup strlen strncasecmp strncat strncmp strncpy strndup strnlen strspn
     """.split()
 )
-KEEP_NOTHING = (
-    (HEADERS.keys() - {"setbuf", "setvbuf", "signal", "atexit"})
-    | NEED_POINTERS
-    | frozenset(
-        """access asprintf bind bzero chdir connect fchmod fcntl fstat fsync ftruncate getdelim getline
-    getsockopt ioctl listen lseek lstat mkdir open opendir pread pwrite read readdir recv send
-    setsockopt stat strlcat strlcpy syslog unlink warn warnx write""".split()
-    )
-)
+_FROM_POSIX = """access asprintf bind bzero chdir connect fchmod fcntl fstat fsync ftruncate
+    getdelim getline getsockopt ioctl listen lseek lstat mkdir open opendir pread pwrite read
+    readdir recv send setsockopt stat strlcat strlcpy syslog unlink warn warnx write""".split()
+KEEP_NOTHING = NEED_POINTERS.union(HEADERS, _FROM_POSIX) - {"atexit", "setbuf", "setvbuf", "signal"}
 
 # Where each function has its format.
 FORMATS = {"printf": 0, "fprintf": 1, "sprintf": 1, "syslog": 1, "dprintf": 1, "snprintf": 2}

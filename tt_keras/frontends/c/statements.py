@@ -86,12 +86,17 @@ class Code(FlatTree):
     @functools.cached_property
     def returns(self) -> str:
         """The type that it returns, as in `const char *`."""
-        words = []
+        words: list[str] = []
         for part in self.tree.children[1:-1]:
             while ex.is_a(part, "pointer") and part.children:
                 words, part = [*words, "*"], part.children[-1]
             words += [] if ex.is_a(part, "signature") else part.leaves()
         return " ".join(word for word in words if word not in ("inline", "__inline", "__inline__"))
+
+    @functools.cached_property
+    def results(self) -> list[Tree]:
+        """What its `return`s give, in order, without brackets and casts."""
+        return [ex.bare(value) for _, node in self.each("return") for value in node.children]
 
     def each(self, *labels: str) -> Iterator[tuple[int, Tree]]:
         """Yields the statements with these labels, after their positions."""
@@ -143,6 +148,15 @@ class Code(FlatTree):
                 yield pair[0], node
             elif node.label in ("assignment_expression", "update_expression") and node.children:
                 yield ex.bare(node.children[node.children[0].label in ("++", "--")]), node
+
+    def constant_condition(self, index: int) -> tuple[Tree, Tree] | None:
+        """Returns the two sides of `if (x = 0)`, which can only have been meant to compare."""
+        pair = (
+            ex.assignment(self.nodes[index + 1])
+            if index > 0 and self.nodes[index].label == "if"
+            else None
+        )
+        return pair if pair and ex.is_constant(pair[1]) else None
 
     def is_listed(self, index: int) -> bool:
         """Says whether a statement can get a neighbour without new braces."""

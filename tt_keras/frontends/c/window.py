@@ -142,7 +142,9 @@ class Window:
             declaration = code.declaration_of(ex.root(flaw.subject), flaw.at)
             if 0 < declaration < code.body:
                 parts.append(self._with_stand_ins(code.nodes[declaration]))
-        return Tree(WARNING, [*parts, *([self._with_stand_ins(flaw.hint)] if flaw.hint else [])])
+        if flaw.hint and flaw.kind in (Kind.LEAK, Kind.NULL):
+            parts.append(self._with_stand_ins(flaw.hint))
+        return Tree(WARNING, parts)
 
     def _with_stand_ins(self, tree: Tree) -> Tree:
         return tree.transform(lambda node: self._stand_ins.get(node, node))

@@ -38,6 +38,7 @@ CHECKS: list[Check] = [
     paths.holds_in_every_configuration,
     paths.flaw_is_gone,
     outcome.failure_ends_the_work,
+    outcome.outputs_are_still_set,
     outcome.failure_is_reported,
     outcome.cleans_up_like_its_neighbours,
     outcome.success_is_kept,

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from tt_keras.frontends.c import exits, library
+from tt_keras.frontends.c import exits, library, statements
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.checks.trial import Trial
+from tt_keras.frontends.c.flow import locks
 from tt_keras.frontends.c.statements import Code
 from tt_keras.frontends.diagnostic import Kind
-from tt_keras.trees import NO_NODE, Tree
+from tt_keras.trees import Tree
 
 # The tokens that a repair of each kind without a subject may remove, and those that it may add.
 _SIZES = r"[-+*1]|sizeof|struct|\w+"
@@ -20,7 +21,7 @@ _TOKENS = {
     Kind.ASSIGNMENT: ("", "=="),
     Kind.FALLTHROUGH: ("", ""),
 }
-_UNLOCKS = re.compile(r"(?i)unlock|va_end|leave")
+_CLEANS_ITSELF = re.compile(r"__attribute__\W+_*cleanup|_cleanup_|g_auto|__do_|(?i:auto_?free)")
 
 
 def _leaves(code: Code) -> Iterator[Tree]:
@@ -36,10 +37,6 @@ def _stores(code: Code) -> Iterator[Tree]:
         for place, node in code.stores(index):
             pair = ex.assignment(node)
             yield Tree("assign", [place, pair[1]]) if pair else node
-
-
-def _jumps(code: Code) -> Iterator[Tree]:
-    return (Tree(node.label) for _, node in code.each("return", "goto", "break", "continue"))
 
 
 def keeps_the_work(trial: Trial) -> str:
@@ -62,7 +59,7 @@ def keeps_the_work(trial: Trial) -> str:
         if leaf.label not in spare:
             return f"it removes '{leaf.label}'"
         spare.remove(leaf.label)
-    gone, added = trial.difference(_jumps)
+    gone, added = trial.jumps
     if len(gone) > len(added) or (gone and flaw.kind != Kind.LEAK):
         return f"it removes a '{gone[0].label}'"
     if flaw.kind in (Kind.USE_AFTER_FREE, Kind.REALLOC):
@@ -78,18 +75,18 @@ def adds_only_what_is_needed(trial: Trial) -> str:
         return ""
     if flaw.kind in _TOKENS:
         return _odd_token(trial, flaw.kind)
-    calls, stores, jumps = (trial.difference(listed)[1] for listed in (_calls, _stores, _jumps))
+    calls, stores, jumps = trial.difference(_calls)[1], trial.difference(_stores)[1], trial.jumps[1]
     may_leave = flaw.kind in (Kind.NULL, Kind.REALLOC)
     for call in calls:
         if not _is_needed(trial, call, may_leave):
             return f"it adds a call of {ex.callee(call)}"
-    if len(jumps) > (may_leave or len(trial.difference(_jumps)[0])):
+    if len(jumps) > (may_leave or len(trial.jumps[0])):
         return f"it adds a '{jumps[0].label}'"
     code, fresh = (
         trial.new.code,
         trial.new.code.declarations.keys() - trial.old.code.declarations.keys(),
     )
-    results = {ex.bare(value) for _, node in code.each("return") for value in node.children}
+    results = code.results
     for store in stores:
         place, value = ex.assignment(store) or (store, store)
         is_copy = not fresh.isdisjoint(store.leaves())
@@ -112,6 +109,18 @@ def adds_only_what_is_needed(trial: Trial) -> str:
             or fresh & {*term.leaves()}
         ):
             return f"it adds the test '{ex.text(term)}'"
+    return ""
+
+
+def leaves_cleanups_alone(trial: Trial) -> str:
+    """A variable with a cleanup attribute is released when it goes out of scope."""
+    body = trial.text[trial.spans[0].start : trial.spans[-1].end] if trial.spans else ""
+    for subject in filter(None, map(ex.released, trial.difference(_calls)[1])):
+        declaration = re.search(rf"[^;{{}}]{{0,200}}\b{re.escape(subject.label)}\b[^;=]*", body)
+        words = re.findall(r"\w+", declaration[0]) if declaration else []
+        spelled = " ".join([*words, *(trial.old.symbols.macro(word) or "" for word in words)])
+        if subject.is_leaf and _CLEANS_ITSELF.search(spelled):
+            return f"'{subject.label}' is released by its cleanup attribute"
     return ""
 
 
@@ -139,27 +148,33 @@ def _is_needed(trial: Trial, call: Tree, may_leave: bool) -> bool:
             or subject == flaw.subject
             or not old.resources.keys().isdisjoint(ex.owners(subject))
         )
+        is_mine |= may_leave and call in _customary(trial)
         return is_known and is_mine and (may_leave or flaw.kind == Kind.LEAK)
     if not may_leave or call not in _calls(old.code):
         return False
-    value = (
-        old.code.assigns(flaw.source, flaw.subject)
-        if flaw.subject and flaw.source != NO_NODE
-        else None
-    )
-    allocates = flaw.kind == Kind.REALLOC or ex.sounds_like_allocator(
-        ex.callee(value or ex.NOTHING)
-    )
+    origin = exits.origin(old.code, flaw.source, flaw.subject)
+    allocates = flaw.kind == Kind.REALLOC or ex.sounds_like_allocator(origin)
     is_plain = not any(map(ex.is_string, call.walk()))
     is_message = allocates and exits.speaks_of_memory(call) and not ex.sounds_like_allocator(name)
     names_other = any(
         leaf in old.code.declarations and Tree(leaf) in old.resources for leaf in call.leaves()
     )
     return bool(
-        _UNLOCKS.search(name)
+        locks.closes(name)
         or (is_message and not names_other)
         or (is_plain and old.symbols.never_returns(name))
     )
+
+
+def _customary(trial: Trial) -> list[Tree]:
+    """Returns the releases of the function's own ways out."""
+    branches = (node.children[1] for _, node in trial.old.code.each("if"))
+    return [
+        call
+        for branch in branches
+        if statements.leaves_its_list(branch)
+        for call in ex.calls(branch)
+    ]
 
 
 def _has_the_right_type(trial: Trial, name: str) -> bool:
@@ -197,10 +212,6 @@ def _odd_token(trial: Trial, kind: Kind) -> str:
     ]
     odd = [leaf for leaf in added if not re.fullmatch(_TOKENS[kind][1], leaf.label)] + calls
     odd += [leaf for leaf in added if ex.number(leaf) not in (None, 1)]
-    odd += [
-        jump
-        for jump in trial.difference(_jumps)[1]
-        if (kind, jump.label) != (Kind.FALLTHROUGH, "break")
-    ]
+    odd += [jump for jump in trial.jumps[1] if (kind, jump.label) != (Kind.FALLTHROUGH, "break")]
     odd += [Tree(trial.new.code.nodes[i].label) for i in trial.fresh if kind != Kind.FALLTHROUGH]
     return f"it adds '{odd[0].label}'" if odd else ""

@@ -1,78 +1,96 @@
 """Checks what a repaired function tells its caller, and what it does when nothing is wrong."""
 
-import re
-from collections.abc import Iterator
-
-from tt_keras.frontends.c import exits, statements
+from tt_keras.frontends.c import exits, first_values, statements
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.checks.trial import Trial
 from tt_keras.frontends.c.failure import Convention
 from tt_keras.frontends.c.flaw import Flaw
 from tt_keras.frontends.c.flow.graph import Op
 from tt_keras.frontends.c.flow.study import Study
-from tt_keras.frontends.c.flow.tracking import Null, failure_test
 from tt_keras.frontends.diagnostic import Kind
 from tt_keras.trees import NO_NODE, Tree
-
-
-def _origin(study: Study, flaw: Flaw) -> str:
-    value = (
-        study.code.assigns(flaw.source, flaw.subject)
-        if flaw.subject and flaw.source != NO_NODE
-        else None
-    )
-    return ex.callee(value or ex.NOTHING)
 
 
 def _new_jumps(trial: Trial) -> list[int]:
     return [i for i in trial.fresh if trial.new.code.nodes[i].label in statements.JUMPS]
 
 
-def failure_is_reported(trial: Trial) -> str:
-    """A failed allocation makes the function fail, with the value that means so there."""
-    flaw = trial.flaw
-    if not flaw or not flaw.subject or flaw.kind not in (Kind.NULL, Kind.REALLOC):
+def _allocates(trial: Trial, flaw: Flaw) -> bool:
+    return ex.sounds_like_allocator(exits.origin(trial.old.code, flaw.source, flaw.subject))
+
+
+def failure_ends_the_work(trial: Trial) -> str:
+    """A function does not go on without what it failed to allocate, unless it returns that."""
+    flaw, old, new = trial.flaw, trial.old.code, trial.new.code
+    if not flaw or flaw.kind != Kind.NULL or not _allocates(trial, flaw):
         return ""
-    old, new, convention = trial.old, trial.new, Convention(trial.old, flaw.hint)
-    allocates = ex.sounds_like_allocator(_origin(old, flaw))
-    jumps = _new_jumps(trial)
-    is_late = (
-        any(b.subject == flaw.subject and b.at > flaw.at for b in exits.bailouts(old.code))
-        and not trial.difference(
-            lambda c: [Tree(n.label) for n in c.nodes if n.label in statements.JUMPS]
-        )[1]
+    guards = [
+        i
+        for i in trial.fresh
+        if new.nodes[i].label == "if" and ex.null_test(new.nodes[i + 1]) == (flaw.subject, False)
+    ]
+    rests = [[new.nodes[i] for i in new.following(guard)] for guard in guards]
+    if flaw.subject in old.results and any(
+        len(rest) == 1 and rest[0].label == "return" for rest in rests
+    ):
+        return ""
+    use = trial.moved.get(flaw.at, len(new.nodes))
+    tests = [
+        b for b in exits.bailouts(new) if b.subject == flaw.subject and flaw.source <= b.at <= use
+    ]
+    leaves = any(
+        b.actions[-1].label not in ("break", "continue") or not trial.jumps[1] for b in tests
     )
+    return "" if leaves else "it goes on as if the allocation had not failed"
+
+
+def cleans_up_like_its_neighbours(trial: Trial) -> str:
+    """A new way out undoes what the one before it undoes, even where we cannot tell why."""
+    flaw, new = trial.flaw, trial.new
+    if not flaw or flaw.kind not in (Kind.NULL, Kind.REALLOC) or not trial.jumps[1]:
+        return ""
+    late = (b for b in exits.bailouts(trial.old.code) if b.subject == flaw.subject)
+    if flaw.kind == Kind.NULL and any(b.at in trial.old.code.following(flaw.at) for b in late):
+        return "it adds a second test in the place of moving the late one"
+    for jump in (i for i in _new_jumps(trial) if new.code.nodes[i].label in ("return", "goto")):
+        for call in exits.customary_cleanups(new.code, jump):
+            if ex.released(call) not in (flaw.subject, *trial.old.resources):
+                return f"it leaves without '{ex.text(call)}'"
+    return ""
+
+
+def outputs_are_still_set(trial: Trial) -> str:
+    """A guard does not leave the caller with an unset output, and with no word of it."""
+    flaw, code = trial.flaw, trial.new.code
+    guards = [
+        i
+        for i in trial.fresh
+        if code.nodes[i].label == "if" and not statements.leaves_its_list(code.nodes[i].children[1])
+    ]
+    for index in (i for guard in guards for i in code.statements if flaw and code.holds(guard, i)):
+        for place, _ in code.stores(index):
+            pointer = ex.outer(place) if place.label == ex.POINTER else None
+            if flaw and pointer and pointer != flaw.subject and pointer.label in code.parameters:
+                return f"it goes on without setting '{ex.text(place)}'"
+    return ""
+
+
+def failure_is_reported(trial: Trial) -> str:
+    """A new way out returns what means failure in this function."""
+    flaw, code = trial.flaw, trial.new.code
     if (
-        flaw.kind == Kind.NULL
-        and allocates
-        and not is_late
-        and not any(new.code.nodes[i].label in ("return", "goto") for i in jumps)
-    ):
-        is_fatal = any(
-            statements.leaves_its_list(new.code.nodes[i]) and new.code.nodes[i].label == "stmt"
-            for i in trial.fresh
-        )
-        joins = len([*exits.bailouts(new.code)]) > len([*exits.bailouts(old.code)]) and not jumps
-        is_returned = any(
-            ex.bare(v) == flaw.subject for _, node in old.code.each("return") for v in node.children
-        )
-        if not (is_fatal or joins or is_returned):
-            return "it goes on as if the allocation had not failed"
-    if is_late or (
-        flaw.kind == Kind.REALLOC
-        and not trial.difference(lambda c: [n for _, n in c.each("return", "goto")])[1]
+        not flaw
+        or not flaw.subject
+        or flaw.kind not in (Kind.NULL, Kind.REALLOC)
+        or not trial.jumps[1]
     ):
         return ""
-    for way in new.track(flaw.subject, Kind.NULL).exits:
-        via = way.state.via
-        is_new = way.at in jumps or (
-            via in jumps and way.state.null == Null.YES and new.code.nodes[via].label == "goto"
-        )
-        is_told = convention.is_failure(way.value) or (
-            not allocates and _is_neutral(old, way.value)
-        )
-        if is_new and not is_told:
-            return "it does not tell the caller of the failure"
+    convention = Convention(trial.old, flaw.hint)
+    for jump in (i for i in _new_jumps(trial) if code.nodes[i].label in ("return", "goto")):
+        for way in trial.new.track(flaw.subject, Kind.NULL, through=jump).exits:
+            is_neutral = not _allocates(trial, flaw) and _is_neutral(trial.old, way.value)
+            if not (is_neutral or convention.is_failure(way.value)):
+                return "it does not tell the caller of the failure"
     return ""
 
 
@@ -110,7 +128,7 @@ def success_is_kept(trial: Trial) -> str:
 
 def _works_without(study: Study, start: int, subject: Tree) -> bool:
     """Says whether a path from a statement has an effect, and never uses a null subject."""
-    graph = study.graph
+    graph, convention = study.graph, Convention(study)
     seen, stack = set(), [(graph.entries[start], False)]
     while stack:
         if (item := stack.pop()) in seen:
@@ -128,15 +146,13 @@ def _works_without(study: Study, start: int, subject: Tree) -> bool:
             continue
         if step.op == Op.SET and step.tree in (subject, *ex.owners(subject)):
             return True
-        if (
+        fails = (
             step.op == Op.RETURN
-            and has_worked
-            and not (
-                step.at != study.code.body
-                and not Convention(study).is_void
-                and Convention(study).is_failure(step.tree)
-            )
-        ):
+            and ex.number(step.tree) != 1
+            and not convention.is_void
+            and convention.is_failure(step.tree)
+        )
+        if step.op == Op.RETURN and has_worked and not fails:
             return True
         if step.op == Op.TEST and (test := ex.null_test(step.tree)) and test[0] == subject:
             successors = [successors[not test[1]]]
@@ -188,126 +204,13 @@ def result_is_unchanged(trial: Trial) -> str:
 
 
 def first_value_fits(trial: Trial) -> str:
-    """An initial value suits the type, and says the right thing if it is returned."""
-    flaw, old = trial.flaw, trial.old
-    if not flaw or flaw.kind != Kind.UNINITIALISED or not (subject := flaw.subject):
+    """An initial value is one that the function's own use of the variable calls for."""
+    flaw, code = trial.flaw, trial.new.code
+    if not flaw or flaw.kind != Kind.UNINITIALISED or not flaw.subject:
         return ""
-    code, name = trial.new.code, subject.label
+    name = flaw.subject.label
     declaration = code.declaration_of(name, trial.moved.get(flaw.at, NO_NODE))
-    value = code.assigns(declaration, subject) if declaration != NO_NODE else None
-    if value is None or not (ex.is_constant(value) or value == Tree("list", ["0"])):
-        return f"it gives '{name}' no constant first value"
-    kind = old.type_of(subject, flaw.at)
-    members = [n for n in code.nodes if ex.is_a(n, ex.MEMBER) and n.children[0] == subject]
-    is_compound = kind.endswith("[]") or (
-        not kind.endswith("*")
-        and (
-            kind.startswith(("struct", "union")) or any(n.children[1].label == "." for n in members)
-        )
-    )
-    is_pointer = not is_compound and (
-        old.symbols.is_pointer_type(kind)
-        or bool(members)
-        or (subject, ex.NULL) in ex.assignments(old.code.tree)
-    )
-    is_handle = any(
-        ex.released(call) == subject and "close" not in ex.callee(call)
-        for call in ex.calls(code.tree)
-    )
-    is_pointer |= is_handle and not is_compound and not re.search(r"int|long", kind)
-    if (
-        is_compound != ex.is_a(value, "list")
-        or is_pointer != (value == ex.NULL)
-        or (value.label in ("true", "false") and "bool" not in kind.lower())
-    ):
-        return f"its value does not suit the type of '{name}'"
-    if is_compound or is_pointer:
-        return ""
-    if any(_descriptor_uses(old, subject)):
-        return "" if ex.number(value) == -1 else f"only -1 says that '{name}' is not open"
-    return _wrong_status(old, subject, value)
-
-
-def _descriptor_uses(study: Study, subject: Tree) -> Iterator[bool]:
-    is_returned = any(
-        subject in map(ex.bare, node.children) for _, node in study.code.each("return")
-    )
-    for step in study.graph.steps:
-        yield (
-            step.op == Op.CALL
-            and "close" in ex.callee(step.tree)
-            and ex.released(step.tree) == subject
-        )
-        is_test = (
-            step.op == Op.TEST
-            and not ex.null_test(step.tree)
-            and not ex.operands(step.tree, ">", "<=")
-        )
-        yield (
-            is_test
-            and not is_returned
-            and failure_test(step.tree, True)[0] == subject
-            and any(
-                place == subject and ex.number(value) == -1
-                for place, value in ex.assignments(study.code.tree)
-            )
-        )
-
-
-def _wrong_status(study: Study, subject: Tree, value: Tree) -> str:
-    code, convention = study.code, Convention(study)
-    faults = study.track(subject, Kind.UNINITIALISED).of_kind(Kind.UNINITIALISED)
-    if not any(subject in map(ex.bare, node.children) for _, node in code.each("return")):
-        others = [
-            v for place, v in ex.assignments(code.tree) if place == subject and ex.is_constant(v)
-        ]
-        is_set_to_it = (
-            any(ex.number(v) == ex.number(value) for v in others)
-            and len({*others}) == 1
-            and len(others) == sum(p == subject for p, _ in ex.assignments(code.tree))
-        )
-        return f"'{subject.label}' would have one value on every path" if is_set_to_it else ""
-    jumps = [f.via for f in faults if f.via != NO_NODE and code.nodes[f.via].label == "goto"]
-    # Where success is said in so many words, a jump past that is a failure.
-    says_success = any(
-        p == subject and ex.is_constant(v) and not convention.is_failure(v)
-        for p, v in ex.assignments(code.tree)
-    )
-    after_failure = [jump for jump in jumps if says_success or _follows_failure(study, jump)]
-    assigned = [ex.bare(v) for place, v in ex.assignments(code.tree) if place == subject]
-    if (
-        assigned
-        and all(map(ex.is_constant, assigned))
-        and len({*map(convention.is_failure, assigned)}) == 1
-    ):
-        should_fail = not convention.is_failure(assigned[0])
-        if {*map(ex.number, assigned)} == {1}:
-            return "" if ex.number(value) == 0 else f"'{subject.label}' is a flag that starts unset"
-    elif (
-        after_failure
-        and len(after_failure) < len(faults)
-        and any(f.via == NO_NODE and f.sure for f in faults)
-    ):
-        return f"no first value of '{subject.label}' is right on all paths"
-    else:
-        should_fail = bool(after_failure)
-    if should_fail != convention.is_failure(value) and (should_fail or ex.number(value) != 0):
-        return (
-            f"with it, the function would report {'success' if should_fail else 'failure'} wrongly"
-        )
+    value = code.assigns(declaration, flaw.subject) if declaration != NO_NODE else None
+    if value not in first_values.fitting(trial.old, flaw).values:
+        return f"nothing shows that this is the right first value of '{name}'"
     return ""
-
-
-def _follows_failure(study: Study, jump: int) -> bool:
-    code = study.code
-    guard = next(
-        (code.nodes[i].children[0] for i in code.above(jump) if code.nodes[i].label == "if"),
-        ex.NOTHING,
-    )
-    label = code.nodes[jump].children[0].label.lower()
-    tests = [failure_test(ex.bare(term), True) for term in ex.terms(guard, "||", "&&")]
-    is_checked = any(ex.calls(guard)) or any(
-        place and fails and exits.last_holder(code, jump, place) != NO_NODE
-        for place, fails in tests
-    )
-    return is_checked or any(word in label for word in ("err", "fail", "bad"))

@@ -1,11 +1,14 @@
 """Checks along a function's paths: the flaw is gone, and no other has taken its place."""
 
+import collections
+
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c import statements
 from tt_keras.frontends.c.checks.trial import Trial
 from tt_keras.frontends.c.flaw import Flaw
+from tt_keras.frontends.c.flow import locks
+from tt_keras.frontends.c.flow.states import Fault, Own
 from tt_keras.frontends.c.flow.study import Study
-from tt_keras.frontends.c.flow.tracking import Fault, Own
 from tt_keras.frontends.diagnostic import Kind
 from tt_keras.trees import NO_NODE, Tree
 
@@ -18,6 +21,10 @@ _HARM = {
     Kind.LEAK: "leak '{}'",
     Kind.REALLOC: "lose '{}' if its reallocation fails",
 }
+
+
+# A function that gets such a warning owns its subject, even if that came in from outside.
+_OF_WHAT_IS_HELD = (Kind.LEAK, Kind.DOUBLE_FREE, Kind.USE_AFTER_FREE)
 
 
 def all_reachable(trial: Trial) -> str:
@@ -60,7 +67,8 @@ def flaw_is_gone(trial: Trial) -> str:
     if flaw.kind == Kind.NULL and any(f.sure and f.at == flaw.at for f in before):
         is_less = sure_after < sure_before
     if is_there or not is_less or old.tree == new.tree:
-        return f"the function could still {_HARM[flaw.kind].format(ex.text(flaw.subject or ex.NOTHING))}"
+        harm = _HARM[flaw.kind].format(ex.text(flaw.subject or ex.NOTHING))
+        return f"the function could still {harm}"
     return ""
 
 
@@ -87,8 +95,9 @@ def no_new_fault(trial: Trial) -> str:
     old, new, flaw = trial.old, trial.new, trial.flaw
     resources = {**new.resources, **old.resources}
     for subject in _at_stake(trial):
-        is_leak = flaw is not None and flaw.kind == Kind.LEAK and subject == flaw.subject
-        release = flaw.hint if flaw and is_leak else resources.get(subject)
+        release, is_leak = resources.get(subject), False
+        if flaw and subject == flaw.subject and flaw.kind in _OF_WHAT_IS_HELD:
+            release, is_leak = flaw.hint or old.release_of(subject, flaw.at), True
         before, after = (
             study.track(subject, Kind.LEAK if is_leak else None, release) for study in (old, new)
         )
@@ -106,11 +115,7 @@ def _at_stake(trial: Trial) -> list[Tree]:
     subjects = list(
         dict.fromkeys([*filter(None, [trial.flaw and trial.flaw.subject]), *trial.new.subjects])
     )
-    lost, gained = trial.difference(
-        lambda code: [
-            Tree(n.label) for n in code.nodes if n.label in statements.JUMPS and not n.is_leaf
-        ]
-    )
+    lost, gained = trial.jumps
     if lost or any(jump.label != "return" for jump in gained):
         return subjects
     # What differs lies between the start and the end that the two versions share.
@@ -147,12 +152,10 @@ def _unowned_release(trial: Trial, resources: dict[Tree, Tree]) -> str:
     if not flaw or flaw.kind not in (Kind.NULL, Kind.LEAK):
         return ""
     for call in trial.difference(lambda c: ex.calls(c.tree))[1]:
-        subject = ex.released(call)
-        if subject is None or (subject == flaw.subject and flaw.kind == Kind.LEAK):
+        subject = ex.released(call) or ex.NOTHING
+        if subject not in resources or (subject == flaw.subject and flaw.kind == Kind.LEAK):
             continue
-        owned = trial.new.track(
-            subject, None, resources.get(subject) or statements.statement(call)
-        ).released
+        owned = trial.new.track(subject, None, resources[subject]).released
         places = [i for i in trial.fresh if ex.expression_of(code.nodes[i]) == call]
         if not any(own in (Own.HELD, Own.LENT) for at, own in owned if at in places):
             return f"it releases '{ex.text(subject)}', which holds nothing of this function's there"
@@ -165,12 +168,24 @@ def no_lock_is_left(trial: Trial) -> str:
     if not trial.flaw or not any(new.code.nodes[i].label in statements.JUMPS for i in trial.fresh):
         return ""
     before, after = (
-        [
-            s
-            for i in (study.code.body, *(i for i, _ in study.code.each("return")))
-            for s in study.held_locks(i)
-        ]
+        collections.Counter(closing for _, closing in locks.left_open(study.graph))
         for study in (old, new)
     )
-    missed = [closing for closing in after if after.count(closing) > before.count(closing)]
-    return f"it leaves without '{ex.text(missed[0])}'" if missed else ""
+    return next((f"it leaves without '{ex.text(closing)}'" for closing in after - before), "")
+
+
+def holds_in_every_configuration(trial: Trial) -> str:
+    """What is new needs no variable and no label that an `#if` elsewhere may leave out."""
+    code = trial.new.code
+
+    def conditions(index: int) -> set[tuple[Tree, ...]]:
+        around = (code.nodes[i] for i in code.above(index))
+        return {node.children[:2] for node in around if node.label in statements.CONDITIONALS}
+
+    for index in trial.fresh if trial.flaw else ():
+        for name in (node.label for node in code.own_nodes(index) if node.is_leaf):
+            is_label = code.nodes[index].label == "goto"
+            homes = [code.label(name)] if is_label else code.declarations.get(name, [])
+            if len(homes) == 1 and not conditions(homes[0]) <= conditions(index):
+                return f"'{name}' exists only in some configurations"
+    return ""

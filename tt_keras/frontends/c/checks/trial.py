@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from tt_keras.frontends.base import Edit
 from tt_keras.frontends.c.flaw import Flaw
 from tt_keras.frontends.c.flow.study import Study
-from tt_keras.frontends.c.statements import Code
+from tt_keras.frontends.c.statements import JUMPS, Code
 from tt_keras.frontends.splice import Span
 from tt_keras.trees import Tree
 from tt_keras.trees.matching import destinations
@@ -44,6 +44,11 @@ class Trial:
         """The positions of the new statements."""
         kept = set(self.moved.values())
         return [index for index in self.new.code.statements if index not in kept]
+
+    @functools.cached_property
+    def jumps(self) -> tuple[list[Tree], list[Tree]]:
+        """The keywords of the jumps that the repair removes, and of those that it adds."""
+        return self.difference(lambda code: (Tree(node.label) for _, node in code.each(*JUMPS)))
 
     def difference(self, listed: Callable[[Code], Iterable[Tree]]) -> tuple[list[Tree], list[Tree]]:
         """Returns what the repair removes from a list, and what it adds."""

@@ -304,8 +304,8 @@ class Graph:
         if node.label in ("assignment_expression", "update_expression"):
             place = ex.bare(parts[parts[0].label in ("++", "--")])
             return self._values(parts, at, self._add(Op.SET, at, [after], place))
-        if place := ex.addressed(node):
-            return self._located(place, at, self._add(Op.ADDRESS, at, [after], place))
+        if pointed := ex.addressed(node):
+            return self._located(pointed, at, self._add(Op.ADDRESS, at, [after], pointed))
         if ex.outer(node):
             return self._located(node, at, self._add(Op.READ, at, [after], node))
         if node.label == "call":

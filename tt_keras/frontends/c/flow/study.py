@@ -7,20 +7,12 @@ from collections.abc import Iterator
 from tt_keras.frontends.c import exits, fragments, library, statements
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.flow.graph import MAX_DEPTH, Graph, Op
-from tt_keras.frontends.c.flow.tracking import TooIntricate, Track
+from tt_keras.frontends.c.flow.states import TooIntricate
+from tt_keras.frontends.c.flow.tracking import Track
 from tt_keras.frontends.c.statements import Code
-from tt_keras.frontends.c.symbols import Effect, Symbols
+from tt_keras.frontends.c.symbols import RELEASED, Clue, Effect, Symbols
 from tt_keras.frontends.diagnostic import Kind
 from tt_keras.trees import NO_NODE, Tree
-
-_PLACEHOLDER = Tree("$")
-_CLOSING = {
-    "unlock": "lock",
-    "Unlock": "Lock",
-    "UNLOCK": "LOCK",
-    "va_end": "va_start",
-    "Leave": "Enter",
-}
 
 
 class Study:
@@ -103,8 +95,8 @@ class Study:
             and self._does_release(call, subject)
         ]
         source = exits.last_holder(code, at if at < len(code.nodes) else code.body, subject)
-        value = code.assigns(source, subject) if source != NO_NODE else None
-        origin = ex.callee(value or ex.NOTHING)
+        source = at if source == NO_NODE and at < len(code.nodes) else source
+        origin = exits.origin(code, source, subject)
         standard = library.RELEASERS.get(origin)
         if own:
             # Of `clear(p); free(p);`, the second is the release.
@@ -122,32 +114,40 @@ class Study:
             others = {
                 ex.root(ex.bare(a))
                 for a in template.children[1:]
-                if _PLACEHOLDER not in a.walk() and not ex.is_constant(a)
+                if RELEASED not in a.walk() and not ex.is_constant(a)
             }
             is_in_scope = all(code.declaration_of(name, at) != NO_NODE for name in others)
             is_other = ex.callee(template) != code.tree.children[0].label
             if is_in_scope and is_other and not self.symbols.is_private(ex.callee(template)):
                 return statements.statement(
-                    template.transform(lambda n: subject if n == _PLACEHOLDER else n)
+                    template.transform(lambda n: subject if n == RELEASED else n)
                 )
         return None
 
     def _usual_releases(self, subject: Tree, origin: str, at: int) -> Iterator[Tree]:
         symbols, kind = self.symbols, self.type_of(subject, at)
+        word = ["", *(word for word in kind.split() if word.isidentifier() and word != "const")][-1]
+        is_object = word not in ("", "char", "void", "int", "long", "uint8_t", "size_t")
         if origin in library.RELEASERS:
-            yield Tree("call", [library.RELEASERS[origin], _PLACEHOLDER])
-        yield from symbols.releases_after(origin) if origin else ()
+            yield Tree("call", [library.RELEASERS[origin], RELEASED])
+        for clue in (Clue.RESULT, Clue.OUTPUT) if origin else ():
+            yield from symbols.releases(origin, clue)
         if ex.is_a(subject, ex.MEMBER):
-            yield from symbols.releases_of_member(subject.children[-1].label)
-        words = [word for word in kind.split() if word.isidentifier() and word != "const"]
-        if release := symbols.release_by_definition(origin):
-            yield Tree("call", [release, _PLACEHOLDER])
-        if words and words[-1] not in ("char", "void", "int", "long", "uint8_t", "size_t"):
+            yield from symbols.releases(subject.children[-1].label, Clue.MEMBER)
+        maker = symbols.function(origin)
+        is_constructed = is_object and maker is not None and word in maker.returns.split()
+        wrapped = [
+            Tree("call", [name, RELEASED]) for name in [symbols.standard_release(origin)] if name
+        ]
+        yield from [] if is_constructed else wrapped
+        if is_object:
             # Constructors also give a half-made object to the general deallocator.
-            found = symbols.releases_of_type(words[-1])
-            yield from sorted(found, key=lambda call: not self._takes(call, words[-1]))
+            found = symbols.releases(word, Clue.TYPE)
+            yield from (call for call in found if self._takes(call, word))
+            yield from filter(None, [symbols.destructor(word)])
+            yield from (*wrapped, *found)
         elif kind == "char *" and (not origin or re.search("(?i)dup|printf|alloc", origin)):
-            yield from symbols.releases_of_type("char")[:1]
+            yield from symbols.releases("char", Clue.TYPE)[:1]
 
     def _takes(self, call: Tree, kind: str) -> bool:
         code = self.symbols.function(ex.callee(call))
@@ -165,37 +165,3 @@ class Study:
         call = ex.expression_of(release)
         inner = (statements.contents(node.children[1]) for _, node in self.code.each("if"))
         return [release] in inner or self.symbols.needs_pointer(call, len(call.children) - 2)
-
-    def held_locks(self, at: int) -> list[Tree]:
-        """Returns the statements, such as `unlock(m);`, that must come before leaving from here."""
-        found = []
-        for closing in dict.fromkeys(node for _, node in self.code.each("stmt")):
-            call = ex.expression_of(closing)
-            word = next((word for word in _CLOSING if word in ex.callee(call)), None)
-            if word is None:
-                continue
-            seen, stack = set(), [(self.graph.start, False)]
-            while stack:
-                number, held = item = stack.pop()
-                step = self.graph.steps[number]
-                if item in seen:
-                    continue
-                seen.add(item)
-                name = ex.callee(step.tree) if step.op == Op.CALL else ""
-                if (
-                    name
-                    and step.tree.children[1:2] == call.children[1:2]
-                    and _CLOSING[word].lower()
-                    in name.lower().replace("end", "start").replace("leave", "enter")
-                ):
-                    held = word not in name
-                stack += [(successor, held) for successor in step.successors]
-            ends = [
-                n
-                for n, step in enumerate(self.graph.steps)
-                if step.op == Op.RETURN and step.at == at
-            ]
-            found += [closing] * any(
-                (n, True) in seen for n in ends or [self.graph.entries.get(at, NO_NODE)]
-            )
-        return found

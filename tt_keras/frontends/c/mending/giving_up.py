@@ -6,8 +6,9 @@ from tt_keras.frontends.c import exits, statements
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.failure import Convention
 from tt_keras.frontends.c.flaw import Flaw
+from tt_keras.frontends.c.flow import locks
+from tt_keras.frontends.c.flow.states import OWED, Null, State
 from tt_keras.frontends.c.flow.study import Study
-from tt_keras.frontends.c.flow.tracking import Null, Own
 from tt_keras.frontends.diagnostic import Kind
 from tt_keras.trees import Tree
 from tt_keras.trees.matching import destinations
@@ -41,7 +42,7 @@ def options(study: Study, flaw: Flaw, at: int) -> Iterator[list[Tree]]:
     if flaw.hint and flaw.hint.label == "stmt":
         yield [flaw.hint]
     values = convention.failures()[:2]
-    returned = [ex.bare(v) for _, node in code.each("return") for v in node.children]
+    returned = code.results
     jumps = sorted(
         (i for i, node in code.each("goto") if code.label(node.children[0].label) > at),
         key=lambda i: abs(i - at),
@@ -55,32 +56,41 @@ def options(study: Study, flaw: Flaw, at: int) -> Iterator[list[Tree]]:
     )
 
 
-def completed(old: Study, new: Study) -> Tree:
+def completed(old: Study, new: Study, flaw: Flaw) -> Tree:
     """Adds the releases and unlocks that a repair's new `return` has left out."""
-    code, kept = new.code, set(destinations(old.code, new.code).values())
-    changes = {}
-    for index, node in code.each("return"):
-        if index in kept:
+    kept, changes = set(destinations(old.code, new.code).values()), {}
+    for index, node in new.code.each("return"):
+        if index not in kept:
+            unlocks = [closing for at, closing in locks.left_open(new.graph) if at == index]
+            others = [
+                c
+                for c in exits.customary_cleanups(new.code, index)
+                if ex.released(c) not in (flaw.subject, *old.resources)
+            ]
+            changes[index] = [
+                *unlocks,
+                *map(statements.statement, others),
+                *_owed(old, new, index),
+                node,
+            ]
+    return new.code.edited(changes)
+
+
+def _owed(old: Study, new: Study, at: int) -> Iterator[Tree]:
+    """Yields the releases that a way out needs, of the latest resource first."""
+    resources = list(reversed(old.resources.items()))
+
+    def states(subject: Tree, release: Tree) -> list[State]:
+        return [way.state for way in new.track(subject, None, release).exits if way.at == at]
+
+    for subject, release in resources:
+        if all(fault.at != at for fault in new.track(subject, None, release).of_kind(Kind.LEAK)):
             continue
-        # A member goes before its owner, so the owner's release is added in a first round.
-        owed = [*new.held_locks(index)]
-        for subject, release in reversed(old.resources.items()):
-            track = new.track(subject, None, release)
-            if any(fault.at == index for fault in track.of_kind(Kind.LEAK)):
-                states = [way.state for way in track.exits if way.at == index]
-                may_be_null = any(state.null != Null.NO for state in states)
-                is_safe = (
-                    ex.callee(ex.expression_of(release)) == "free"
-                    or not may_be_null
-                    or not old.guards(release)
-                )
-                members = [r for member, r in reversed(old.resources.items()) if subject in ex.owners(member)
-                           and "free" in ex.callee(ex.expression_of(release)).lower()[-4:]
-                           and any(w.at == index and w.state.own in (Own.HELD, Own.LENT) for w in new.track(member, None, r).exits)]  # fmt: skip
-                owed += [
-                    *members,
-                    release if is_safe else Tree("if", [is_valid(subject, release), release]),
-                ]
-        if owed:
-            changes[index] = [*owed, node]
-    return code.edited(changes)
+        name = ex.callee(ex.expression_of(release))
+        # A plain `free` does not take the members along.
+        for member, its in resources if name.lower().endswith("free") else ():
+            if subject in ex.owners(member) and any(s.own in OWED for s in states(member, its)):
+                yield its
+        may_be_null = any(state.null != Null.NO for state in states(subject, release))
+        is_safe = name == "free" or not may_be_null or not old.guards(release)
+        yield release if is_safe else Tree("if", [is_valid(subject, release), release])

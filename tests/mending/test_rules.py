@@ -1,0 +1,348 @@
+"""The repairs that the rules write, through all of the checks. `+` and `-` mark the changes."""
+
+import pytest
+from warned import mend, versions
+
+CASES = {
+    "leak on an early exit": """
+int load(const char *name, int limit)
+{
+    char *copy = strdup(name);
+    if (!copy)
+        return -1;
+-    if (limit < 0)
++    if (limit < 0) {
++        free(copy);
+        return -2; /* !leak copy */
++    }
+    puts(copy);
+    free(copy);
+    return 0;
+}
+""",
+    "leak of what the result is computed from": """
+int width(const char *name)
+{
+    char *copy = strdup(name);
+    if (!copy)
+        return -1;
+-    return (int)strlen(copy); /* !leak copy */
++    int ret = (int)strlen(copy);
++    free(copy);
++    return ret;
+}
+void mixed(void) { puts(""); int later = 0; }
+""",
+    "leak in a loop": """
+void each(char **names, int count)
+{
+    for (int i = 0; i < count; i++) {
+        char *copy = strdup(names[i]);
+        if (i % 2) {
++            free(copy);
+            continue; /* !leak copy */
+        }
+        free(copy);
+    }
+}
+""",
+    "leak of a member with its owner": """
+struct box { char *label; };
+struct box *make(int size)
+{
+    struct box *box = malloc(sizeof *box);
+    if (!box)
+        return NULL;
+    box->label = strdup("a");
+    if (size < 0) {
++        free(box->label);
+        free(box);
+        return NULL; /* !leak box->label */
+    }
+    return box;
+}
+""",
+    "null test that lets go of its neighbour": """
+int both(size_t size)
+{
+    FILE *log = fopen("log", "w");
+    char *line;
+    if (log == NULL) {
+        return -1;
+    }
+    line = malloc(size);
++    if (line == NULL) {
++        fclose(log);
++        return -1;
++    }
+    line[0] = 0; /* !null line */
+    free(line);
+    fclose(log);
+    return 0;
+}
+""",
+    "null test with the label and the status": """
+int fill(size_t size)
+{
+    int status = 0;
+    char *first = NULL, *second = NULL;
+    first = malloc(size);
+    if (!first) {
+        status = -12;
+        goto out;
+    }
+    second = malloc(size);
++    if (!second) {
++        status = -12;
++        goto out;
++    }
+    memcpy(second, first, size); /* !null second */
+out:
+    free(first);
+    free(second);
+    return status;
+}
+""",
+    "null test where zero means failure": """
+int setup(char **out)
+{
+    char *text = malloc(4);
++    if (text == NULL)
++        return 0;
+    text[0] = 0; /* !null text */
+    *out = text;
+    return 1;
+}
+""",
+    "null test under a lock": """
+int push(struct queue *queue)
+{
+    struct item *item;
+    queue_lock(queue);
+    item = malloc(sizeof *item);
++    if (item == NULL) {
++        queue_unlock(queue);
++        return -1;
++    }
+    item->next = queue->head; /* !null item */
+    queue->head = item;
+    queue_unlock(queue);
+    return 0;
+}
+""",
+    "late null test": """
+int size_of(struct box *box)
+{
+-    int size = box->size; /* !null box */
++    int size;
+    if (!box)
+        return -1;
++    size = box->size;
+    return size;
+}
+""",
+    "use after free in a return": """
+struct box { int size; };
+int last(struct box *box)
+{
++    int ret = box->size;
+    free(box);
+-    return box->size; /* !use_after_free box */
++    return ret;
+}
+""",
+    "use after free in a while loop": """
+struct node { struct node *next; };
+void clear(struct node *node)
+{
+    while (node) {
++        struct node *next = node->next;
+        free(node);
+-        node = node->next; /* !use_after_free node */
++        node = next;
+    }
+}
+""",
+    "free on one branch and after it": """
+void show(char *text, int quiet)
+{
+    if (quiet) {
+        puts("quiet");
+-        free(text);
+    }
+    free(text); /* !double_free text */
+}
+""",
+    "pointer that a jump leaves unset": """
+void run(int skip)
+{
+-    char *text;
++    char *text = NULL;
+    if (skip)
+        goto out;
+    text = strdup("a");
+out:
+    free(text); /* !uninitialised text */
+}
+""",
+    "status that a failure leaves unset": """
+int run(void)
+{
+-    int status;
++    int status = -1;
+    if (prepare() != 0)
+        goto out;
+    status = 0;
+out:
+    return status; /* !uninitialised status */
+}
+""",
+    "descriptor that a jump leaves unset": """
+void run(int skip)
+{
+-    int fd;
++    int fd = -1;
+    if (skip)
+        goto out;
+    fd = open("a", 0);
+out:
+    close(fd); /* !uninitialised fd */
+}
+""",
+    "leak at every exit after the last use": """
+int sum(const char *path)
+{
+    FILE *in = fopen(path, "r");
+    int byte;
+    if (!in)
+        return -1;
+    byte = fgetc(in);
++    fclose(in);
+    if (byte < 0)
+        return -2; /* !leak in */
+    return byte; /* !leak in */
+}
+""",
+    "null pointer from a comparison that assigns": """
+int peek(char *text)
+{
+-    if (text = NULL)
++    if (text == NULL)
+        return -1;
+    return text[0]; /* !null text */
+}
+""",
+    "two flaws in one function": """
+int shout(const char *word)
+{
+    char *copy = strdup(word);
++    if (copy == NULL)
++        return -1;
+    copy[0] = 'A'; /* !null copy */
+    puts(copy);
++    free(copy);
+    return 0; /* !leak copy */
+}
+""",
+    "free of the stack": """
+void greet(void)
+{
+    char word[8] = "hi";
+    puts(word);
+-    free(word); /* !bad_free word */
+}
+""",
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_flaw_gets_the_repair_that_a_maintainer_would_write(name, tmp_path):
+    before, after = versions(CASES[name])
+    text, accounts = mend(tmp_path, before)
+    assert [account.reason for account in accounts if not account.is_repaired] == []
+    assert text == after
+
+
+def test_a_repair_keeps_tabs_and_crlf(tmp_path):
+    before, after = (
+        text.replace("    ", "\t").replace("\n", "\r\n")
+        for text in versions(CASES["null test that lets go of its neighbour"])
+    )
+    assert mend(tmp_path, before, headers="")[0].endswith(after)
+
+
+def test_the_release_is_learned_from_the_rest_of_the_project(tmp_path):
+    before, after = versions("""
+int check(struct pool *pool)
+{
+    struct doc *doc = doc_parse(pool);
+    if (doc_is_empty(doc)) {
++        pool_dispose(pool, doc);
+        return 1; /* !leak doc */
+    }
+    return doc_save(doc);
+}
+""")
+    other = "void f(struct pool *pool)\n{\n  d = doc_parse(pool);\n  pool_dispose(pool, d);\n}\n"
+    assert mend(tmp_path, before, others={"other.c": other})[0] == after
+
+
+def test_a_missing_header_is_included_once_and_outside_any_condition(tmp_path):
+    leaky = (
+        'void {}(void)\n{{\n    int fd = open("a", 0);\n    read(fd, 0, 0);\n}} /* !leak fd */\n'
+    )
+    top = "#include <fcntl.h>\n#ifdef X\n#include <x.h>\n#endif\n"
+    text, _ = mend(tmp_path, top + leaky.format("f") + leaky.format("g"), headers="")
+    assert text.startswith("#include <fcntl.h>\n#include <unistd.h>\n#ifdef X\n")
+    assert (text.count("unistd.h"), text.count("close(fd);")) == (1, 2)
+
+
+def test_a_function_of_any_length_is_repaired(tmp_path):
+    work = "".join(f"    total += step({n}, total) * {n};\n" for n in range(600))
+    source = f'int f(int total)\n{{\n    char *s = strdup("a");\n{work}'
+    source += "    return total; /* !leak s */\n}\n"
+    assert "* 599;\n    free(s);\n    return total;" in mend(tmp_path, source)[0]
+
+
+FALSE = [
+    ("_cleanup_free_ char *p = malloc(4);\nreturn 0; /* !leak p */", "cleanup attribute"),
+    ("int mask;\nreturn n & mask; /* !uninitialised mask */", "does not show"),
+    ("char *p = malloc(4);\nbox->text = p;\nreturn 0; /* !leak p */", "stored where others"),
+    ("char *p = malloc(4);\nkeep(box, p);\nreturn 0; /* !leak p */", "stored where others"),
+    ("box->text = malloc(4);\nreturn 0; /* !leak box->text */", "stored where others"),
+    ("char *p = malloc(4);\nif (!p)\nreturn 1; /* !leak p */\nfree(p);\nreturn 0;", "or null"),
+    ("char *p = 0;\nif (n) p = malloc(4);\nif (n) free(p);\nreturn 0; /* !leak p */", "released"),
+    ('char *p = strdup("ab");\np++;\nreturn 0; /* !leak p */', "not this function's"),
+    ("struct doc *d = parse();\nreturn 0; /* !leak d */", "which function releases"),
+    ("char *p = malloc(4);\nif (!p) die_now();\n*p = 0; /* !null p */\nreturn 0;", "tested"),
+    ("char *p = must(4);\n*p = 0; /* !null p */\nreturn 0;", "must does not return NULL"),
+    ("int x;\nif (n) x = 1;\nif (n) use(x); /* !uninitialised x */\nreturn 0;", "is set on every"),
+    ("free(box->text);\nbox->text = 0;\nfree(box->text); /* !double_free box->text */", "no path"),
+    ('puts("a"); /* !null box */\nreturn 0;', "stale"),
+    ("/* A comment. */ /* !leak box */\nreturn 0;", "stale"),
+    ("char *p = malloc(4);\nreturn 0; /* !leak p */ // tt-correct: ignore", "silences"),
+]
+CONTEXT = """
+static void keep(struct box *box, char *text)
+{
+    box->text = text;
+}
+static void die_now(void)
+{
+    exit(1);
+}
+static void *must(size_t size)
+{
+    void *p = malloc(size);
+    if (!p)
+        abort();
+    return p;
+}
+"""
+
+
+@pytest.mark.parametrize(("body", "reason"), FALSE)
+def test_a_false_or_stale_warning_is_declined_with_its_reason(body, reason, tmp_path):
+    _, [account] = mend(tmp_path, f"{CONTEXT}int f(struct box *box, int n)\n{{\n{body}\n}}\n")
+    assert account.outcome == "declined"
+    assert reason in account.reason

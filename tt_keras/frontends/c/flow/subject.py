@@ -1,0 +1,284 @@
+"""What each step of a function does to one subject."""
+
+import re
+
+from tt_keras.frontends.c import expressions as ex
+from tt_keras.frontends.c import library
+from tt_keras.frontends.c.flow import values
+from tt_keras.frontends.c.flow.graph import Op, Step
+from tt_keras.frontends.c.flow.states import OWED, Fault, Null, Own, State
+from tt_keras.frontends.c.statements import Code
+from tt_keras.frontends.c.symbols import Effect, Symbols
+from tt_keras.frontends.diagnostic import Kind
+from tt_keras.trees import NO_NODE, Tree
+
+_PLAIN_FREE = re.compile(r"(?i)\w{0,7}free")
+_LINKS = re.compile(r"(?i)add|insert|append|push|link|queue")
+_RESETS = re.compile(r"=\s*(NULL|0)\b")
+
+
+class Subject:
+    """A variable, or a place such as `node->name`.
+
+    Args:
+        code: The function.
+        place: The subject.
+        symbols: The project.
+        suspect: What a warning says of it, which is believed wherever the code leaves it open.
+        release: The name of the function that releases it, if that is known.
+
+    Attributes:
+        faults: What has gone wrong in the steps so far.
+        released: Each statement that has released it, with whose it was until then.
+    """
+
+    def __init__(
+        self, code: Code, place: Tree, symbols: Symbols, suspect: Kind | None, release: str
+    ) -> None:
+        self.faults: set[Fault] = set()
+        self.released: set[tuple[int, Own]] = set()
+        self._code, self._place, self._symbols = code, place, symbols
+        self._suspect, self._release = suspect, release
+        self._owners, self._alone = ex.owners(place), frozenset([place])
+        self._unknown = Null.MAYBE if suspect == Kind.NULL else Null.UNKNOWN
+        self._declarations = code.declarations.get(place.label, []) if place.is_leaf else []
+        self._is_local = any("static" not in code.nodes[i].leaves() for i in self._declarations)
+
+    def first(self) -> State:
+        """Returns its state on entry. What leaks without being filled here must have come in."""
+        is_filled = any(
+            p == self._place and ex.callee(v) for p, v in ex.assignments(self._code.tree)
+        )
+        comes_held = self._suspect == Kind.LEAK and (self._owners or not is_filled)
+        return self._anew(Own.LENT if comes_held else Own.FOREIGN)
+
+    def arriving(self, step: Step, state: State) -> State:
+        """A call that was given the subject has kept it, once its result has been dealt with."""
+        if state.own != Own.GIVEN or step.at == state.via:
+            return state
+        code, call = self._code, state.via
+        test = call if code.nodes[call].label == "if" else next(code.following(call), call)
+        is_about_it = code.nodes[test].label == "if" and code.holds(test, step.at)
+        return state if is_about_it else state._replace(own=Own.ESCAPED, via=NO_NODE)
+
+    def tested(self, condition: Tree, holds: bool, state: State) -> State | None:
+        """Returns its state after one outcome of a test, or None if that cannot happen."""
+        place, is_null = values.failure_test(condition, holds)
+        if place not in state.names:
+            return state
+        if state.null == (Null.NO if is_null else Null.YES):
+            is_number = not ex.null_test(condition) and state.own == Own.FOREIGN
+            return state if is_number and state.null == Null.NO else None
+        return self._nulled(state, state.names) if is_null else state._replace(null=Null.NO)
+
+    def after(self, step: Step, state: State) -> State | None:
+        """Returns its state after any other step, or None if the program crashes there."""
+        tree, is_it = step.tree, step.tree in state.names
+        match step.op:
+            case Op.READ if is_it and state.own == Own.UNSET:
+                is_sure = state.null != Null.MAYBE
+                self.faults.add(Fault(Kind.UNINITIALISED, step.at, state.via, is_sure))
+                return state._replace(own=Own.FOREIGN)
+            case Op.READ if tree in state.inside and state.own == Own.RELEASED:
+                self._fault(Kind.USE_AFTER_FREE, step, sure=False)
+            case Op.FOLLOW if is_it:
+                return self._used(step, state, must_point=True)
+            case Op.ADDRESS if is_it and state.own == Own.UNSET:
+                # Under a warning, whoever gets the address may leave it unset.
+                is_doubted = self._suspect == Kind.UNINITIALISED
+                return state._replace(null=Null.MAYBE) if is_doubted else self._anew(Own.FOREIGN)
+            case Op.DECLARE if tree == self._place or tree in self._owners:
+                return self._declared(step, state)
+            case Op.SET if tree == self._place:
+                return self._set(step, state)
+            case Op.SET if tree in self._owners and step.value != ex.NOTHING:
+                is_old = not ex.sounds_like_allocator(ex.callee(step.value))
+                return self._anew(
+                    Own.LENT if is_old and self._suspect == Kind.LEAK else Own.FOREIGN
+                )
+            case Op.SET if step.value != ex.NOTHING:
+                return self._copied(step, state)
+            case Op.KEEP | Op.RETURN if values.carries(tree, state):
+                return self._escaped(step, state)
+            case Op.CALL:
+                return self._called(step, state)
+            case Op.JUMP if state.own in (*OWED, Own.UNSET) or state.null == Null.YES:
+                own = Own.LENT if state.own == Own.GIVEN else state.own
+                return state._replace(own=own, via=step.at)
+            case Op.CLOSE if state.names == self._alone and self._is_local:
+                if any(self._code.parents[i] == step.at for i in self._declarations):
+                    self._lose(step, state)
+                    return self._anew(Own.FOREIGN)
+            case Op.RETURN if self._is_local or self._is_in_local_struct(tree):
+                self._lose(step, state)
+        return state
+
+    def _anew(self, own: Own) -> State:
+        return State(own, self._unknown, self._alone)
+
+    def _nulled(self, state: State, names: frozenset[Tree]) -> State:
+        via = state.via if state.null == Null.YES else NO_NODE
+        return State(Own.FOREIGN, Null.YES, names, via=via)
+
+    def _is_in_local_struct(self, result: Tree) -> bool:
+        """Any other member outlives the function."""
+        name, steps = ex.root(self._place), [self._place, *self._owners[:-1]]
+        is_plain = bool(self._owners) and not any(map(ex.dereferenced, steps))
+        is_local = name in self._code.declarations and name not in self._code.parameters
+        return is_plain and is_local and not ex.mentions(result, Tree(name))
+
+    def _declared(self, step: Step, state: State) -> State:
+        if step.at < state.via:
+            # A `continue` has passed the end of its scope.
+            self._lose(step, state)
+        if self._owners:
+            return State(Own.FOREIGN, Null.UNKNOWN, self._alone)
+        if values.declares_as(step.value, self._place, "array"):
+            return State(Own.STATIC, Null.NO, self._alone)
+        return State(Own.UNSET, Null.UNKNOWN, self._alone)
+
+    def _set(self, step: Step, state: State) -> State:
+        value, name = ex.bare(step.value), ex.callee(step.value)
+        if value in state.names:
+            return state
+        if value == ex.NOTHING or values.carries(value, state):
+            return state._replace(is_moved=True)
+        if "realloc" in name and self._place in map(ex.bare, value.children[1:]):
+            if self._suspect == Kind.REALLOC or name in library.RELEASERS:
+                self._fault(Kind.REALLOC, step)
+        elif state.names == self._alone:
+            self._lose(step, state)
+        names, variables = self._alone, self._code.declarations
+        while ex.is_a(value, "assign"):
+            names, value = names | {ex.bare(value.children[0])}, ex.bare(value.children[1])
+        if ex.is_null(value) or ex.number(value) == -1:
+            return self._nulled(state, self._alone)
+        if values.is_static(value, self._code):
+            return State(Own.STATIC, Null.NO, self._alone)
+        if self._suspect == Kind.LEAK and value.is_leaf and value.label in variables:
+            return State(Own.LENT, self._unknown, names | {value})
+        origins = values.origins(value)
+        is_known = self._release or all(map(values.allocates, origins))
+        own = (
+            Own.HELD
+            if all(origins) and is_known and not library.SEARCHES & origins
+            else Own.FOREIGN
+        )
+        if any(not other.is_leaf or other.label not in variables for other in names - self._alone):
+            own = Own.ESCAPED
+        null = Null.MAYBE if library.MAY_RETURN_NULL & origins else self._unknown
+        return State(own, Null.NO if ex.addressed(value) else null, names)
+
+    def _copied(self, step: Step, state: State) -> State:
+        place, value = step.tree, ex.bare(step.value)
+        value = ex.bare(value.children[0]) if ex.is_a(value, "assign") else value
+        is_it, is_carried = value in state.names, values.carries(value, state)
+        names = frozenset(n for n in state.names if place not in (n, *ex.owners(n))) | self._alone
+        state = state._replace(names=names, inside=state.inside - {place})
+        if not (place.is_leaf and place.label in self._code.declarations):
+            is_stored = (is_carried or value in self._owners) and self._place not in ex.owners(
+                place
+            )
+            return self._escaped(step, state) if is_stored else state
+        if is_it:
+            return state._replace(names=names | {place})
+        # A pointer that is read from the subject may die with it.
+        is_part = self._suspect == Kind.LEAK and values.may_be_part(value, names, self._release)
+        if is_carried or (is_part and values.declares_as(self._code.tree, place, "pointer")):
+            return state._replace(inside=state.inside | {place})
+        return state
+
+    def _called(self, step: Step, state: State) -> State | None:
+        call, name = step.tree, ex.callee(step.tree)
+        for position, argument in enumerate(map(ex.bare, call.children[1:])):
+            pointed = ex.addressed(argument)
+            if argument in state.names:
+                effect = self._symbols.effect(call, position)
+                is_believed = self._suspect == Kind.DOUBLE_FREE and "realloc" not in name
+                if name == self._release or effect + is_believed >= Effect.RELEASES:
+                    return self._released(step, state, position)
+                is_needed = state.null != Null.NO and self._symbols.needs_pointer(call, position)
+                if not (used := self._used(step, state, is_needed)):
+                    return None
+                state = self._passed(step, used, effect)
+            elif pointed in state.names:
+                if name == self._release or ex.released(call) == pointed:
+                    self._released(step, state, position)
+                    return State(Own.FOREIGN, Null.YES, self._alone)
+                state = self._filled(name, state)
+            elif argument in self._owners or pointed in self._owners:
+                state = self._owner_passed(step, state, position)
+            elif values.carries(argument, state) and name not in library.KEEP_NOTHING:
+                effect = Effect.KEEPS if _LINKS.search(name) else Effect.UNKNOWN
+                state = self._passed(step, state, effect)
+        return state
+
+    def _filled(self, name: str, state: State) -> State:
+        if state.own == Own.UNSET and self._suspect == Kind.UNINITIALISED:
+            return state
+        if name == "strsep":
+            return state._replace(is_moved=True, null=Null.UNKNOWN)
+        if name.startswith("strto"):
+            return State(Own.FOREIGN, Null.NO, self._alone)
+        is_new = (self._release or name in library.RELEASERS) and state.own != Own.ESCAPED
+        return self._anew(Own.LENT if is_new else Own.FOREIGN)
+
+    def _owner_passed(self, step: Step, state: State, position: int) -> State:
+        call, name = step.tree, ex.callee(step.tree)
+        effect = self._symbols.effect(call, position)
+        if effect == Effect.RELEASES or ex.released(call) in self._owners:
+            if _PLAIN_FREE.fullmatch(name) or self._suspect == Kind.LEAK:
+                is_unsure = name != "free" and state.own == Own.HELD
+                self._lose(step, state._replace(own=Own.LENT) if is_unsure else state)
+            return State(Own.FOREIGN, Null.UNKNOWN, self._alone)
+        may_set = effect != Effect.READS or self._symbols.function(name)
+        return state._replace(null=self._unknown) if may_set and state.null == Null.YES else state
+
+    def _passed(self, step: Step, state: State, effect: Effect) -> State:
+        name = ex.callee(step.tree)
+        if state.own not in (Own.HELD, Own.LENT) or effect == Effect.READS:
+            return state
+        if "realloc" in name or name in ("fdopen", "fdopendir") or effect == Effect.KEEPS:
+            return state._replace(own=Own.GIVEN, via=step.at)
+        is_taken = effect == Effect.MAY_RELEASE or (name.isupper() and _LINKS.search(name))
+        return state._replace(own=Own.ESCAPED if is_taken else Own.LENT)
+
+    def _released(self, step: Step, state: State, position: int) -> State:
+        call, name = step.tree, ex.callee(step.tree)
+        self.released.add((step.at, state.own))
+        is_direct = not ex.addressed(call.children[position + 1])
+        may_be_null = state.null in (Null.YES, Null.MAYBE)
+        if is_direct and may_be_null and self._symbols.needs_pointer(call, position):
+            self._fault(Kind.NULL, step)
+        if state.null == Null.YES:
+            return state
+        is_inside = state.is_moved and ex.bare(call.children[position + 1]) == self._place
+        if state.own == Own.RELEASED:
+            self._fault(Kind.DOUBLE_FREE, step)
+        elif state.own == Own.ESCAPED or is_inside or (state.own == Own.STATIC and name == "free"):
+            self._fault(Kind.BAD_FREE, step, sure=state.own == Own.STATIC)
+        if _RESETS.search(self._symbols.macro(name) or ""):
+            return State(Own.FOREIGN, Null.YES, self._alone)
+        return state._replace(own=Own.RELEASED, via=NO_NODE)
+
+    def _used(self, step: Step, state: State, must_point: bool) -> State | None:
+        if state.own == Own.RELEASED:
+            self._fault(Kind.USE_AFTER_FREE, step)
+        if state.null in (Null.YES, Null.MAYBE) and (must_point or self._suspect == Kind.NULL):
+            self._fault(Kind.NULL, step, sure=must_point)
+            if must_point:
+                return None if state.null == Null.YES else state._replace(null=Null.NO)
+        return state
+
+    def _escaped(self, step: Step, state: State) -> State:
+        if state.own == Own.RELEASED:
+            self._fault(Kind.USE_AFTER_FREE, step)
+        return state._replace(own=Own.ESCAPED) if state.own in OWED else state
+
+    def _lose(self, step: Step, state: State) -> None:
+        if state.own in OWED:
+            via = NO_NODE if state.own == Own.GIVEN else state.via
+            self.faults.add(Fault(Kind.LEAK, step.at, via, state.own == Own.HELD))
+
+    def _fault(self, kind: Kind, step: Step, sure: bool = True) -> None:
+        self.faults.add(Fault(kind, step.at, sure=sure))

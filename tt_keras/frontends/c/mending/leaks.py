@@ -1,0 +1,134 @@
+"""Finds what a warning of a leak is about, and where that is lost.
+
+Tools report a leak at the exit, at the closing brace, at the next statement or at the allocation,
+and may not know its name.
+"""
+
+import re
+
+from tt_keras.frontends.c import exits, statements
+from tt_keras.frontends.c import expressions as ex
+from tt_keras.frontends.c.flaw import Flaw
+from tt_keras.frontends.c.flow.states import Fault, Own
+from tt_keras.frontends.c.mending.site import Declined, Site
+from tt_keras.frontends.diagnostic import Kind, Role
+from tt_keras.trees import NO_NODE, Tree
+
+_RELEASES = {
+    "malloc-leak": "free",
+    "unix.Malloc": "free",
+    "file-leak": "fclose",
+    "fd-leak": "close",
+}
+_FLAT = re.compile(r"\b(char|void|u?int\w*|double|float|size_t) \*$")
+_NOT_OWED = (Own.RELEASED, Own.ESCAPED, Own.UNSET, Own.STATIC)
+
+
+def flaws(site: Site, thorough: bool) -> list[Flaw]:
+    """Returns a flaw for each way out that a warning stands for, or raises `Declined`."""
+    warning, study = site.warning, site.study
+    options = [*filter(None, [site.named]), *site.filled(site.related(Role.ACQUIRED))]
+    if not options and warning.subject and not warning.quoted:
+        raise Declined(f"it is stale: the function does not mention '{warning.subject}'")
+    options = options or site.filled(site.at) or site.filled(site.related(Role.STEP))
+    for subject, release in study.resources.items() if not options else ():
+        faults = study.track(subject, None, release).of_kind(Kind.LEAK)
+        options += [subject] * any(site.at in (f.at, f.via) and f.sure for f in faults)
+    reasons = []
+    for subject in dict.fromkeys(options):
+        try:
+            return _lost_pointer(site, subject) or _leaks(site, subject, thorough)
+        except Declined as declined:
+            reasons.append(declined)
+    raise reasons[0] if reasons else Declined("we cannot tell which variable leaks")
+
+
+def _lost_pointer(site: Site, subject: Tree) -> list[Flaw]:
+    """gcc and clang call this a leak, at the `realloc` or at the exit after it."""
+    code, is_said = site.code, site.warning.kind == Kind.REALLOC
+    regrown = [f.at for f in site.study.track(subject, Kind.REALLOC).of_kind(Kind.REALLOC)]
+    if not regrown:
+        if is_said:
+            raise Declined(f"it is stale: nothing here reallocates '{ex.text(subject)}'")
+        return []
+    tests = [b.at for b in exits.bailouts(code) if b.subject == subject and "realloc" in b.origin]
+    is_there = site.at in regrown or any(code.holds(test, site.at) for test in tests)
+    if is_said or is_there or not site.study.track(subject, Kind.LEAK).of_kind(Kind.LEAK):
+        return [Flaw(Kind.REALLOC, min(regrown, key=lambda at: abs(at - site.at)), subject)]
+    return []
+
+
+def _leaks(site: Site, subject: Tree, thorough: bool) -> list[Flaw]:
+    code, name = site.code, ex.text(subject)
+    release = site.study.release_of(subject, site.at) or _standard_release(site, subject)
+    if release is None:
+        raise Declined(f"we do not know which function releases '{name}'")
+    track = site.study.track(subject, Kind.LEAK, release)
+    faults = track.of_kind(Kind.LEAK)
+    chosen = _reported(site, subject, faults) + [f for f in faults if thorough and f.sure]
+    if not chosen and _is_abandoned(site, subject):
+        chosen = [Fault(Kind.LEAK, site.at, sure=False)]
+    if not chosen:
+        is_kept = any(way.state.own in (Own.ESCAPED, Own.GIVEN) for way in track.exits)
+        is_kept |= not subject.is_leaf or name not in code.declarations
+        fate = "is stored where others can reach it" if is_kept else "is released, returned or null"
+        raise Declined(f"it looks false: on the paths there, '{name}' {fate}")
+    # Where other paths to the same exit owe nothing, the repair belongs before the jump.
+    shared = {way.at for way in track.exits if way.state.own in _NOT_OWED}
+    places = [
+        f.via if f.via != NO_NODE and (f.via == site.at or f.at in shared) else f.at for f in chosen
+    ]
+    return [
+        Flaw(Kind.LEAK, at, subject, exits.last_holder(code, at, subject), release)
+        for at in dict.fromkeys(places)
+    ]
+
+
+def _reported(site: Site, subject: Tree, faults: list[Fault]) -> list[Fault]:
+    code, at, acquired = site.code, site.at, site.related(Role.ACQUIRED)
+    is_source = code.assigns(at, subject) is not None and acquired in (at, NO_NODE)
+    is_store = is_source and site.named is not None and acquired == NO_NODE
+
+    def is_credible(fault: Fault) -> bool:
+        """That a store loses what came in with the call needs a warning about that very store."""
+        is_about_it = (is_store and fault.at == at) or 0 < acquired < fault.at
+        return fault.sure or is_about_it or not code.assigns(fault.at, subject)
+
+    def position(index: int) -> int:
+        return code.end(index) if code.nodes[index].label == "block" else index
+
+    faults = list(filter(is_credible, faults))
+    here = [fault for fault in faults if at in (fault.at, fault.via)]
+    if is_source and not (here and site.named):
+        later = [fault for fault in faults if position(fault.at) >= at]
+        return [fault for fault in later if fault.sure] or (later if len(later) == 1 else [])
+    label = code.nodes[at].label
+    if here:
+        return here
+    if not subject.is_leaf and label in (*statements.JUMPS, "block"):
+        # A member is lost when its owner goes, which is just before.
+        return [fault for fault in faults if fault.at < position(at)][-1:]
+    if at == code.body or (label == "return" and at == code.statements[-1]):
+        ways_out = [f for f in faults if code.nodes[f.at].label in ("return", "block")]
+        return [f for f in ways_out if f.sure] or ways_out[-1:] or [f for f in faults if f.sure]
+    ahead = [(position(f.via if f.via > at else f.at), f) for f in faults if label != "return"]
+    return [fault for place, fault in sorted(ahead) if place >= at][:1]
+
+
+def _is_abandoned(site: Site, member: Tree) -> bool:
+    """Says whether an early return keeps a member that the function's other ones release."""
+    code = site.code
+    if member.is_leaf or code.nodes[site.at].label != "return" or site.at == code.statements[-1]:
+        return False
+    # Whoever resets a member expects that others will look at it.
+    if any(place == member and ex.is_null(value) for place, value in ex.assignments(code.tree)):
+        return False
+    is_released = member in map(ex.released, ex.calls(code.tree))
+    return is_released and exits.last_holder(code, site.at, member) != NO_NODE
+
+
+def _standard_release(site: Site, subject: Tree) -> Tree | None:
+    """An analyzer that has followed a call down to its `malloc` knows that `free` goes with it."""
+    name = next((name for check, name in _RELEASES.items() if check in site.warning.check), "")
+    is_enough = name != "free" or _FLAT.search(site.study.type_of(subject, site.at))
+    return statements.statement(Tree("call", [name, subject])) if name and is_enough else None
