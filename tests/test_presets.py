@@ -1,5 +1,8 @@
 """What can be checked of the presets without a download. `make check-english` does the rest."""
 
+import dataclasses
+import json
+
 import numpy as np
 import pytest
 
@@ -46,3 +49,12 @@ def test_a_folder_of_prose_leaves_out_its_build_files(tmp_path):
     suffixes = registry.SUFFIXES["english"]
     found = inputs.expand([str(tmp_path)], suffixes, inputs.Selection([]), pytest.fail, pytest.fail)
     assert found == [str(tmp_path / "notes.txt")]
+
+
+@pytest.mark.parametrize(("preset", "version"), [("english", 1), ("c", 2)])
+def test_a_model_is_stored_in_the_oldest_format_that_holds_its_settings(preset, version, tmp_path):
+    folder = ModelFolder.open(preset)
+    dataclasses.replace(folder, path=tmp_path).write()
+    stored = json.loads((tmp_path / "model.json").read_text())
+    assert (stored["version"], "evidence" in stored["config"]["decoding"]) == (version, version > 1)
+    assert ModelFolder.read(tmp_path).config == folder.config

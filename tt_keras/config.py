@@ -208,6 +208,18 @@ class Config:
             found.pop("model.pretrained", None)
         return {k: v for k, v in found.items() if k.startswith("model.") and "dropout" not in k}
 
+    @property
+    def format_version(self) -> int:
+        """That of a model folder or an export with these settings. Version 2 adds `evidence`."""
+        return 2 if self.decoding.evidence else 1
+
+    def to_stored(self) -> dict[str, dict[str, Any]]:
+        """Like `to_dict`, without the keys that its `format_version` lacks."""
+        sections = self.to_dict()
+        if self.format_version == 1:
+            del sections["decoding"]["evidence"]
+        return sections
+
     def to_dict(self) -> dict[str, dict[str, Any]]:
         """Returns every value, in the form that `updated` takes."""
         return dataclasses.asdict(self)

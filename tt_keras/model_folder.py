@@ -10,7 +10,7 @@ from tt_keras.config import Config
 from tt_keras.errors import InputError
 from tt_keras.trees import Vocabulary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "model.json"
 VOCABULARY = "vocabulary.json"
 WEIGHTS = "weights.npz"
@@ -56,8 +56,8 @@ class ModelFolder:
         with files.located(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
         self.vocabulary.save(self.path / VOCABULARY)
-        content = {"config": self.config.to_dict()}
-        files.write_versioned(self.path / MANIFEST, "model", FORMAT_VERSION, content)
+        content = {"config": self.config.to_stored()}
+        files.write_versioned(self.path / MANIFEST, "model", self.config.format_version, content)
 
     def pack(self, path: files.PathLike) -> None:
         """Writes a copy for shipping: weights in float16, and no training state."""

@@ -105,6 +105,11 @@ def test_a_test_must_not_give_up_where_null_was_handled():
     [
         ("{} *p = 0; *s = 1; {} return 0;", ("if (p) {", "}"), "without setting '*s'"),
         ("if (a()) {{ end(s); return -1; }} {} *p = 0; end_free(s); {} return 0;", None, ""),
+        (
+            "if ({} s[0] > 9) return 0; if (s[1]) return -1; *p = 0; {} return 0;",
+            ("!p ||", ""),
+            "does not tell",
+        ),
         ("lock(s); {} *p = 0; unlock(s); {} return 0;", None, "without 'unlock(s);'"),
         ("if (a()) goto out; {} *p = 0; {} out: db_close(s); return -1;", None, "'db_close(s)'"),
     ],

@@ -232,6 +232,46 @@ int peek(char *text)
     return text[0]; /* !null text */
 }
 """,
+    "leak of a member, where the file tests before it releases": """
+void box_free(struct box *box)
+{
+    if (box->first != NULL)
+        text_free(box->first);
++    if (box->second != NULL)
++        text_free(box->second);
+    free(box);
+} /* !leak box->second */
+void box_rename(struct box *box)
+{
+    if (box->second != NULL)
+        text_free(box->second);
+}
+""",
+    "leak at a macro that returns": """
+#define LEAVE(x) do { trace(); return x; } while (0)
+int run(int early)
+{
+    char *text = strdup("a");
+    if (early) {
+        free(text);
+        LEAVE(1);
+    }
++    free(text);
+    LEAVE(0); /* !leak text */
+}
+""",
+    "pointer that a macro's jump leaves unset": """
+#define TRY(x) do { if (x) goto out; } while (0)
+void run(void)
+{
+-    char *text;
++    char *text = NULL;
+    TRY(start());
+    text = strdup("a");
+out:
+    free(text); /* !uninitialised text */
+}
+""",
     "two flaws in one function": """
 int shout(const char *word)
 {

@@ -87,7 +87,7 @@ def _decode(run: Run, examples: Sequence[Example], model_dir: pathlib.Path) -> l
     sources = [as_sequence(e.source) if run.reads_tokens else e.source for e in examples]
     path = model_dir / f"{run.split}-outputs.json"
     decoder = TreeDecoder.load(model_dir, ["min_confidence=0"])
-    stamp = [weights.digest(model_dir / "weights.npz"), decoder.config.to_dict()["decoding"]]
+    stamp = [weights.digest(model_dir / "weights.npz"), decoder.config.to_stored()["decoding"]]
     stored = json.loads(files.read_text(path)) if path.exists() else {}
     outputs: dict[str, str] = stored["outputs"] if stored.get("made_by") == stamp else {}
     left = sorted(set(sources) - outputs.keys(), key=lambda source: (len(source), source))

@@ -65,7 +65,7 @@ class Transducer(keras.Model):
     @staticmethod
     def arguments_from(config: Config) -> dict[str, Any]:
         """Returns the constructor's arguments besides the vocabulary."""
-        sections = config.to_dict()
+        sections = config.to_stored()
         options = sections.pop("model")
         del options["architecture"], options["fused"]
         return {**options, "settings": sections}

@@ -67,7 +67,7 @@ class Ensemble(Transducer):
         return _Steps(self.corrector, self.language_model, config.lm_weight, *sizes)
 
     def get_config(self) -> dict[str, Any]:
-        own = {"vocabulary": self.vocabulary.get_config(), "settings": self.settings.to_dict()}
+        own = {"vocabulary": self.vocabulary.get_config(), "settings": self.settings.to_stored()}
         return {**keras.layers.Layer.get_config(self), **own}
 
 

@@ -9,7 +9,7 @@ from tt_keras.config import Config
 from tt_keras.errors import InputError
 from tt_keras.trees import Vocabulary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE = pathlib.Path("assets.extra", "tt_keras.json")
 _GRAPH = "saved_model.pb"
 
@@ -22,8 +22,8 @@ class Description(NamedTuple):
 
     def to_json(self) -> str:
         """Writes the description, with its format and version."""
-        content = {"config": self.config.to_dict(), "vocabulary": self.vocabulary.get_config()}
-        named = {"format": "tt-keras export", "version": FORMAT_VERSION}
+        content = {"config": self.config.to_stored(), "vocabulary": self.vocabulary.get_config()}
+        named = {"format": "tt-keras export", "version": self.config.format_version}
         return json.dumps({**named, "front_end": self.config.data.front_end, **content})
 
     @classmethod

@@ -78,15 +78,23 @@ def outputs_are_still_set(trial: Trial) -> str:
 def failure_is_reported(trial: Trial) -> str:
     """A new way out returns what means failure in this function."""
     flaw, code = trial.flaw, trial.new.code
-    if (
-        not flaw
-        or not flaw.subject
-        or flaw.kind not in (Kind.NULL, Kind.REALLOC)
-        or not trial.jumps[1]
-    ):
+    if not flaw or not flaw.subject or flaw.kind not in (Kind.NULL, Kind.REALLOC):
         return ""
-    convention = Convention(trial.old, flaw.hint)
-    for jump in (i for i in _new_jumps(trial) if code.nodes[i].label in ("return", "goto")):
+    convention, jumps = (
+        Convention(trial.old, flaw.hint),
+        _new_jumps(trial) if trial.jumps[1] else [],
+    )
+    # A test may also join the alternatives of an old way out.
+    had = {
+        trial.moved.get(b.at) for b in exits.bailouts(trial.old.code) if b.subject == flaw.subject
+    }
+    joined = [
+        b.at
+        for b in exits.bailouts(code)
+        if b.subject == flaw.subject and b.at not in (*had, *trial.fresh)
+    ]
+    jumps += [code.statement_at(code.end(index) - 1) for index in joined]
+    for jump in (i for i in jumps if code.nodes[i].label in ("return", "goto")):
         for way in trial.new.track(flaw.subject, Kind.NULL, through=jump).exits:
             is_neutral = not _allocates(trial, flaw) and _is_neutral(trial.old, way.value)
             if not (is_neutral or convention.is_failure(way.value)):

@@ -5,16 +5,13 @@ import re
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.flaw import Flaw
 from tt_keras.frontends.c.flow.study import Study
-from tt_keras.frontends.c.symbols import Symbols
+from tt_keras.frontends.c.symbols import WORD, Symbols
 from tt_keras.frontends.diagnostic import Kind
 from tt_keras.trees import Tree
 
 _AUTOMATIC = re.compile(r"(?i)cleanup|auto|__do_|__free|__attribute")
 _JUMPS = frozenset("return goto break continue longjmp throw".split())
 _SOUNDS_LIKE_A_JUMP = re.compile(r"(?i)return|goto|bail|throw|jump|leave|_ret$")
-# A member's name is left out.
-_WORD = re.compile(r"(?<![.>\w])\w+")
-_MAX_DEPTH = 3
 
 
 def may_matter(study: Study, flaw: Flaw, body: str, hidden: str) -> bool:
@@ -29,10 +26,8 @@ def may_matter(study: Study, flaw: Flaw, body: str, hidden: str) -> bool:
     if flaw.subject is None:
         return False
     name = ex.root(flaw.subject)
-    declaration = next(
-        (part for part in re.split("[;{}]", body) if name in _WORD.findall(part)), ""
-    )
-    if name in _WORD.findall(hidden) or (flaw.kind == Kind.LEAK and _AUTOMATIC.search(declaration)):
+    declaration = next((part for part in re.split("[;{}]", body) if name in WORD.findall(part)), "")
+    if name in WORD.findall(hidden) or (flaw.kind == Kind.LEAK and _AUTOMATIC.search(declaration)):
         return True
     is_between = flaw.kind != Kind.LEAK and flaw.source < flaw.at
     for at, node in study.code.each("stmt", "macro_loop"):
@@ -40,7 +35,7 @@ def may_matter(study: Study, flaw: Flaw, body: str, hidden: str) -> bool:
         is_on_the_way = flaw.kind != Kind.UNINITIALISED and flaw.source <= at
         if is_on_the_way and not (is_between and at >= flaw.at) and may_jump(study.symbols, head):
             return True
-        if not ex.mentions(head, Tree(name)) and name in _expansion(study.symbols, _name(head)):
+        if not ex.mentions(head, Tree(name)) and name in study.symbols.expansion(_name(head)):
             return True
     return False
 
@@ -50,18 +45,8 @@ def may_jump(symbols: Symbols, statement: Tree) -> bool:
     name = _name(statement)
     if name and symbols.macro(name) is None:
         return statement.is_leaf or bool(_SOUNDS_LIKE_A_JUMP.search(name))
-    return not _JUMPS.isdisjoint(_expansion(symbols, name))
+    return not _JUMPS.isdisjoint(symbols.expansion(name))
 
 
 def _name(statement: Tree) -> str:
     return statement.label if statement.is_leaf else ex.callee(statement)
-
-
-def _expansion(symbols: Symbols, name: str) -> set[str]:
-    """Returns the words of a macro, and of the macros in it."""
-    found: set[str] = set()
-    fresh = {name}
-    for _ in range(_MAX_DEPTH):
-        fresh = {word for one in fresh for word in _WORD.findall(symbols.macro(one) or "")} - found
-        found |= fresh
-    return found

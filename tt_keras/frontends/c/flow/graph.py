@@ -4,12 +4,13 @@ import collections
 import enum
 import functools
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c import statements
 from tt_keras.frontends.c.statements import Code
+from tt_keras.frontends.c.symbols import Symbols
 from tt_keras.trees import NO_NODE, Tree
 
 # The builder recurses, so it takes no deeper function.
@@ -60,7 +61,7 @@ class Graph:
 
     Args:
         code: The function, at most `MAX_DEPTH` deep.
-        never_returns: Says whether a call of a name ends the program.
+        symbols: Its project, which knows the calls and the macros that do not come back.
 
     Attributes:
         steps: The steps.
@@ -68,8 +69,9 @@ class Graph:
         entries: The first step of each statement.
     """
 
-    def __init__(self, code: Code, never_returns: Callable[[str], bool]) -> None:
-        self.code, self._never_returns = code, never_returns
+    def __init__(self, code: Code, symbols: Symbols) -> None:
+        self.code, self._symbols = code, symbols
+        self._never_returns = functools.cache(symbols.never_returns)
         self.steps: list[Step] = []
         self.entries: dict[int, int] = {}
         self._of_flags: dict[Tree, bool] = {}
@@ -210,7 +212,19 @@ class Graph:
                 return self._add(
                     Op.PASS, at, [NO_NODE if node.children[1:2] == (ex.ZERO,) else taken, skipped]
                 )
-        return self._values(node.children, at, after)
+        return self._values(node.children, at, self._after_macro(ex.expression_of(node), at, after))
+
+    def _after_macro(self, call: Tree, at: int, after: int) -> int:
+        """Adds the `return` or the `goto` that a statement's macro holds."""
+        name = call.label if call.is_leaf else ex.callee(call)
+        if self._symbols.always_returns(name):
+            return self._add(Op.RETURN, at, [], *call.children[1:2])
+        words = self._symbols.expansion(name)
+        named = {*words, *(part.label for part in call.children)} if "goto" in words else set()
+        jumps = [
+            self._add(Op.JUMP, at, [step]) for label, step in self._labels.items() if label in named
+        ]
+        return self._add(Op.PASS, at, [after, *jumps]) if jumps else after
 
     def _loop(self, at: int, after: int, targets: _Targets) -> int:
         node, parts = self.code.nodes[at], self.code.children(at)

@@ -35,7 +35,7 @@ class Study:
         """Its steps."""
         if self.code.tree.depth > MAX_DEPTH:
             raise TooIntricate
-        return Graph(self.code, functools.cache(self.symbols.never_returns))
+        return Graph(self.code, self.symbols)
 
     def track(
         self,
@@ -146,6 +146,10 @@ class Study:
             yield from (call for call in found if self._takes(call, word))
             yield from filter(None, [symbols.destructor(word)])
             yield from (*wrapped, *found)
+            # A function that frees the members one by one has no destructor to call.
+            members = (call for call in ex.calls(self.code.tree) if ex.callee(call) == "free")
+            if any(subject in ex.owners(ex.released(call) or subject) for call in members):
+                yield Tree("call", ["free", RELEASED])
         elif kind == "char *" and (not origin or re.search("(?i)dup|printf|alloc", origin)):
             yield from symbols.releases("char", Clue.TYPE)[:1]
 

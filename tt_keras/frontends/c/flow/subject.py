@@ -232,7 +232,8 @@ class Subject:
                 self._lose(step, state._replace(own=Own.LENT) if is_unsure else state)
             return State(Own.FOREIGN, Null.UNKNOWN, self._alone)
         may_set = effect != Effect.READS or self._symbols.function(name)
-        return state._replace(null=self._unknown) if may_set and state.null == Null.YES else state
+        is_open = state.null == Null.YES or (self._suspect == Kind.NULL and effect != Effect.READS)
+        return state._replace(null=self._unknown) if may_set and is_open else state
 
     def _passed(self, step: Step, state: State, effect: Effect) -> State:
         name = ex.callee(step.tree)

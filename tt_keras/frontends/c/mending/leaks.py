@@ -92,7 +92,11 @@ def _reported(site: Site, subject: Tree, faults: list[Fault]) -> list[Fault]:
     def is_credible(fault: Fault) -> bool:
         """That a store loses what came in with the call needs a warning about that very store."""
         is_about_it = (is_store and fault.at == at) or 0 < acquired < fault.at
-        return fault.sure or is_about_it or not code.assigns(fault.at, subject)
+        value = code.assigns(fault.at, subject)
+        is_dropped_there = (
+            value is not None and ex.is_null(value) and fault.at in code.preceding(at)
+        )
+        return fault.sure or is_about_it or is_dropped_there or value is None
 
     def position(index: int) -> int:
         return code.end(index) if code.nodes[index].label == "block" else index

@@ -82,6 +82,8 @@ def _null(site: Site, habits: Callable[[], exits.Habits]) -> Flaw:
     since = [f for f in faults if source < f.at <= at and (f.sure or f.at > tested)]
     # A use that cannot do without the pointer hides those after it.
     found = [f for f in faults if f.at == at] or [f for f in since if f.sure] or since
+    if not found and tested < source and subject in map(ex.released, code.own_nodes(site.at)):
+        found = [fault for fault in faults if fault.at > source]
     if _INTEGER.fullmatch(study.type_of(subject, site.at)):
         raise Declined(f"it looks false: '{name}' is no pointer")
     if not found:

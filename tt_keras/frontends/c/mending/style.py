@@ -1,12 +1,14 @@
 """Makes a repair look like the file around it."""
 
 import collections
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from tt_keras.frontends.c import exits, statements
 from tt_keras.frontends.c import expressions as ex
-from tt_keras.frontends.c import statements
+from tt_keras.frontends.c.flow.values import failure_test
+from tt_keras.frontends.c.mending import giving_up
 from tt_keras.frontends.c.statements import Code
-from tt_keras.trees import Tree
+from tt_keras.trees import NO_NODE, Tree
 from tt_keras.trees.matching import destinations
 
 
@@ -23,12 +25,16 @@ class Style:
             pointers = {ex.dereferenced(n) for n in code.nodes} | {
                 p for p, v in ex.assignments(code.tree) if ex.sounds_like_allocator(ex.callee(v))
             }
-            for index, node in code.each("if", "return", "declare"):
+            for index, node in code.each("if", "return", "declare", "stmt"):
                 self._count(code, index, node, pointers)
 
     def _count(self, code: Code, index: int, node: Tree, pointers: set[Tree | None]) -> None:
         votes = self._votes
-        if node.label == "declare":
+        if node.label == "stmt":
+            if (subject := ex.released(ex.expression_of(node))) and not subject.is_leaf:
+                name = ex.callee(ex.expression_of(node))
+                votes[f"guard {name}"] += 1 if _is_guarded(code, index, subject) else -1
+        elif node.label == "declare":
             votes["mixed"] += _is_late(code, index)
         elif node.label == "return":
             if node.children and ex.bare(node.children[0]).is_leaf:
@@ -48,11 +54,20 @@ class Style:
                         else "long"
                     ] += 1
 
-    def applied(self, old: Code, repaired: Tree, subjects: Iterable[Tree | None]) -> Tree:
+    def applied(self, old: Code, repaired: Tree, subjects: Sequence[Tree | None]) -> Tree:
         """Restyles what a repair has added. The null tests of some subjects may be respelled."""
         new = Code(repaired)
         kept = set(destinations(old, new).values())
         fresh = [i for i in range(new.body, len(new.nodes)) if i not in kept]
+        for index in (i for i in fresh if new.nodes[i].label == "stmt"):
+            call = ex.expression_of(new.nodes[index])
+            subject = ex.released(call)
+            is_usual = subject in subjects and self._votes[f"guard {ex.callee(call)}"] > 0
+            if subject and is_usual and not subject.is_leaf and not _is_tested(new, index, subject):
+                guard = Tree(
+                    "if", [giving_up.is_valid(subject, new.nodes[index]), new.nodes[index]]
+                )
+                return self.applied(old, new.edited({index: [guard]}), subjects)
         if self._votes["mixed"] == 0:
             for index in (
                 i for i in fresh if ex.is_a(new.nodes[i], "declare") and new.is_listed(i)
@@ -102,6 +117,18 @@ class Style:
             return Tree(ex.UNARY, ["!", subject]) if for_null else subject
         parts = [subject, Tree("==" if for_null else "!="), ex.NULL]
         return Tree(ex.BINARY, parts if spelling == "long" else parts[::-1])
+
+
+def _is_guarded(code: Code, index: int, subject: Tree) -> bool:
+    heads = (code.nodes[i].children[0] for i in code.above(index) if code.nodes[i].label == "if")
+    terms = (term for head in heads for term in ex.terms(head, "&&"))
+    return (subject, False) in (failure_test(term, True) for term in terms)
+
+
+def _is_tested(code: Code, index: int, subject: Tree) -> bool:
+    earlier = (b.subject for b in exits.bailouts(code) if code.end(b.at) <= index)
+    is_own = exits.last_holder(code, index, subject) != NO_NODE and subject in earlier
+    return is_own or _is_guarded(code, index, subject)
 
 
 def _is_late(code: Code, index: int) -> bool:

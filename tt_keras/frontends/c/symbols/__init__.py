@@ -15,6 +15,9 @@ from tt_keras.trees import Tree
 
 __all__ = ["RELEASED", "Clue", "Effect", "Symbols"]
 _MAX_DEPTH = 3
+WORD = re.compile(r"(?<![.>\w])\w+")
+_ENDS_IN_RETURN = re.compile(r"\breturn\b[^;]*;?\s*(\}\s*(while\s*\(\s*\w+\s*\))?)?;?$")
+_GUARDED_RETURN = re.compile(r"(\)|\belse)\s*return\b[^;]*;?[^;]*$|^\s*if\b")
 _ONLY_READS = re.compile(r"(?i)printf|log|debug|warn|error|trace|cmp|len$")
 
 
@@ -34,6 +37,7 @@ class Symbols:
         self._effects: dict[tuple[str, int], Effect] = {}
         self._releases: dict[tuple[str, Clue], list[Tree]] = {}
         self._member_types: dict[str, str] = {}
+        self._expansions: dict[str, set[str]] = {}
 
     def within(self, text: str) -> "Symbols":
         """Returns the table of one file, whose own definitions come first."""
@@ -67,6 +71,21 @@ class Symbols:
             outside = self._project.member_type(member) if self._project and not types else ""
             self._member_types[member] = types.pop() if len(types) == 1 else outside
         return self._member_types[member]
+
+    def expansion(self, name: str) -> set[str]:
+        """Returns the words of a macro, and of the macros in it, without the names of members."""
+        if name not in self._expansions:
+            found, fresh = set[str](), {name}
+            for _ in range(_MAX_DEPTH):
+                fresh = {w for one in fresh for w in WORD.findall(self.macro(one) or "")} - found
+                found |= fresh
+            self._expansions[name] = found
+        return self._expansions[name]
+
+    def always_returns(self, name: str) -> bool:
+        """Says whether a macro ends in a `return` that no condition guards."""
+        body = self.macro(name) or ""
+        return bool(_ENDS_IN_RETURN.search(body) and not _GUARDED_RETURN.search(body))
 
     def never_returns(self, name: str) -> bool:
         """Says whether a call ends the program."""
