@@ -1,8 +1,11 @@
-"""Repairs C in which a comment such as `/* !leak p */` marks the line of each warning."""
+"""Repairs C in which a comment such as `/* !leak p */` marks the line of each warning.
+
+The comment `// here` marks where the subject was acquired.
+"""
 
 import re
 
-from tt_keras.frontends.diagnostic import Diagnostic, Kind
+from tt_keras.frontends.diagnostic import Diagnostic, Kind, Place, Role
 from tt_keras.mending.run import Run
 
 HEADERS = "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n"
@@ -18,9 +21,13 @@ def mend(folder, source, decoder=None, others=(), headers=HEADERS):
     path.write_bytes(_MARK.sub("", text).encode())
     for name, content in dict(others).items():
         (folder / name).write_text(content)
+    lines = enumerate(text.splitlines(), 1)
+    acquired = tuple(
+        Place(str(path), n, 0, Role.ACQUIRED) for n, line in lines if "// here" in line
+    )
     run = Run([str(path)], decoder)
     run.report(
-        Diagnostic(str(path), number, 0, Kind[kind.upper()], subject, f"{kind} {subject}")
+        Diagnostic(str(path), number, 0, Kind[kind.upper()], subject, subject, related=acquired)
         for number, line in enumerate(text.splitlines(), 1)
         for kind, subject in _MARK.findall(line)
     )

@@ -345,6 +345,9 @@ def test_a_function_of_any_length_is_repaired(tmp_path):
 
 
 FALSE = [
+    ("while (n--)\nbox->all[n] = strdup(s); /* !leak */ // here\nreturn 0;", "stored where"),
+    ("if (n)\nbox->a = malloc(4); /* !leak */ // here\nelse\nbox->a = NULL;", "stored where"),
+    ("box->a = malloc(4); /* !leak box->a */ // here\nreturn 0;", "stored where"),
     ("_cleanup_free_ char *p = malloc(4);\nreturn 0; /* !leak p */", "cleanup attribute"),
     ("int mask;\nreturn n & mask; /* !uninitialised mask */", "does not show"),
     ("char *p = malloc(4);\nbox->text = p;\nreturn 0; /* !leak p */", "stored where others"),

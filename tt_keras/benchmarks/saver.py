@@ -6,23 +6,27 @@ import pathlib
 from collections.abc import Iterator
 
 from tt_keras import files
-from tt_keras.accounts import Account
 from tt_keras.decoder import TreeDecoder
 from tt_keras.frontends.diagnostic import Diagnostic, Kind, Place, Role
 from tt_keras.mending import placing
-from tt_keras.mending.run import MendedFile, Run
+from tt_keras.mending.run import Mended, Run
 from tt_keras.scoring.tables import markdown
 
 
 def results(
     folder: pathlib.Path, decoder: TreeDecoder | None
-) -> Iterator[tuple[str, Account, MendedFile | None]]:
-    """Repairs each report by itself, for the projects that the benchmark's folder holds."""
+) -> Iterator[tuple[str, bool, Mended]]:
+    """Repairs each report by itself, for the projects that the benchmark's folder holds.
+
+    It yields each report's name, whether SAVER's authors found it true, and what came of it.
+    """
+    labels = json.loads(files.read_text(folder / "benchmarks.json"))
     for project in sorted((folder / "projects").iterdir()):
-        symbols = placing.project_of([], [project])
-        for report in sorted(
-            (folder / "error-reports" / "memory-leak").glob(f"{project.name}_*.json")
-        ):
+        symbols, true = (
+            placing.project_of([], [project]),
+            labels[project.name]["MEMORY_LEAK"]["true_alarms"],
+        )
+        for report in sorted(folder.glob(f"error-reports/memory-leak/{project.name}_*.json")):
             stored = json.loads(files.read_text(report))
             source, sink = (
                 Place(str(project / stored[key]["filepath"]), stored[key]["line"], 0, Role.ACQUIRED)
@@ -30,20 +34,17 @@ def results(
             )
             run = Run([sink.path], decoder, project=symbols)
             run.report([Diagnostic(sink.path, sink.line, 0, Kind.LEAK, related=(source,))])
-            mended = run.finish()
-            yield report.stem, mended.accounts[0], next(iter(mended.files), None)
+            yield report.stem, int(report.stem.rpartition("_")[2]) in true, run.finish()
 
 
 def table(folder: pathlib.Path, decoder: TreeDecoder) -> Iterator[str]:
-    """Yields a table of the reports that are repaired, by project."""
-    counts = collections.Counter[tuple[str, str]]()
-    for system, model in (("model", decoder), ("rules", None)):
-        for name, account, _ in results(folder, model):
-            for project in (name.rpartition("_")[0], "All"):
-                counts[project, "reports"] += system == "model"
-                counts[project, system] += account.is_repaired
-    names = sorted({project for project, _ in counts}, key=lambda name: (name == "All", name))
-    rows = [
-        [name, *(str(counts[name, key]) for key in ("reports", "model", "rules"))] for name in names
-    ]
-    yield from markdown(["Project", "Reports", "Model and rules", "Rules alone"], rows)
+    """Yields a table of the true and the false reports that get a repair."""
+    rows = []
+    for system, model in (("Model and rules", decoder), ("Rules alone", None)):
+        counts = collections.Counter(
+            (is_true, mended.accounts[0].is_repaired)
+            for _, is_true, mended in results(folder, model)
+        )
+        sizes = ((counts[side, True], counts[side, False]) for side in (True, False))
+        rows.append([system, *(f"{done} of {done + left}" for done, left in sizes)])
+    yield from markdown(["System", "True reports repaired", "False reports touched"], rows)

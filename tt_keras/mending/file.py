@@ -169,8 +169,9 @@ class WarnedFile:
         rule, start = rules.BY_ID[kind], changes.core(self.text, edits[0]).start
         message = f"{rule.text} {changes.in_words(self.text, edits)}"
         headers = [
-            includes.adding(self.text, self.lines, includes.header_of(note), first_line)
-            for note in notes
+            includes.adding(self.text, self.lines, header, first_line)
+            for header in map(includes.header_of, notes)
+            if includes.is_needed(self.text, header)
         ]
         rated = [dataclasses.replace(edit, confidence=confidence) for edit in (*headers, *edits)]
         repair = Repair(

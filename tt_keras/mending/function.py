@@ -12,8 +12,8 @@ from tt_keras.frontends.c import checks, exits, first_values
 from tt_keras.frontends.c.checks import Trial, paths
 from tt_keras.frontends.c.document import Function
 from tt_keras.frontends.c.flaw import Flaw
+from tt_keras.frontends.c.flow.states import TooIntricate
 from tt_keras.frontends.c.flow.study import Study
-from tt_keras.frontends.c.flow.tracking import TooIntricate
 from tt_keras.frontends.c.mending import giving_up, locating, names, templates
 from tt_keras.frontends.c.mending.site import Declined, Site
 from tt_keras.frontends.c.mending.style import Style

@@ -11,7 +11,7 @@ from tt_keras.frontends.c import exits, library
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.failure import Convention
 from tt_keras.frontends.c.flaw import Flaw
-from tt_keras.frontends.c.flow.graph import Op
+from tt_keras.frontends.c.flow.steps import Op
 from tt_keras.frontends.c.flow.study import Study
 from tt_keras.frontends.c.flow.values import failure_test
 from tt_keras.frontends.diagnostic import Kind

@@ -3,6 +3,7 @@
 import re
 
 from tt_keras.frontends.base import Edit, Note
+from tt_keras.frontends.c import library
 from tt_keras.frontends.lines import Lines
 
 _DIRECTIVE = re.compile(r"[ \t\ufeff]*#[ \t]*(\w+)[ \t]*(\S?)")
@@ -12,6 +13,12 @@ _COMMENTS = re.compile(r"(?:\s*(?:/\*.*?\*/|//[^\r\n]*))*", re.DOTALL)
 def header_of(note: Note) -> str:
     """Returns the header that a note of the kind `include` asks for."""
     return note.message.rpartition("<")[2].removesuffix(">")
+
+
+def is_needed(text: str, header: str) -> bool:
+    """A file that calls a header's functions already gets it through another header."""
+    called = re.findall(r"(?<![\w.>])(\w+)\(", text)
+    return header not in map(library.HEADERS.get, called)
 
 
 def adding(text: str, lines: Lines, header: str, before: int) -> Edit:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from tt_keras.frontends.c.checks import extent, form, intent, outcome, paths
 from tt_keras.frontends.c.checks.form import ends_marked_fallthrough, faults, without_grouping
 from tt_keras.frontends.c.checks.trial import Trial
-from tt_keras.frontends.c.flow.tracking import TooIntricate
+from tt_keras.frontends.c.flow.states import TooIntricate
 from tt_keras.frontends.c.rereading import grouping
 
 __all__ = [

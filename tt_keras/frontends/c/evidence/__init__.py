@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 from tt_keras.frontends.c.evidence import amounts, bounds, control, lifetimes, strings
 from tt_keras.frontends.c.evidence.sign import Sign, Weight
+from tt_keras.frontends.c.flow.states import TooIntricate
 from tt_keras.frontends.c.flow.study import Study
-from tt_keras.frontends.c.flow.tracking import TooIntricate
 
 __all__ = ["FINDERS", "ON_THE_PAGE", "Sign", "Weight", "signs"]
 

@@ -7,8 +7,8 @@ from tt_keras.frontends.c import exits, library, statements
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.evidence.sign import Sign, Weight, each
 from tt_keras.frontends.c.flaw import Flaw
+from tt_keras.frontends.c.flow.states import Own
 from tt_keras.frontends.c.flow.study import Study
-from tt_keras.frontends.c.flow.tracking import Own
 from tt_keras.frontends.c.shapes import Shape, shape_of
 from tt_keras.frontends.c.statements import Code
 from tt_keras.frontends.diagnostic import Kind

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from tt_keras.frontends.c import expressions as ex
-from tt_keras.frontends.c.flow.graph import Graph, Op
+from tt_keras.frontends.c.flow.graph import Graph
+from tt_keras.frontends.c.flow.steps import Op
 from tt_keras.trees import Tree
 
 _CLOSES = re.compile(r"(?i:unlock)|va_end|LeaveCritical")

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from tt_keras.frontends.c import exits, fragments, library, statements
 from tt_keras.frontends.c import expressions as ex
-from tt_keras.frontends.c.flow.graph import MAX_DEPTH, Graph, Op
+from tt_keras.frontends.c.flow.graph import Graph
 from tt_keras.frontends.c.flow.states import TooIntricate
+from tt_keras.frontends.c.flow.steps import MAX_DEPTH, Op
 from tt_keras.frontends.c.flow.tracking import Track
 from tt_keras.frontends.c.statements import Code
 from tt_keras.frontends.c.symbols import RELEASED, Clue, Effect, Symbols

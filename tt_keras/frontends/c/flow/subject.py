@@ -5,8 +5,8 @@ import re
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c import library
 from tt_keras.frontends.c.flow import values
-from tt_keras.frontends.c.flow.graph import Op, Step
 from tt_keras.frontends.c.flow.states import OWED, Fault, Null, Own, State
+from tt_keras.frontends.c.flow.steps import Op, Step
 from tt_keras.frontends.c.statements import Code
 from tt_keras.frontends.c.symbols import Effect, Symbols
 from tt_keras.frontends.diagnostic import Kind
@@ -40,6 +40,8 @@ class Subject:
         self._code, self._place, self._symbols = code, place, symbols
         self._suspect, self._release = suspect, release
         self._owners, self._alone = ex.owners(place), frozenset([place])
+        indexed = (part for part in (place, *self._owners) if ex.is_a(part, "index"))
+        self._indices = {node for part in indexed for node in part.children[-1].walk()}
         self._unknown = Null.MAYBE if suspect == Kind.NULL else Null.UNKNOWN
         self._declarations = code.declarations.get(place.label, []) if place.is_leaf else []
         self._is_local = any("static" not in code.nodes[i].leaves() for i in self._declarations)
@@ -91,7 +93,7 @@ class Subject:
                 return self._declared(step, state)
             case Op.SET if tree == self._place:
                 return self._set(step, state)
-            case Op.SET if tree in self._owners and step.value != ex.NOTHING:
+            case Op.SET if tree in self._owners or tree in self._indices:
                 is_old = not ex.sounds_like_allocator(ex.callee(step.value))
                 return self._anew(
                     Own.LENT if is_old and self._suspect == Kind.LEAK else Own.FOREIGN
@@ -232,6 +234,8 @@ class Subject:
                 self._lose(step, state._replace(own=Own.LENT) if is_unsure else state)
             return State(Own.FOREIGN, Null.UNKNOWN, self._alone)
         may_set = effect != Effect.READS or self._symbols.function(name)
+        if may_set and state.own == Own.HELD:
+            state = state._replace(own=Own.LENT)
         is_open = state.null == Null.YES or (self._suspect == Kind.NULL and effect != Effect.READS)
         return state._replace(null=self._unknown) if may_set and is_open else state
 

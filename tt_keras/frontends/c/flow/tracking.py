@@ -11,15 +11,14 @@ from collections.abc import Iterator
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.flow import facts as known
 from tt_keras.frontends.c.flow.facts import Facts
-from tt_keras.frontends.c.flow.graph import Graph, Op, Step
-from tt_keras.frontends.c.flow.states import Exit, Fault, Null, Own, State, TooIntricate
+from tt_keras.frontends.c.flow.graph import Graph
+from tt_keras.frontends.c.flow.states import Exit, Fault, Null, State, TooIntricate
+from tt_keras.frontends.c.flow.steps import Op, Step
 from tt_keras.frontends.c.flow.subject import Subject
-from tt_keras.frontends.c.flow.values import failure_test
 from tt_keras.frontends.c.symbols import Symbols
 from tt_keras.frontends.diagnostic import Kind
 from tt_keras.trees import NO_NODE, Tree
 
-__all__ = ["Fault", "Null", "Own", "TooIntricate", "Track", "failure_test"]
 _MAX_VISITS = 100_000
 
 

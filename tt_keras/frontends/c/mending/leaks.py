@@ -65,8 +65,12 @@ def _leaks(site: Site, subject: Tree, thorough: bool) -> list[Flaw]:
         raise Declined(f"we do not know which function releases '{name}'")
     track = site.study.track(subject, Kind.LEAK, release)
     faults = track.of_kind(Kind.LEAK)
+    if site.related(Role.ACQUIRED) != NO_NODE and name not in code.declarations:
+        # The warning is about a block that is stored here, not about one that came in.
+        own = site.study.track(subject, None, release).of_kind(Kind.LEAK)
+        faults = [f for f in own if f.sure or not code.assigns(f.at, subject)]
     chosen = _reported(site, subject, faults) + [f for f in faults if thorough and f.sure]
-    if not chosen and _is_abandoned(site, subject):
+    if not chosen and site.related(Role.ACQUIRED) != site.at and _is_abandoned(site, subject):
         chosen = [Fault(Kind.LEAK, site.at, sure=False)]
     if not chosen:
         is_kept = any(way.state.own in (Own.ESCAPED, Own.GIVEN) for way in track.exits)

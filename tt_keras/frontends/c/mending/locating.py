@@ -6,7 +6,7 @@ from collections.abc import Callable
 from tt_keras.frontends.c import exits
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.flaw import Flaw
-from tt_keras.frontends.c.flow.graph import Op
+from tt_keras.frontends.c.flow.steps import Op
 from tt_keras.frontends.c.mending import leaks
 from tt_keras.frontends.c.mending.site import Declined, Site
 from tt_keras.frontends.diagnostic import Kind, Role
