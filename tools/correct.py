@@ -25,7 +25,7 @@ from absl import flags
 from tt_keras.tools import cli, model_flags
 
 from tt_keras import files, git, inputs, presets, reports
-from tt_keras.accounts import Account
+from tt_keras.accounts import SILENCED, Account
 from tt_keras.analysis import analyzers, logs
 from tt_keras.corrector import Corrector, Listing
 from tt_keras.errors import InputError
@@ -129,7 +129,8 @@ def main(named: list[str]) -> int:
         _note(summary)
     # A warning about a file that exists, and that the user has left out, is none of this check's.
     remains = any(not os.path.exists(a.warning.path) for a in unplaced)
-    edited = remains or any(r.correction.edits or r.correction.accounts for r in kept)
+    remains |= any(a.reason != SILENCED for r in kept for a in r.correction.accounts)
+    edited = remains or any(report.correction.edits for report in kept)
     return cli.BAD_INPUT if errors else cli.FOUND_EDITS if FLAGS.check and edited else cli.DONE
 
 
@@ -224,7 +225,7 @@ def _verified(paths: list[str], found: Iterable[reports.FileReport]) -> list[rep
         for path in paths:
             copy.check_inside(path)
         floor = FLAGS.min_confidence or 0.0
-        return trials.verified(list(found), copy, FLAGS.candidates, floor, _note)
+        return trials.verified(list(found), copy, FLAGS.candidates, floor, _note, FLAGS.strict)
 
 
 def _show(

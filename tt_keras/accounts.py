@@ -8,6 +8,9 @@ from typing import Any
 from tt_keras.frontends.diagnostic import Diagnostic
 
 
+SILENCED = "a comment silences it"
+
+
 class Outcome(enum.StrEnum):
     """The four ends that a warning can come to."""
 

@@ -272,6 +272,48 @@ out:
     free(text); /* !uninitialised text */
 }
 """,
+    "null pointer in a copy of a new block": """
+char *upper(const char *text)
+{
+    char *copy = strdup(text); // here
++    if (copy == NULL)
++        return NULL;
+    for (char *p = copy; *p; p++) /* !null p */
+        *p &= 95;
+    return copy;
+}
+void mixed(void) { puts(""); int later = 0; }
+""",
+    "leak of an owner whose members are filled": """
+struct box *make(const char *label)
+{
+    struct box *box = malloc(sizeof *box);
+    if (!box)
+        return NULL;
+    box->label = strdup(label);
+    if (!*label) {
++        free(box->label);
++        free(box);
+        return NULL; /* !leak box */
+    }
+    return box;
+}
+""",
+    "leak by a jump out of the variable's scope": """
+int run(int count)
+{
+    while (count--) {
+        char *text = strdup("a");
+        if (count == 3) {
++            free(text);
+            goto out;
+        }
+        free(text);
+    }
+out:
+    return 0; /* !leak text */
+}
+""",
     "two flaws in one function": """
 int shout(const char *word)
 {
@@ -345,6 +387,10 @@ def test_a_function_of_any_length_is_repaired(tmp_path):
 
 
 FALSE = [
+    ("char *p = malloc(4);\nkeep(box, p);\nif (n)\nreturn 1; /* !leak p */\nreturn 0;", "stored"),
+    ("n = box->size; /* !null box */\nassert(box && n);\nreturn 0;", "assertion"),
+    ("if (!box)\nsyntax_error(1);\nreturn box->size; /* !null box */", "syntax_error returns"),
+    ("if (n)\nreturn ERR_NO_SUCH_USER;\nreturn box->size; /* !null box */", "wrong cause"),
     ("while (n--)\nbox->all[n] = strdup(s); /* !leak */ // here\nreturn 0;", "stored where"),
     ("if (n)\nbox->a = malloc(4); /* !leak */ // here\nelse\nbox->a = NULL;", "stored where"),
     ("box->a = malloc(4); /* !leak box->a */ // here\nreturn 0;", "stored where"),

@@ -341,11 +341,11 @@ def test_a_failure_on_a_file_without_any_candidate_fails_strict(verify):
     assert "b.c:1: in the end, the command exited with status 1" in result.err
 
 
-def test_files_past_the_bound_are_said_not_to_be_run(verify):
+@pytest.mark.parametrize(("flags", "runs"), [([], 2), (["--strict"], 3)])
+def test_files_past_the_bound_are_run_only_under_strict(verify, flags, runs):
     texts = dict.fromkeys(["a.c", "b.c", "c.c"], "int x;\n")
-    _, calls, result = verify("true", texts, "--candidates=2", "--strict")
-    assert (len(calls), result.status) == (2, 2)
-    assert "c.c:1: the command was not run on this file" in result.err
+    _, calls, result = verify("true", texts, "--candidates=2", *flags)
+    assert (len(calls), result.status) == (runs, 0)
 
 
 def test_one_run_of_make_answers_for_every_file(verify, command, tmp_path):

@@ -24,7 +24,7 @@ class Note(NamedTuple):
         line: Counted from 1.
         kind: `unparsable` for a whole text, `skipped` for a part, or `include`. After
             `--verify`, `dropped` for a repair that breaks the command, and `unverified` for one
-            that it fails with and without.
+            that it fails with and without, or for a file on which it still fails.
         message: One line.
     """
 

@@ -92,8 +92,6 @@ class WarnedFile:
             Declined: With the reason.
         """
         function = self._checked(seen)
-        if self._silence.covers([seen.line, function.line, function.line + 1], seen.kind):
-            raise Declined("a comment silences it")
         if function.file.cpp:
             raise Declined(
                 "it is in C++, whose destructors and references our flow check cannot follow"
@@ -127,6 +125,13 @@ class WarnedFile:
         ):
             raise Declined(f"it is stale: its line is in {function.name}, not in {seen.function}")
         return function
+
+    def silences(self, warning: Diagnostic) -> bool:
+        """Says whether a comment on a warning's line, or on its function's first, silences it."""
+        function = self.function_at(warning.line) if "tt-correct" in self.text else None
+        return self._silence.covers(
+            [warning.line, *([function.line] if function else [])], warning.kind
+        )
 
     def is_passed_in(self, warning: Diagnostic) -> bool:
         """Says whether a warning is about a parameter, whose value another function acquired."""

@@ -243,9 +243,8 @@ class Mending:
         if key in task.banned:
             raise Rejected(task.doubt)
         new = Study(candidate.tree, old.symbols)
-        if reason := checks.objection(
-            Trial(old, new, flaw, function.file.text, function.spans, added)
-        ):
+        trial = Trial(old, new, flaw, function.file.text, function.spans, added)
+        if reason := checks.objection(trial) or self._style().objection(old.code, new.code):
             raise Rejected(reason)
         self._now = _Version(new, patch, min(self.confidence, candidate.confidence))
         said = changes.in_words(function.file.text, added or patch.edits).removesuffix(".")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tt_keras import files
-from tt_keras.accounts import Account, Outcome
+from tt_keras.accounts import SILENCED, Account, Outcome
 from tt_keras.analysis.analyzers import Analysis, Analyzer
 from tt_keras.decoder import TreeDecoder
 from tt_keras.decoding.results import Hypothesis
@@ -181,6 +181,8 @@ class Run:
 
     def _place(self, warning: Diagnostic) -> None:
         home, reasons = self._file(warning.path), []
+        if home and home.silences(warning):
+            return home.settled.append(Account(warning, Outcome.DECLINED, SILENCED))
         is_passed_in = home is not None and warning.kind == Kind.NULL and home.is_passed_in(warning)
         for seen in placing.sightings(warning, is_passed_in) if warning.kind != Kind.OTHER else ():
             try:

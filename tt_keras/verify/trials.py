@@ -21,6 +21,7 @@ def verified(
     count: int,
     floor: float = 0.0,
     tell: Callable[[str], None] = lambda _: None,
+    every_file: bool = False,
 ) -> list[FileReport]:
     """Returns the reports with only the repairs that the command accepts.
 
@@ -29,7 +30,7 @@ def verified(
     warnings and adds none. Where it passes, a finding is kept if it still does. Each trial
     includes the repairs kept before it.
 
-    A file that the command fails on in the end, or was not run on, gets an `unverified` note.
+    A file that the command fails on in the end gets an `unverified` note.
     The warnings that a dropped finding would have repaired count as declined.
 
     Args:
@@ -38,6 +39,7 @@ def verified(
         count: The most repairs to try against a failure, and files without a finding to run on.
         floor: No repair below this confidence is tried.
         tell: Gets a line on each failure of the original.
+        every_file: In the end, run the command on all files without a finding, however many.
     """
     trials = _Trials(reports, scratch, tell)
     candidates = [
@@ -74,10 +76,7 @@ def verified(
             trials.drop(file, finding, "unverified", "the command fails with it and without it")
         elif problem := trials.attempt([(file, _choosing(finding, finding.repair, PASSES))]):
             trials.drop(file, finding, "dropped", f"with it, the command {problem}")
-    trials.note_failures([file for file in range(len(reports)) if file not in beyond])
-    advice = f"Name fewer files, or raise --candidates to {len(quiet)}."
-    for file in beyond:
-        trials.note(file, 1, f"the command was not run on this file. {advice}")
+    trials.note_failures([file for file in range(len(reports)) if every_file or file not in beyond])
     return trials.results()
 
 

@@ -139,6 +139,13 @@ def callee(node: Tree) -> str:
     return name.label if name.is_leaf else "?"
 
 
+def passed_on(result: Tree) -> Tree:
+    """Like `bare`, and takes the `status` out of a macro such as `THROW(status)` that traces it."""
+    result = bare(result)
+    is_traced = re.fullmatch(r"[A-Z_]*(THROW|TRACE|RET(URN)?|LOG)[A-Z_]*", callee(result))
+    return bare(result.children[1]) if is_traced and len(result.children) == 2 else result
+
+
 def calls(node: Tree) -> Iterator[Tree]:
     """Yields every call in a tree."""
     return (part for part in node.walk() if is_a(part, "call"))

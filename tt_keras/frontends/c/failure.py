@@ -11,6 +11,10 @@ from tt_keras.trees import Tree
 _FAILS = re.compile(
     r"(?i:err|fail|no_?mem|inval|memory|oom|bad|fatal|abort)|^E[A-Z0-9]{2,}$|_E[A-Z]{3,}$"
 )
+_ANY_FAILURE = re.compile(
+    r"(?i)(^|_)(err(or)?|fail(ed|ure)?|fatal|internal|eof|false|gene(ral|ric)|\w*resources?)$"
+)
+_INVALID = re.compile(r"(?i)inval|arg|param|null|fault|nodev|noent|not_?found")
 _SUCCEEDS = re.compile(r"(?i)success|(^|_)ok(ay)?$|no_?err|_none$|_good$")
 _SIGNED = re.compile(r"(signed )?(int|long( long)?|ssize_t|off_t|int(32|64)_t)")
 
@@ -72,6 +76,22 @@ class Convention:
             or self._code.tree.children[0].label == "main"
         )
         return is_used and value != self._last and not self._zero_fails() and not self._negatives()
+
+    def suits(self, value: Tree, of_memory: bool) -> bool:
+        """Says whether an error's name does not speak of another cause than a null pointer's."""
+        value = ex.bare(value)
+        if not ex.is_constant(value) or ex.number(value) is not None or self.is_pointer:
+            return True
+        name = value.leaves()[-1]
+        if exits.speaks_of_memory(value):
+            return of_memory
+        alike = [
+            b for b in exits.bailouts(self._code) if ex.sounds_like_allocator(b.origin) == of_memory
+        ]
+        is_usual = any(name in action.leaves() for bailout in alike for action in bailout.actions)
+        return is_usual or bool(
+            _ANY_FAILURE.search(name) or (_INVALID.search(name) and not of_memory)
+        )
 
     def failures(self) -> list[Tree]:
         """Lists the values with which it could give up, likeliest first."""

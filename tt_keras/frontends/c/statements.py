@@ -96,7 +96,7 @@ class Code(FlatTree):
     @functools.cached_property
     def results(self) -> list[Tree]:
         """What its `return`s give, in order, without brackets and casts."""
-        return [ex.bare(value) for _, node in self.each("return") for value in node.children]
+        return [ex.passed_on(value) for _, node in self.each("return") for value in node.children]
 
     def each(self, *labels: str) -> Iterator[tuple[int, Tree]]:
         """Yields the statements with these labels, after their positions."""

@@ -21,6 +21,7 @@ _TOKENS = {
     Kind.ASSIGNMENT: ("", "=="),
     Kind.FALLTHROUGH: ("", ""),
 }
+_MAX_CALLS = 5
 _CLEANS_ITSELF = re.compile(r"__attribute__\W+_*cleanup|_cleanup_|g_auto|__do_|(?i:auto_?free)")
 
 
@@ -77,6 +78,8 @@ def adds_only_what_is_needed(trial: Trial) -> str:
         return _odd_token(trial, flaw.kind)
     calls, stores, jumps = trial.difference(_calls)[1], trial.difference(_stores)[1], trial.jumps[1]
     may_leave = flaw.kind in (Kind.NULL, Kind.REALLOC)
+    if len(calls) > _MAX_CALLS:
+        return f"it takes {len(calls)} releases, which call for a shared clean-up"
     for call in calls:
         if not _is_needed(trial, call, may_leave):
             return f"it adds a call of {ex.callee(call)}"

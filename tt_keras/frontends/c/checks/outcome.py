@@ -99,6 +99,10 @@ def failure_is_reported(trial: Trial) -> str:
             is_neutral = not _allocates(trial, flaw) and _is_neutral(trial.old, way.value)
             if not (is_neutral or convention.is_failure(way.value)):
                 return "it does not tell the caller of the failure"
+            if jump in trial.fresh and not convention.suits(
+                way.value, flaw.kind == Kind.REALLOC or _allocates(trial, flaw)
+            ):
+                return f"'{ex.text(way.value)}' would name the wrong cause"
     return ""
 
 

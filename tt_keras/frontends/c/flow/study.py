@@ -119,7 +119,12 @@ class Study:
             }
             is_in_scope = all(code.declaration_of(name, at) != NO_NODE for name in others)
             is_other = ex.callee(template) != code.tree.children[0].label
-            if is_in_scope and is_other and not self.symbols.is_private(ex.callee(template)):
+            if (
+                is_in_scope
+                and is_other
+                and self._fits(template, subject, at)
+                and not self.symbols.is_private(ex.callee(template))
+            ):
                 return statements.statement(
                     template.transform(lambda n: subject if n == RELEASED else n)
                 )
@@ -153,6 +158,29 @@ class Study:
                 yield Tree("call", ["free", RELEASED])
         elif kind == "char *" and (not origin or re.search("(?i)dup|printf|alloc", origin)):
             yield from symbols.releases("char", Clue.TYPE)[:1]
+
+    def _fits(self, template: Tree, subject: Tree, at: int) -> bool:
+        """A release that we can read must take the subject's type, and must release it."""
+        code, given = self.symbols.function(ex.callee(template)), template.children[1:]
+        if code is None or RELEASED not in given or len(code.parameters) != len(given):
+            return True
+        position = given.index(RELEASED)
+        kinds = (
+            self.type_of(subject, at),
+            fragments.type_of(code, code.parameters[position], code.body),
+        )
+        # A typedef may be another name for the same type, and mostly differs only at its ends.
+        ours, theirs = (
+            re.sub(r"(?i)^(const|struct|unsigned|_|\s)+|(_[ts]|ptr|\W)+$", "", kind)
+            for kind in kinds
+        )
+        is_same = (
+            not {"", "void"}.isdisjoint([ours, theirs])
+            or ours == theirs
+            or "*" not in kinds[0]
+            or "*" not in kinds[1]
+        )
+        return is_same and self._does_release(template, RELEASED)
 
     def _takes(self, call: Tree, kind: str) -> bool:
         code = self.symbols.function(ex.callee(call))

@@ -60,7 +60,8 @@ class Subject:
             return state
         code, call = self._code, state.via
         test = call if code.nodes[call].label == "if" else next(code.following(call), call)
-        is_about_it = code.nodes[test].label == "if" and code.holds(test, step.at)
+        is_asked = test == call or any(code.mentions(test, place) for place, _ in code.stores(call))
+        is_about_it = is_asked and code.nodes[test].label == "if" and code.holds(test, step.at)
         return state if is_about_it else state._replace(own=Own.ESCAPED, via=NO_NODE)
 
     def tested(self, condition: Tree, holds: bool, state: State) -> State | None:

@@ -133,5 +133,5 @@ class Track:
 
 
 def _result(step: Step, state: State, facts: Facts) -> Tree:
-    value = ex.bare(step.tree)
+    value = ex.passed_on(step.tree)
     return ex.NULL if value in state.names and state.null == Null.YES else facts.get(value, value)

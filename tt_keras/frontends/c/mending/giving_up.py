@@ -76,21 +76,28 @@ def completed(old: Study, new: Study, flaw: Flaw) -> Tree:
     return new.code.edited(changes)
 
 
+def held_members(old: Study, new: Study, at: int, owner: Tree) -> list[Tree]:
+    """Returns the releases of the members that hold something at a way out, the latest first."""
+    return [
+        release
+        for member, release in reversed(old.resources.items())
+        if owner in ex.owners(member)
+        and any(s.own in OWED for s in _states(new, at, member, release))
+    ]
+
+
+def _states(study: Study, at: int, subject: Tree, release: Tree) -> list[State]:
+    return [way.state for way in study.track(subject, None, release).exits if way.at == at]
+
+
 def _owed(old: Study, new: Study, at: int) -> Iterator[Tree]:
     """Yields the releases that a way out needs, of the latest resource first."""
-    resources = list(reversed(old.resources.items()))
-
-    def states(subject: Tree, release: Tree) -> list[State]:
-        return [way.state for way in new.track(subject, None, release).exits if way.at == at]
-
-    for subject, release in resources:
+    for subject, release in reversed(old.resources.items()):
         if all(fault.at != at for fault in new.track(subject, None, release).of_kind(Kind.LEAK)):
             continue
         name = ex.callee(ex.expression_of(release))
         # A plain `free` does not take the members along.
-        for member, its in resources if name.lower().endswith("free") else ():
-            if subject in ex.owners(member) and any(s.own in OWED for s in states(member, its)):
-                yield its
-        may_be_null = any(state.null != Null.NO for state in states(subject, release))
+        yield from held_members(old, new, at, subject) if name.lower().endswith("free") else ()
+        may_be_null = any(state.null != Null.NO for state in _states(new, at, subject, release))
         is_safe = name == "free" or not may_be_null or not old.guards(release)
         yield release if is_safe else Tree("if", [is_valid(subject, release), release])

@@ -80,12 +80,21 @@ def _leaks(site: Site, subject: Tree, thorough: bool) -> list[Flaw]:
     # Where other paths to the same exit owe nothing, the repair belongs before the jump.
     shared = {way.at for way in track.exits if way.state.own in _NOT_OWED}
     places = [
-        f.via if f.via != NO_NODE and (f.via == site.at or f.at in shared) else f.at for f in chosen
+        f.via
+        if f.via != NO_NODE
+        and (f.via == site.at or f.at in shared or _is_out_of_scope(code, subject, f.at))
+        else f.at
+        for f in chosen
     ]
     return [
         Flaw(Kind.LEAK, at, subject, exits.last_holder(code, at, subject), release)
         for at in dict.fromkeys(places)
     ]
+
+
+def _is_out_of_scope(code: statements.Code, subject: Tree, at: int) -> bool:
+    name = ex.root(subject)
+    return name in code.declarations and code.declaration_of(name, at) == NO_NODE
 
 
 def _reported(site: Site, subject: Tree, faults: list[Fault]) -> list[Fault]:

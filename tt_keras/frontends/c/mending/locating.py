@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable
 
-from tt_keras.frontends.c import exits
+from tt_keras.frontends.c import exits, statements
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.flaw import Flaw
+from tt_keras.frontends.c.flow import values
 from tt_keras.frontends.c.flow.steps import Op
 from tt_keras.frontends.c.mending import leaks
 from tt_keras.frontends.c.mending.site import Declined, Site
@@ -13,6 +14,7 @@ from tt_keras.frontends.diagnostic import Kind, Role
 from tt_keras.trees import NO_NODE, Tree
 
 _AFTER_RELEASE = (Kind.USE_AFTER_FREE, Kind.DOUBLE_FREE, Kind.BAD_FREE)
+_REPORTS = re.compile(r"(?i)err(or)?$|fail|usage|bail|quit|oom")
 _INTEGER = re.compile(r"(\w+ )*(int|long|char|short|\w*size_t|u?int\d+_t)")
 
 
@@ -76,6 +78,18 @@ def _null(site: Site, habits: Callable[[], exits.Habits]) -> Flaw:
     else:
         subject, at = _subject(site, site.filled(acquired)), site.at
         source = exits.last_assignment(code, at, subject)
+        for first in site.filled(acquired)[:1] if acquired < at else ():
+            # A copy of a new block is null only if that is, and is best tested there.
+            is_copy = (
+                subject.label in study.graph.relatives(first)
+                and exits.origin(code, source, subject) == ""
+            )
+            if (
+                first != subject
+                and is_copy
+                and values.allocates(exits.origin(code, acquired, first))
+            ):
+                subject, source, at = first, acquired, len(code.nodes)
     name, faults = ex.text(subject), study.track(subject, Kind.NULL).of_kind(Kind.NULL)
     tests = (step for step in study.graph.steps if step.op == Op.TEST and step.at <= at)
     tested = max((t.at for t in tests if (ex.null_test(t.tree) or [None])[0] == subject), default=0)
@@ -88,10 +102,41 @@ def _null(site: Site, habits: Callable[[], exits.Habits]) -> Flaw:
         raise Declined(f"it looks false: '{name}' is no pointer")
     if not found:
         raise Declined(f"it looks false: '{name}' is tested or set on every path there")
+    _unless_handled(site, subject, source)
     origin = exits.origin(code, source, subject)
     if study.symbols.never_null(origin) and not study.track(subject).of_kind(Kind.NULL):
         raise Declined(f"it looks false: {origin} does not return NULL")
     return Flaw(Kind.NULL, found[0].at, subject, source, habits().failure(code, origin))
+
+
+def _unless_handled(site: Site, subject: Tree, source: int) -> None:
+    """Declines a null pointer that the author has thought of, in a way that analyzers miss."""
+    code, name = site.code, ex.text(subject)
+    for index, node in code.each("stmt", "if"):
+        call = ex.expression_of(
+            statements.contents(node.children[1])[-1]
+            if node.label == "if" and statements.contents(node.children[1])
+            else node
+        )
+        is_asserted = (
+            "assert" in ex.callee(call).lower() and node.label == "stmt" and call.children[1:]
+        )
+        if (
+            index > source
+            and is_asserted
+            and (subject, False) in map(ex.null_test, ex.terms(call.children[1], "&&"))
+        ):
+            raise Declined(f"an assertion says that '{name}' is not null")
+        is_test = node.label == "if" and ex.null_test(node.children[0]) == (subject, True)
+        if (
+            is_test
+            and source <= index < site.at
+            and _REPORTS.search(ex.callee(call))
+            and code.holds(code.parents[index], site.at)
+        ):
+            raise Declined(
+                f"'{name}' is tested, and we cannot tell whether {ex.callee(call)} returns"
+            )
 
 
 def _uninitialised(site: Site) -> Flaw:

@@ -11,6 +11,8 @@ from tt_keras.frontends.c.statements import Code
 from tt_keras.trees import NO_NODE, Tree
 from tt_keras.trees.matching import destinations
 
+_FEW = 10
+
 
 class Style:
     """How some functions spell a null test, and where they put braces, brackets and declarations.
@@ -36,6 +38,7 @@ class Style:
                 votes[f"guard {name}"] += 1 if _is_guarded(code, index, subject) else -1
         elif node.label == "declare":
             votes["mixed"] += _is_late(code, index)
+            votes["declarations"] += 1
         elif node.label == "return":
             if node.children and ex.bare(node.children[0]).is_leaf:
                 votes["brackets"] += 1 if node.children[0].label == "paren" else -1
@@ -53,6 +56,18 @@ class Style:
                         if term.children[0] == ex.NULL
                         else "long"
                     ] += 1
+
+    def objection(self, old: Code, new: Code) -> str:
+        """A file that never declares after a statement may be built as C89."""
+        before, after = (
+            sum(_is_late(code, i) for i, _ in code.each("declare")) for code in (old, new)
+        )
+        is_first = (
+            after > before == self._votes["mixed"] == 0 and self._votes["declarations"] > _FEW
+        )
+        return (
+            "it puts a statement before a declaration, as the file never does" if is_first else ""
+        )
 
     def applied(self, old: Code, repaired: Tree, subjects: Sequence[Tree | None]) -> Tree:
         """Restyles what a repair has added. The null tests of some subjects may be respelled."""

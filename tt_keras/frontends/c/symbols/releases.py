@@ -23,7 +23,7 @@ class Clue(enum.Enum):
     """How a name leads to a variable: the text before the name and after it, with one group."""
 
     RESULT = r"([\w.>-]+)\s*=\s*(?:\([\w\s*]+\)\s*)?$", r"\s*\("
-    OUTPUT = "", r"\s*\([^;&]{0,200}&([\w.>-]+)\s*[,)]"
+    OUTPUT = "", r"\s*\([^;&]{0,200}&([\w.>-]+)\s*[,)](?![^;]{0,200}&\w)"
     TYPE = "", r"[\s*]+(\w+)\s*[;=,)]"
     MEMBER = r"(\w[\w.>-]*(?:->|\.))$", r"\s*\)"
 

@@ -24,6 +24,8 @@ def released(study: Study, flaw: Flaw, subject: Tree) -> Iterator[Tree]:
                 yield code.edited({flaw.at: [kept, new, Tree("return", [result])]})
         else:
             yield code.edited({flaw.at: [new, node]})
+    if members := giving_up.held_members(study, study, flaw.at, subject):
+        yield code.edited({flaw.at: [*members, release, node]})
     # Where paths meet before the exit, the release belongs on the branch that acquired it.
     block = code.parents[flaw.source] if flaw.source != NO_NODE else code.body
     if code.nodes[block].label == "block" and not code.holds(block, flaw.at):
