@@ -40,7 +40,7 @@ def objection(old, new, kind, at):
         (("", "free(p); free(s);", ""), "adds a call of free"),
         (("", "exit(0);", ""), "adds a call of exit"),
         (("", "p = NULL;", ""), "could still leak 'p'"),
-        (("", "if (*s) free(p);", ""), "adds the test"),
+        (("", "if (*s) free(p);", ""), "adds a test of"),
     ],
 )
 def test_a_leak_must_be_released_once_and_after_its_last_use(parts, reason):

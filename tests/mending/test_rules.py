@@ -314,6 +314,90 @@ out:
     return 0; /* !leak text */
 }
 """,
+    "null test in a function that returns negative errnos": """
+int store(struct box *box, int size)
+{
+    if (size < 0)
+        return -EINVAL;
+    box->text = malloc(size);
++    if (box->text == NULL)
++        return -ENOMEM;
+    box->text[0] = 0; /* !null box->text */
+    return 0;
+}
+int uses_errno(void) { return strlen("") ? errno : ENOMEM; }
+""",
+    "null test with the status that the enum has for it": """
+enum status { ST_OK, ST_INVAL, ST_NOMEM };
+enum status store(struct box *box, int size)
+{
+    if (size < 0)
+        return ST_INVAL;
+    box->text = malloc(size);
++    if (box->text == NULL)
++        return ST_NOMEM;
+    box->text[0] = 0; /* !null box->text */
+    return ST_OK;
+}
+""",
+    "null test among the declarations of C89": """
+int sum(int count)
+{
+    int *all = malloc(count);
+    int i;
++    if (all == NULL)
++        return -1;
+    all[0] = i = 1; /* !null all */
+    free(all);
+    return i;
+}
+""",
+    "leak where errno is returned": """
+int probe(const char *path)
+{
+    FILE *in = fopen(path, "r");
++    int ret;
+    if (!in)
+        return -1;
+-    return -errno; /* !leak in */
++    ret = -errno;
++    fclose(in);
++    return ret;
+}
+""",
+    "null test between a step in and a step out": """
+int enter(struct walk *walk)
+{
+    char *name;
+    walk->depth++;
+    name = strdup("a");
++    if (name == NULL) {
++        walk->depth--;
++        return -1;
++    }
+    name[0] = 0; /* !null name */
+    free(name);
+    walk->depth--;
+    return 0;
+}
+""",
+    "lost pointer that also mends the null use after it": """
+int *range(int count)
+{
+    int *all = NULL;
+    for (int i = 0; i < count; i++) {
+-        all = realloc(all, i + 1); /* !realloc all */
++        int *tmp = realloc(all, i + 1);
++        if (tmp == NULL) {
++            free(all);
++            return NULL;
++        }
++        all = tmp;
+        all[i] = i; /* !null all */
+    }
+    return all;
+}
+""",
     "two flaws in one function": """
 int shout(const char *word)
 {
@@ -387,6 +471,19 @@ def test_a_function_of_any_length_is_repaired(tmp_path):
 
 
 FALSE = [
+    ("char *k = peek();\nif (n)\nreturn 1; /* !leak k */\nk = strdup(k);\nfree(k);", "looks false"),
+    ("const char *k = getenv(s);\nreturn 1; /* !leak k */", "releases 'k'"),
+    ("const struct box *k = box_find();\nreturn 1; /* !leak k */", "constant data"),
+    ("char *p = s;\nif (n)\np = strdup(s);\nputs(p);\nreturn 0; /* !leak p */", "not always"),
+    ("FILE *in = stdin;\nif (n)\nin = fopen(s, s);\nreturn 0; /* !leak in */", "no repair passes"),
+    ("char *p = strdup(s);\nreturn putenv(p); /* !leak p */", "stored where"),
+    ("char *p = strdup(s);\nreturn (long)p | 1; /* !leak p */", "returned"),
+    ("FILE *in = fdopen(n, s);\nreturn 0; /* !leak in */", "caller's descriptor"),
+    ("if (!box)\nputs(box->text); /* !null box */\nreturn 0;", "always null"),
+    (
+        "int least;\nwhile (n--)\nif (s[n] < least) /* !uninitialised least */\nleast = s[n];",
+        "not show",
+    ),
     ("char *p = malloc(4);\nkeep(box, p);\nif (n)\nreturn 1; /* !leak p */\nreturn 0;", "stored"),
     ("n = box->size; /* !null box */\nassert(box && n);\nreturn 0;", "assertion"),
     ("if (!box)\nsyntax_error(1);\nreturn box->size; /* !null box */", "syntax_error returns"),
@@ -416,6 +513,10 @@ static void keep(struct box *box, char *text)
 {
     box->text = text;
 }
+static void box_free(struct box *box)
+{
+    free(box);
+}
 static void die_now(void)
 {
     exit(1);
@@ -432,6 +533,51 @@ static void *must(size_t size)
 
 @pytest.mark.parametrize(("body", "reason"), FALSE)
 def test_a_false_or_stale_warning_is_declined_with_its_reason(body, reason, tmp_path):
-    _, [account] = mend(tmp_path, f"{CONTEXT}int f(struct box *box, int n)\n{{\n{body}\n}}\n")
+    _, [account] = mend(
+        tmp_path, f"{CONTEXT}int f(struct box *box, int n, char *s)\n{{\n{body}\n}}\n"
+    )
     assert account.outcome == "declined"
     assert reason in account.reason
+
+
+def test_a_null_test_must_not_lose_the_list_that_its_loop_has_built(tmp_path):
+    source = """struct node *chain(int n)
+{
+    struct node *head = NULL;
+    while (n--) {
+        struct node *one = malloc(sizeof *one);
+        one->next = head; /* !null one */
+        head = one;
+    }
+    return head;
+}
+"""
+    assert "earlier rounds" in mend(tmp_path, source)[1][0].reason
+
+
+def test_a_repair_follows_the_gnu_style(tmp_path):
+    before, after = versions("""
+int
+peek (const char *path)
+{
+  FILE *in = fopen (path, "r");
+  if (in == NULL)
+    {
+      perror (path);
+      return -1;
+    }
+  if (fgetc (in) < 0)
+-    return -2; /* !leak in */
++    {
++      fclose (in);
++      return -2;
++    }
+  return fclose (in);
+}
+""")
+    assert mend(tmp_path, before, headers="")[0] == after
+
+
+def test_a_child_process_gets_no_way_back_into_its_parent(tmp_path):
+    body = "if (!fork()) {\nchar *p = strdup(s);\n*p = 0; /* !null p */\n_exit(1);\n}\nreturn 0;"
+    assert "child" in mend(tmp_path, f"int f(char *s)\n{{\n{body}\n}}\n")[1][0].reason

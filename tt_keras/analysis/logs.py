@@ -10,7 +10,7 @@ from typing import Any
 from tt_keras import files
 from tt_keras.analysis import compilers, sanitizers, sarif, valgrind
 from tt_keras.errors import InputError
-from tt_keras.frontends.diagnostic import Diagnostic, Kind, Role
+from tt_keras.frontends.diagnostic import NOWHERE, Diagnostic, Kind, Role
 
 MAX_BYTES = 128 * 2**20
 # No tool's warning is longer, and some patterns take time with the square of a line's length.
@@ -61,7 +61,7 @@ def parse(text: str, name: str = "log", folder: str = ".") -> list[Diagnostic]:
     documents, rest = _split(text.removeprefix("\ufeff"), name)
     found = [warning for each in documents for warning in sarif.read(each, name, bases)]
     found += in_text(rest, bases)
-    if not found and not documents:
+    if not documents and all(warning.path == NOWHERE for warning in found):
         raise InputError(f"{name}: no warning that we can read. {_advice(rest)}")
     return _distinct(found)
 
@@ -111,7 +111,7 @@ def _split(text: str, name: str) -> tuple[list[Any], str]:
             document, end = json.JSONDecoder().raw_decode(text, first)
         except json.JSONDecodeError as error:
             place = f"{name}:{error.lineno}:{error.colno}"
-            raise InputError(f"{place}: not valid JSON: {error.msg}") from None
+            raise InputError(f"{place}: not valid JSON: {error.msg.removesuffix(' at')}") from None
         except (RecursionError, ValueError):
             raise InputError(f"{name}: its JSON nests too deeply or has a huge number") from None
         documents.append(document)
@@ -157,4 +157,4 @@ def _identity(warning: Diagnostic, kind: Kind) -> Hashable:
         return (*place, warning.subject)
     # Two nameless leaks at one brace, or through one allocating wrapper, differ in their origins.
     origins = tuple(p for p in warning.related if p.role in (Role.ACQUIRED, Role.CALLER))
-    return (*place, warning.message if kind is Kind.OTHER else origins)
+    return (*place, warning.message if kind is Kind.OTHER or not warning.line else origins)

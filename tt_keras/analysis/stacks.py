@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from tt_keras.analysis import kinds
-from tt_keras.frontends.diagnostic import Diagnostic, Kind, Place, Role
+from tt_keras.frontends.diagnostic import NOWHERE, Diagnostic, Kind, Place, Role
 
 _RUNTIME_FUNCTION = re.compile(
     r"_+(?:interceptor_|[almt]san|sanitizer|libc_|GI_|IO_|dl_|nl_|vg[rw]|start$)|operator (?:new|d)"
@@ -71,11 +71,16 @@ class Report:
         self.stacks[-1][1].append(frame)
 
     def finish(self) -> Diagnostic | None:
-        """Returns the warning, or None if the first stack has none of the program's lines."""
+        """Returns the warning, at `NOWHERE` if its stack has none of the program's lines."""
         frames = self.stacks[0][1]
         depth = next((depth for depth, frame in enumerate(frames) if frame.is_own), None)
+        message = "".join(filter(str.isprintable, self.message))
         if depth is None:
-            return None
+            return (
+                Diagnostic(NOWHERE, 0, 0, self.kind, "", message, self.tool, self.check)
+                if frames
+                else None
+            )
         is_copy = any(kinds.UNBOUNDED_CALL.search(frame.function) for frame in frames[:depth])
         related = [
             frame.place._replace(role=role)
@@ -87,7 +92,7 @@ class Report:
         return Diagnostic(
             *frames[depth].place[:3],
             kind=Kind.UNBOUNDED if self.kind is Kind.BOUNDS and is_copy else self.kind,
-            message="".join(filter(str.isprintable, self.message)),
+            message=message,
             tool=self.tool,
             check=self.check,
             related=tuple(related[1:]),

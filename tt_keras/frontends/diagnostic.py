@@ -5,6 +5,10 @@ import enum
 from typing import NamedTuple
 
 
+# The path of a report from a running program whose stack names no line of its source.
+NOWHERE = "(no source line)"
+
+
 class Kind(enum.StrEnum):
     """What a warning is about. Each value is the id of the rule that its repair has."""
 

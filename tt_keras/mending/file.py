@@ -19,7 +19,7 @@ from tt_keras.frontends.c.symbols import Symbols
 from tt_keras.frontends.diagnostic import Diagnostic, Role
 from tt_keras.frontends.lines import Lines
 from tt_keras.frontends.silence import Silence
-from tt_keras.mending.function import Mending, Task
+from tt_keras.mending.function import MENDED_TOO, Mending, Task
 from tt_keras.trees import Vocabulary
 
 # So many of a file's smaller functions show its style and its habits well enough.
@@ -154,10 +154,23 @@ class WarnedFile:
             accounts.append(
                 Account(task.warning, outcome, task.reason, mending.function.name, task.author)
             )
+        accounts = [self._with_side_effects(account) for account in accounts]
         accounts.sort(key=lambda account: (account.warning.line, account.warning.column))
         mended = [m for _, m in sorted(self.mendings.items()) if m.patch.edits]
         findings = [self._finding(mending, mended[0].function.line) for mending in mended]
         return Correction.of(self.text, findings, self.notes, accounts=accounts)
+
+    def _with_side_effects(self, account: Account) -> Account:
+        """A repair may also rid its function of a warning that we had declined."""
+        warning = account.warning
+        if account.is_repaired or warning not in self.rechecked or warning.path != self.path:
+            return account
+        tasks = ((m, t) for m, t in self.tasks() if t.repairs and warning.line in m.lines)
+        found = (
+            Account(warning, Outcome.RECHECKED, MENDED_TOO, m.function.name, t.author)
+            for m, t in tasks
+        )
+        return next(found, account)
 
     def old_line(self, edits: list[Edit], line: int) -> int:
         """Returns the line of this text from which a line of the edited one stems."""

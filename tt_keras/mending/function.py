@@ -22,6 +22,7 @@ from tt_keras.frontends.diagnostic import Diagnostic, Kind
 from tt_keras.trees import NO_NODE, Tree
 
 MODEL, RULE, BOTH = "model", "rule", "model and rule"
+MENDED_TOO = "another repair of the function mends it too"
 # Below this, a candidate of the model's comes after those of the rules.
 _BEFORE_RULES = 0.1
 # Where the code cannot confirm a bound, a size or a first value, the model must be this sure.
@@ -160,7 +161,7 @@ class Mending:
             if not paths.flaw_is_gone(so_far):
                 twin = next((t for t in self.tasks if t.repairs and t is not task), task)
                 task.repairs, task.author = task.repairs or [()], task.author or twin.author
-                task.reason = task.reason or "another repair of the function mends it too"
+                task.reason = task.reason or MENDED_TOO
                 return
             if flaw.at not in so_far.moved:
                 raise Declined("another repair has rewritten its statement")

@@ -49,6 +49,10 @@ class Places:
         longest = [path for path, length in found.items() if length == max(found.values())]
         return longest[0] if len(longest) == 1 else None
 
+    def count_named(self, logged: str) -> int:
+        """Counts the files with the same last name as a log's path."""
+        return len(self._by_name.get(os.path.basename(logged), []))
+
     def resolved(self, warning: Diagnostic) -> Diagnostic:
         """Names a warning's files as they are named here, where they are among these."""
         related = tuple(p._replace(path=self.find(p.path) or p.path) for p in warning.related)

@@ -32,6 +32,7 @@ def confirms(
     """
     repaired = [(mending, task) for mending, task in file.tasks() if task.repairs]
     as_before = functools.partial(_as_before, file, file.correction().edits)
+    now = [as_before(warning) for analysis in after for warning in analysis.warnings]
     if problem := next((analysis.problem for analysis in after if analysis.problem), ""):
         line = re.search(rf"{re.escape(file.path)}:(\d+)", problem)
         at_fault = (
@@ -40,10 +41,11 @@ def confirms(
         blamed = [(pair, f"with our repair, {problem}") for pair in at_fault or repaired]
         round_ = round_ if at_fault else ROUNDS
     else:
-        now = [as_before(warning) for analysis in after for warning in analysis.warnings]
         blamed = list(_blamed(file, repaired, before, now))
     if not blamed:
         file.rechecked = {task.warning for _, task in repaired if task.warning in before}
+        left = {_key(file, warning) for warning in now}
+        file.rechecked |= {warning for warning in before if _key(file, warning) not in left}
         return True
     for (mending, task), reason in {id(pair[1]): (pair, why) for pair, why in blamed}.values():
         if round_ < RETRIES:
@@ -76,6 +78,11 @@ def _as_before(file: WarnedFile, edits: list[Edit], warning: Diagnostic) -> Diag
     return dataclasses.replace(warning, line=file.old_line(edits, warning.line), related=related)
 
 
+def _key(file: WarnedFile, warning: Diagnostic) -> tuple[object, ...]:
+    function = file.function_at(warning.line) if warning.path == file.path else None
+    return warning.path, function and function.line, warning.tool, warning.check
+
+
 def _blamed(
     file: WarnedFile,
     repaired: Sequence[Pair],
@@ -84,9 +91,7 @@ def _blamed(
 ) -> Iterator[tuple[Pair, str]]:
     """Counts each check's warnings in each function, since lines and names may both change."""
 
-    def key(warning: Diagnostic) -> tuple[object, ...]:
-        function = file.function_at(warning.line) if warning.path == file.path else None
-        return warning.path, function and function.line, warning.tool, warning.check
+    key = functools.partial(_key, file)
 
     mended = {task.warning for _, task in repaired}
     left = [warning for warning in before if warning not in mended]

@@ -17,7 +17,7 @@ from tt_keras.frontends.base import Note
 from tt_keras.frontends.c.mending.site import Declined
 from tt_keras.frontends.c.symbols import Symbols
 from tt_keras.frontends.clang.build import Build
-from tt_keras.frontends.diagnostic import Diagnostic, Kind
+from tt_keras.frontends.diagnostic import NOWHERE, Diagnostic, Kind
 from tt_keras.mending import placing, recheck
 from tt_keras.mending.analyzing import analyzed
 from tt_keras.mending.file import WarnedFile
@@ -197,8 +197,12 @@ class Run:
         return None
 
     def _why_unread(self, path: str) -> str:
+        if path == NOWHERE:
+            return "its stack shows no source: try -g, and ASAN_OPTIONS=fast_unwind_on_malloc=0"
         if path in self._places:
             return "its file cannot be read"
+        if not os.path.exists(path) and self._places.count_named(path) > 1:
+            return "its file's name fits several files here, so name just one folder"
         is_there = os.path.exists(path)
         return "its file is not among the named ones" if is_there else "its file was not found"
 

@@ -16,6 +16,8 @@ _ANY_FAILURE = re.compile(
 )
 _INVALID = re.compile(r"(?i)inval|arg|param|null|fault|nodev|noent|not_?found")
 _SUCCEEDS = re.compile(r"(?i)success|(^|_)ok(ay)?$|no_?err|_none$|_good$")
+_ERRNO = re.compile("E(?!OF|XIT|RR)[A-Z2]{2,}")
+_MEMORY_ENDINGS = "NOMEM ENOMEM NO_MEM NO_MEMORY NOMEMORY OUT_OF_MEMORY MEMORY OOM".split()
 _SIGNED = re.compile(r"(signed )?(int|long( long)?|ssize_t|off_t|int(32|64)_t)")
 
 
@@ -40,6 +42,8 @@ class Convention:
         self._on_null = [
             ex.bare(v) for a in last_actions if a.label == "return" for v in a.children
         ]
+        self._symbols = study.symbols
+        self._errnos = [c for c in self._constants if _ERRNO.fullmatch(c.leaves()[-1])]
         self._habit = (
             ex.bare(habit.children[0])
             if habit and habit.label == "return" and habit.children
@@ -59,10 +63,14 @@ class Convention:
             return number == 0 or (value in self._on_null and number is None)
         if not ex.is_constant(value):
             return False
+        if number is None and not self._is_of_its_family(value):
+            return False
         if number is None:
             return bool(_FAILS.search(value.leaves()[-1])) or value in self._on_null
         if number == 0:
             return self._zero_fails()
+        if number < 0 and self._errnos and value not in self._constants:
+            return False
         if number < 0:
             is_known = any((ex.number(c) or 0) < 0 or ex.is_a(c, ex.UNARY) for c in self._constants)
             return is_known or (
@@ -71,7 +79,7 @@ class Convention:
                 and not self._uses_names()
             )
         is_used = (
-            value in self._constants
+            (value in self._constants and any(map(ex.is_null, self._constants)))
             or value == self._habit
             or self._code.tree.children[0].label == "main"
         )
@@ -83,8 +91,8 @@ class Convention:
         if not ex.is_constant(value) or ex.number(value) is not None or self.is_pointer:
             return True
         name = value.leaves()[-1]
-        if exits.speaks_of_memory(value):
-            return of_memory
+        if exits.speaks_of_memory(value) or (of_memory and self._out_of_memory()):
+            return of_memory and exits.speaks_of_memory(value)
         alike = [
             b for b in exits.bailouts(self._code) if ex.sounds_like_allocator(b.origin) == of_memory
         ]
@@ -95,7 +103,7 @@ class Convention:
 
     def failures(self) -> list[Tree]:
         """Lists the values with which it could give up, likeliest first."""
-        names = [c for c in self._constants if exits.speaks_of_memory(c)]
+        names = self._out_of_memory()
         plain = (
             [ex.NULL]
             if self.is_pointer
@@ -113,6 +121,37 @@ class Convention:
     def successes(self) -> list[Tree]:
         """Lists the constants that it returns otherwise."""
         return [value for value in dict.fromkeys(self._constants) if not self.is_failure(value)]
+
+    def _out_of_memory(self) -> list[Tree]:
+        """Returns the names for a failed allocation in the family of its own errors."""
+        own = [c for c in self._constants if exits.speaks_of_memory(c)]
+        enomem = [
+            c.transform(lambda n: Tree("ENOMEM") if n.label.isupper() else n)
+            for c in self._errnos[:1]
+        ]
+        stems = {
+            c.label[: end.end()]
+            for c in self._constants
+            if c.is_leaf
+            for end in re.finditer("_", c.label)
+        }
+        names = (
+            stem + ending
+            for stem in sorted(stems, key=lambda stem: (-len(stem), stem))
+            for ending in _MEMORY_ENDINGS
+        )
+        return own or enomem or [Tree(name) for name in names if self._symbols.has(name)][:1]
+
+    def _is_of_its_family(self, value: Tree) -> bool:
+        """A name must be like the function's other ones, in its sign and in how it starts."""
+        known = [*self._constants, *filter(None, [self._habit])]
+
+        def family(constant: Tree) -> tuple[bool, str]:
+            name = constant.leaves()[-1]
+            return constant.is_leaf, "errno" if _ERRNO.fullmatch(name) else name.partition("_")[0]
+
+        is_exit = value.label == "EXIT_FAILURE" and self._code.tree.children[0].label == "main"
+        return family(value) in map(family, known) or is_exit
 
     def _negatives(self) -> bool:
         return any((ex.number(c) or 0) < 0 or ex.is_a(c, ex.UNARY) for c in self._constants)

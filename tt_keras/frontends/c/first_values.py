@@ -115,23 +115,28 @@ class _Variable:
                 [ex.ZERO] * (counts_up or "++" in self._steps),
                 counts_up and (self._is_returned or all(map(ex.is_null, self._assigned))),
             )
-        if self._is_returned:
-            return self._status(constants)
-        if is_flag:
-            return Fitting([Tree("1" if ex.is_null(self._assigned[0]) else "0")], sure=False)
         tests = [
             s.tree
             for s in self._study.graph.steps
             if s.op == Op.TEST and any(s.at == f.at for f in self._faults)
         ]
+        sides = ([*map(ex.bare, ex.operands(test, "<", ">", "<=", ">=") or ())] for test in tests)
+        if any(self._name in pair and not {*pair}.isdisjoint(self._assigned) for pair in sides):
+            # A running least or greatest starts at a limit that we cannot know.
+            return Fitting([])
+        if (
+            self._is_returned
+            and all(value.label in self._code.declarations for value in self._assigned)
+            and not self._is_addressed
+        ):
+            # Zero is an index like any other, and cannot say that nothing was found.
+            return Fitting([_MINUS_ONE] * (self._type in ("int", "long", "ssize_t")), sure=False)
+        if self._is_returned:
+            return self._status(constants)
+        if is_flag:
+            return Fitting([Tree("1" if ex.is_null(self._assigned[0]) else "0")], sure=False)
         if any(_is_sign_test(test, self._name) for test in tests):
             return Fitting([_MINUS_ONE, ex.ZERO], sure=False)
-        if any(
-            self._name in map(ex.bare, ex.operands(test, "<", ">", "<=", ">=") or ())
-            for test in tests
-        ):
-            # A running least or greatest starts at a limit that we cannot know.
-            return Fitting([ex.ZERO], sure=False)
         zero = Tree("false") if "bool" in self._type else ex.ZERO
         reads = [self._code.nodes[fault.at] for fault in self._faults if fault.sure]
         return Fitting([zero], sure=all(ex.released(ex.expression_of(read)) for read in reads))

@@ -1,6 +1,7 @@
 """Lays out a corrected function body as tokens, in the style of the body that it replaces."""
 
 import collections
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -20,6 +21,8 @@ _STATEMENTS = frozenset(
 )
 _DIRECTIVE = re.compile(r"#\s*\w|preproc_(if|el|def$|call|function|include)")
 _CONTROL_BLOCK = re.compile(r"\b(?:if|for|while) ?\([^\r\n]{0,200}\)[ \t]*([\r\n]\s*)?\{")
+_BRACE_BELOW = re.compile(r"^( *)(?:if|for|while) ?\(.{0,200}\)\r?\n( *)\{", re.MULTILINE)
+_CALL = re.compile(r"^[ \t]+(?!(?:if|for|while|switch|return)\b)\w+( ?)\(", re.MULTILINE)
 _NEAR_LINES = 300
 _NO_SPACE_BEFORE = frozenset(",;)]")
 _NO_SPACE_AFTER = frozenset("([")
@@ -148,7 +151,10 @@ class Layout:
     ) -> _Place:
         """Places a part of a node other than its first."""
         item, previous = parts[number].item, parts[number - 1].item
-        inline = outer._replace(spaced=parts[number].spaced, starts_line=False)
+        is_spaced = parts[number].spaced or (
+            node.label == "call" and item == "(" and self._spaces_calls
+        )
+        inline = outer._replace(spaced=is_spaced, starts_line=False)
         level = outer._replace(starts_line=True)
         deeper = level._replace(indent=outer.indent + self._unit)
         child = node.children[item] if isinstance(item, int) else None
@@ -177,7 +183,7 @@ class Layout:
         if child is None or previous not in (")", "else", "do", ":") or not is_statement:
             return inline
         if child.label == "block":
-            return level if self._braces_start_lines else inline
+            return (deeper if self._is_gnu else level) if self._braces_start_lines else inline
         if previous == "else" and child.label == "if":
             return inline
         return level if node.label == "label" else deeper
@@ -224,6 +230,20 @@ class Layout:
 
     def _braces_nearby(self) -> list[bool]:
         """Says for each block of an `if` or a loop in the lines around whether it starts a line."""
+        return [bool(found[1]) for found in _CONTROL_BLOCK.finditer(self._nearby)]
+
+    @functools.cached_property
+    def _nearby(self) -> str:
         numbers = range(max(1, self._line(0) - _NEAR_LINES), self._line(0) + _NEAR_LINES)
-        text = "".join(map(self._lines.text, numbers))
-        return [bool(found[1]) for found in _CONTROL_BLOCK.finditer(text)]
+        return "".join(map(self._lines.text, numbers))
+
+    @functools.cached_property
+    def _is_gnu(self) -> bool:
+        """Whether a brace that starts a line is indented further than its `if`."""
+        votes = [len(found[2]) > len(found[1]) for found in _BRACE_BELOW.finditer(self._nearby)]
+        return 2 * sum(votes) > len(votes)
+
+    @functools.cached_property
+    def _spaces_calls(self) -> bool:
+        votes = [bool(found[1]) for found in _CALL.finditer(self._nearby)]
+        return 2 * sum(votes) > len(votes)

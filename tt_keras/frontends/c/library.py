@@ -48,7 +48,7 @@ _ALSO_FROM = {
 
 _ACQUIRED_FOR = {
     "free": """aligned_alloc asprintf calloc malloc posix_memalign realloc reallocarray realpath
-        strdup strndup vasprintf wcsdup""",
+        strdup strndup vasprintf wcsdup getline getdelim""",
     "fclose": "fdopen fmemopen fopen open_memstream tmpfile",
     "pclose": "popen",
     "closedir": "fdopendir opendir",
@@ -76,7 +76,12 @@ NEED_POINTERS = SEARCHES - {"strtok", "strtok_r"} | frozenset(
 _FROM_POSIX = """access asprintf bind bzero chdir connect fchmod fcntl fstat fsync ftruncate
     getdelim getline getsockopt ioctl listen lseek lstat mkdir open opendir pread pwrite read
     readdir recv send setsockopt stat strlcat strlcpy syslog unlink warn warnx write""".split()
-KEEP_NOTHING = NEED_POINTERS.union(HEADERS, _FROM_POSIX) - {"atexit", "setbuf", "setvbuf", "signal"}
+KEEP = frozenset(
+    "atexit openlog pthread_create pthread_setspecific putenv setbuf setvbuf signal".split()
+)
+# These give a new block through an argument, unless their result is negative.
+FILLS = frozenset(["asprintf", "vasprintf"])
+KEEP_NOTHING = NEED_POINTERS.union(HEADERS, _FROM_POSIX) - KEEP
 
 # Where each function has its format.
 FORMATS = {"printf": 0, "fprintf": 1, "sprintf": 1, "syslog": 1, "dprintf": 1, "snprintf": 2}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from tt_keras.frontends.c.checks import extent, form, intent, outcome, paths
+from tt_keras.frontends.c.checks import cleanup, extent, form, intent, null_tests, outcome, paths
 from tt_keras.frontends.c.checks.form import ends_marked_fallthrough, faults, without_grouping
 from tt_keras.frontends.c.checks.trial import Trial
 from tt_keras.frontends.c.flow.states import TooIntricate
@@ -37,14 +37,21 @@ CHECKS: list[Check] = [
     paths.jumps_outward,
     paths.holds_in_every_configuration,
     paths.flaw_is_gone,
-    outcome.failure_ends_the_work,
-    outcome.outputs_are_still_set,
-    outcome.failure_is_reported,
-    outcome.cleans_up_like_its_neighbours,
-    outcome.success_is_kept,
+    null_tests.is_not_foregone,
+    null_tests.failure_ends_the_work,
+    null_tests.outputs_are_still_set,
+    null_tests.can_say_so,
+    null_tests.failure_is_reported,
+    null_tests.success_is_kept,
+    cleanup.cleans_up_like_its_neighbours,
+    cleanup.keeps_what_was_built,
+    cleanup.stays_in_its_process,
+    cleanup.keeps_errno,
+    cleanup.leaves_no_empty_branch,
     outcome.result_is_unchanged,
     outcome.first_value_fits,
     paths.no_new_fault,
+    paths.releases_only_its_own,
     paths.no_lock_is_left,
 ]
 

@@ -97,7 +97,8 @@ def adds_only_what_is_needed(trial: Trial) -> str:
             place == flaw.subject or (may_leave and place.label == "errno")
         )
         is_first = flaw.kind == Kind.UNINITIALISED and place == flaw.subject
-        if not (is_copy or is_reset or is_first or (place in results and jumps)):
+        is_undoing = may_leave and store in _stores(trial.old.code) and Tree("--") in store.children
+        if not (is_undoing or is_copy or is_reset or is_first or (place in results and jumps)):
             return f"it adds '{ex.text(store)}'"
     if fresh and flaw.kind not in (Kind.LEAK, Kind.USE_AFTER_FREE, Kind.REALLOC):
         return f"it adds the variable '{min(fresh)}'"
@@ -111,7 +112,7 @@ def adds_only_what_is_needed(trial: Trial) -> str:
             or (tested == flaw.subject and flaw.kind == Kind.NULL)
             or fresh & {*term.leaves()}
         ):
-            return f"it adds the test '{ex.text(term)}'"
+            return f"it adds a test of '{ex.text(term)}' that the warning does not call for"
     return ""
 
 

@@ -7,7 +7,7 @@ from tt_keras.frontends.c import statements
 from tt_keras.frontends.c.checks.trial import Trial
 from tt_keras.frontends.c.flaw import Flaw
 from tt_keras.frontends.c.flow import locks
-from tt_keras.frontends.c.flow.states import Fault, Own
+from tt_keras.frontends.c.flow.states import OWED, Fault, Own
 from tt_keras.frontends.c.flow.study import Study
 from tt_keras.frontends.diagnostic import Kind
 from tt_keras.trees import NO_NODE, Tree
@@ -69,6 +69,10 @@ def flaw_is_gone(trial: Trial) -> str:
     if is_there or not is_less or old.tree == new.tree:
         harm = _HARM[flaw.kind].format(ex.text(flaw.subject or ex.NOTHING))
         return f"the function could still {harm}"
+    parts = (part for part in trial.new.subjects if flaw.subject in ex.owners(part))
+    for part in parts if flaw.kind == Kind.USE_AFTER_FREE else ():
+        if trial.new.track(part).of_kind(Kind.USE_AFTER_FREE):
+            return f"the function could still {_HARM[flaw.kind].format(ex.text(part))}"
     return ""
 
 
@@ -106,7 +110,7 @@ def no_new_fault(trial: Trial) -> str:
                 continue
             if len(after.of_kind(kind)) > len(before.of_kind(kind)):
                 return f"the function would then {harm.format(ex.text(subject))}"
-    return _unowned_release(trial, resources)
+    return ""
 
 
 def _at_stake(trial: Trial) -> list[Tree]:
@@ -146,19 +150,25 @@ def _may_leak(trial: Trial, subject: Tree) -> bool:
     return subject.label in trial.old.code.declarations or not subject.is_leaf
 
 
-def _unowned_release(trial: Trial, resources: dict[Tree, Tree]) -> str:
-    """A release that a new exit adds must have something to release."""
+def releases_only_its_own(trial: Trial) -> str:
+    """A new release gets, on every path, either nothing or something that the function holds."""
     flaw, code = trial.flaw, trial.new.code
     if not flaw or flaw.kind not in (Kind.NULL, Kind.LEAK):
         return ""
-    for call in trial.difference(lambda c: ex.calls(c.tree))[1]:
+    resources = {**trial.new.resources, **trial.old.resources}
+    for call in trial.difference(lambda version: ex.calls(version.tree))[1]:
         subject = ex.released(call) or ex.NOTHING
-        if subject not in resources or (subject == flaw.subject and flaw.kind == Kind.LEAK):
+        if subject == flaw.subject and flaw.kind == Kind.LEAK:
+            track = trial.new.track(subject, Kind.LEAK, flaw.hint)
+        elif subject in resources:
+            track = trial.new.track(subject, None, resources[subject])
+        else:
             continue
-        owned = trial.new.track(subject, None, resources[subject]).released
         places = [i for i in trial.fresh if ex.expression_of(code.nodes[i]) == call]
-        if not any(own in (Own.HELD, Own.LENT) for at, own in owned if at in places):
-            return f"it releases '{ex.text(subject)}', which holds nothing of this function's there"
+        owners = {own for at, own in track.released if at in places}
+        is_borrowed = subject.is_leaf and not owners.isdisjoint([Own.FOREIGN, Own.STATIC])
+        if is_borrowed or owners.isdisjoint(OWED):
+            return f"it releases '{ex.text(subject)}', which is not always this function's there"
     return ""
 
 

@@ -50,6 +50,11 @@ class Trial:
         """The keywords of the jumps that the repair removes, and of those that it adds."""
         return self.difference(lambda code: (Tree(node.label) for _, node in code.each(*JUMPS)))
 
+    @functools.cached_property
+    def new_jumps(self) -> list[int]:
+        """The positions of the jumps among the new statements."""
+        return [index for index in self.fresh if self.new.code.nodes[index].label in JUMPS]
+
     def difference(self, listed: Callable[[Code], Iterable[Tree]]) -> tuple[list[Tree], list[Tree]]:
         """Returns what the repair removes from a list, and what it adds."""
         old, new = (collections.Counter(listed(study.code)) for study in (self.old, self.new))

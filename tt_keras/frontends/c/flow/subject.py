@@ -1,9 +1,10 @@
 """What each step of a function does to one subject."""
 
+import functools
 import re
 
+from tt_keras.frontends.c import exits, library
 from tt_keras.frontends.c import expressions as ex
-from tt_keras.frontends.c import library
 from tt_keras.frontends.c.flow import values
 from tt_keras.frontends.c.flow.states import OWED, Fault, Null, Own, State
 from tt_keras.frontends.c.flow.steps import Op, Step
@@ -14,6 +15,7 @@ from tt_keras.trees import NO_NODE, Tree
 
 _PLAIN_FREE = re.compile(r"(?i)\w{0,7}free")
 _LINKS = re.compile(r"(?i)add|insert|append|push|link|queue")
+_ENLISTS = re.compile(r"(?i)(^|_)(add|append|attach|enqueue|insert|push|reg|register)(_|$)")
 _RESETS = re.compile(r"=\s*(NULL|0)\b")
 
 
@@ -30,6 +32,7 @@ class Subject:
     Attributes:
         faults: What has gone wrong in the steps so far.
         released: Each statement that has released it, with whose it was until then.
+        used: Each statement that has used it, with whether it was null.
     """
 
     def __init__(
@@ -37,21 +40,28 @@ class Subject:
     ) -> None:
         self.faults: set[Fault] = set()
         self.released: set[tuple[int, Own]] = set()
+        self.used: set[tuple[int, Null]] = set()
         self._code, self._place, self._symbols = code, place, symbols
         self._suspect, self._release = suspect, release
         self._owners, self._alone = ex.owners(place), frozenset([place])
         indexed = (part for part in (place, *self._owners) if ex.is_a(part, "index"))
         self._indices = {node for part in indexed for node in part.children[-1].walk()}
+        # A variable that is allocated in one place may well be borrowed in another.
+        results = [ex.callee(value) for other, value in ex.assignments(code.tree) if other == place]
+        self._takes_any_result = bool(release) and not any(map(values.allocates, results))
+        self._is_filled = any(results)
         self._unknown = Null.MAYBE if suspect == Kind.NULL else Null.UNKNOWN
         self._declarations = code.declarations.get(place.label, []) if place.is_leaf else []
         self._is_local = any("static" not in code.nodes[i].leaves() for i in self._declarations)
 
+    @functools.cached_property
+    def _bailouts(self) -> list[exits.Bailout]:
+        return list(exits.bailouts(self._code))
+
     def first(self) -> State:
         """Returns its state on entry. What leaks without being filled here must have come in."""
-        is_filled = any(
-            p == self._place and ex.callee(v) for p, v in ex.assignments(self._code.tree)
-        )
-        comes_held = self._suspect == Kind.LEAK and (self._owners or not is_filled)
+
+        comes_held = self._suspect == Kind.LEAK and (self._owners or not self._is_filled)
         return self._anew(Own.LENT if comes_held else Own.FOREIGN)
 
     def arriving(self, step: Step, state: State) -> State:
@@ -67,6 +77,12 @@ class Subject:
     def tested(self, condition: Tree, holds: bool, state: State) -> State | None:
         """Returns its state after one outcome of a test, or None if that cannot happen."""
         place, is_null = values.failure_test(condition, holds)
+        if (
+            place
+            and ex.callee(place) in library.FILLS
+            and self._place in map(ex.addressed, place.children)
+        ):
+            return self._anew(Own.FOREIGN) if is_null else state._replace(own=Own.HELD)
         if place not in state.names:
             return state
         if state.null == (Null.NO if is_null else Null.YES):
@@ -158,10 +174,15 @@ class Subject:
             return self._nulled(state, self._alone)
         if values.is_static(value, self._code):
             return State(Own.STATIC, Null.NO, self._alone)
-        if self._suspect == Kind.LEAK and value.is_leaf and value.label in variables:
-            return State(Own.LENT, self._unknown, names | {value})
+        if value.is_leaf and value.label in variables:
+            # A variable that is allocated elsewhere in the function only borrows a parameter.
+            is_borrowed = value.label in self._code.parameters and self._is_filled
+            if self._suspect == Kind.LEAK and not is_borrowed:
+                return State(Own.LENT, self._unknown, names | {value})
+            if any(b.subject == value and b.at < step.at for b in self._bailouts):
+                return State(Own.FOREIGN, Null.NO, names)
         origins = values.origins(value)
-        is_known = self._release or all(map(values.allocates, origins))
+        is_known = self._takes_any_result or all(map(values.allocates, origins))
         own = (
             Own.HELD
             if all(origins) and is_known and not library.SEARCHES & origins
@@ -223,6 +244,8 @@ class Subject:
             return state._replace(is_moved=True, null=Null.UNKNOWN)
         if name.startswith("strto"):
             return State(Own.FOREIGN, Null.NO, self._alone)
+        if name in ("getline", "getdelim"):
+            return State(Own.HELD, Null.UNKNOWN, self._alone)
         is_new = (self._release or name in library.RELEASERS) and state.own != Own.ESCAPED
         return self._anew(Own.LENT if is_new else Own.FOREIGN)
 
@@ -233,7 +256,8 @@ class Subject:
             if _PLAIN_FREE.fullmatch(name) or self._suspect == Kind.LEAK:
                 is_unsure = name != "free" and state.own == Own.HELD
                 self._lose(step, state._replace(own=Own.LENT) if is_unsure else state)
-            return State(Own.FOREIGN, Null.UNKNOWN, self._alone)
+            is_gone = state.own == Own.RELEASED
+            return state if is_gone else State(Own.FOREIGN, Null.UNKNOWN, self._alone)
         may_set = effect != Effect.READS or self._symbols.function(name)
         if may_set and state.own == Own.HELD:
             state = state._replace(own=Own.LENT)
@@ -244,20 +268,28 @@ class Subject:
         name = ex.callee(step.tree)
         if state.own not in (Own.HELD, Own.LENT) or effect == Effect.READS:
             return state
-        if "realloc" in name or name in ("fdopen", "fdopendir") or effect == Effect.KEEPS:
+        if name in library.KEEP:
+            return state._replace(own=Own.ESCAPED)
+        is_kept = effect == Effect.KEEPS or (not name.isupper() and _ENLISTS.search(name))
+        if (
+            "realloc" in name
+            or name in ("fdopen", "fdopendir")
+            or (is_kept and effect != Effect.MAY_RELEASE)
+        ):
             return state._replace(own=Own.GIVEN, via=step.at)
         is_taken = effect == Effect.MAY_RELEASE or (name.isupper() and _LINKS.search(name))
         return state._replace(own=Own.ESCAPED if is_taken else Own.LENT)
 
     def _released(self, step: Step, state: State, position: int) -> State:
         call, name = step.tree, ex.callee(step.tree)
-        self.released.add((step.at, state.own))
+
         is_direct = not ex.addressed(call.children[position + 1])
         may_be_null = state.null in (Null.YES, Null.MAYBE)
         if is_direct and may_be_null and self._symbols.needs_pointer(call, position):
             self._fault(Kind.NULL, step)
         if state.null == Null.YES:
             return state
+        self.released.add((step.at, state.own))
         is_inside = state.is_moved and ex.bare(call.children[position + 1]) == self._place
         if state.own == Own.RELEASED:
             self._fault(Kind.DOUBLE_FREE, step)
@@ -268,6 +300,7 @@ class Subject:
         return state._replace(own=Own.RELEASED, via=NO_NODE)
 
     def _used(self, step: Step, state: State, must_point: bool) -> State | None:
+        self.used.add((step.at, state.null))
         if state.own == Own.RELEASED:
             self._fault(Kind.USE_AFTER_FREE, step)
         if state.null in (Null.YES, Null.MAYBE) and (must_point or self._suspect == Kind.NULL):

@@ -37,6 +37,7 @@ class Track:
         faults: What can go wrong.
         exits: The ways out.
         released: Each statement that releases it, with whose it was until then.
+        used: Each statement that uses it, with whether it is null.
 
     Raises:
         TooIntricate: The subject has too many states.
@@ -61,6 +62,7 @@ class Track:
             if through in (NO_NODE, step.at) or state.is_watched
         ]
         self.faults, self.released = self._subject.faults, self._subject.released
+        self.used = self._subject.used
 
     def of_kind(self, kind: Kind) -> list[Fault]:
         """Returns the faults of one kind, in the order of the text."""

@@ -9,6 +9,7 @@ import re
 from tt_keras.frontends.c import exits, statements
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.flaw import Flaw
+from tt_keras.frontends.c.flow import values
 from tt_keras.frontends.c.flow.states import Fault, Own
 from tt_keras.frontends.c.mending.site import Declined, Site
 from tt_keras.frontends.diagnostic import Kind, Role
@@ -63,6 +64,14 @@ def _leaks(site: Site, subject: Tree, thorough: bool) -> list[Flaw]:
     release = site.study.release_of(subject, site.at) or _standard_release(site, subject)
     if release is None:
         raise Declined(f"we do not know which function releases '{name}'")
+    source = exits.last_holder(code, site.at, subject)
+    call = ex.bare(code.assigns(source, subject) or ex.NOTHING) if source != NO_NODE else ex.NOTHING
+    if ex.callee(call) in ("fdopen", "fdopendir") and call.children[1].label in code.parameters:
+        raise Declined(f"closing '{name}' would close the caller's descriptor too")
+    kind = site.study.type_of(subject, site.at)
+    is_owned = values.allocates(ex.callee(call)) or subject in map(ex.released, ex.calls(code.tree))
+    if kind.startswith("const") and not is_owned:
+        raise Declined(f"'{name}' points to constant data, which is seldom ours to release")
     track = site.study.track(subject, Kind.LEAK, release)
     faults = track.of_kind(Kind.LEAK)
     if site.related(Role.ACQUIRED) != NO_NODE and name not in code.declarations:
@@ -76,7 +85,9 @@ def _leaks(site: Site, subject: Tree, thorough: bool) -> list[Flaw]:
         is_kept = any(way.state.own in (Own.ESCAPED, Own.GIVEN) for way in track.exits)
         is_kept |= not subject.is_leaf or name not in code.declarations
         fate = "is stored where others can reach it" if is_kept else "is released, returned or null"
-        raise Declined(f"it looks false: on the paths there, '{name}' {fate}")
+        is_observed = any(tool in site.warning.tool.lower() for tool in ("sanitizer", "valgrind"))
+        verdict = "it may be lost in another function" if is_observed else "it looks false"
+        raise Declined(f"{verdict}: on the paths that we see, '{name}' {fate}")
     # Where other paths to the same exit owe nothing, the repair belongs before the jump.
     shared = {way.at for way in track.exits if way.state.own in _NOT_OWED}
     places = [

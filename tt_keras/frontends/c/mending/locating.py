@@ -7,6 +7,7 @@ from tt_keras.frontends.c import exits, statements
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.flaw import Flaw
 from tt_keras.frontends.c.flow import values
+from tt_keras.frontends.c.flow.states import Null
 from tt_keras.frontends.c.flow.steps import Op
 from tt_keras.frontends.c.mending import leaks
 from tt_keras.frontends.c.mending.site import Declined, Site
@@ -103,6 +104,11 @@ def _null(site: Site, habits: Callable[[], exits.Habits]) -> Flaw:
     if not found:
         raise Declined(f"it looks false: '{name}' is tested or set on every path there")
     _unless_handled(site, subject, source)
+    is_always = {null for index, null in study.track(subject).used if index == found[0].at} == {
+        Null.YES
+    }
+    if is_always and not code.constant_condition(source):
+        raise Declined(f"'{name}' is always null there, and only its author knows what was meant")
     origin = exits.origin(code, source, subject)
     if study.symbols.never_null(origin) and not study.track(subject).of_kind(Kind.NULL):
         raise Declined(f"it looks false: {origin} does not return NULL")

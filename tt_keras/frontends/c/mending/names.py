@@ -4,8 +4,10 @@ import itertools
 
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c import syntax
+from tt_keras.frontends.c.failure import Convention
 from tt_keras.frontends.c.flaw import Flaw
 from tt_keras.frontends.c.flow.study import Study
+from tt_keras.frontends.diagnostic import Kind
 from tt_keras.trees import NO_NODE, Tree
 
 
@@ -41,4 +43,7 @@ def renamed(study: Study, repaired: Tree) -> Tree:
 def from_project(study: Study, flaw: Flaw) -> set[str]:
     """Returns the names from elsewhere in the project that a repair may bring into its file."""
     releases = [flaw.hint, *study.resources.values()]
-    return {name for release in releases if release for name in release.leaves()}
+    statuses = (
+        Convention(study, flaw.hint).failures() if flaw.kind in (Kind.NULL, Kind.REALLOC) else []
+    )
+    return {name for tree in (*releases, *statuses) if tree for name in tree.leaves()}

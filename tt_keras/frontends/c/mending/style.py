@@ -11,8 +11,6 @@ from tt_keras.frontends.c.statements import Code
 from tt_keras.trees import NO_NODE, Tree
 from tt_keras.trees.matching import destinations
 
-_FEW = 10
-
 
 class Style:
     """How some functions spell a null test, and where they put braces, brackets and declarations.
@@ -24,6 +22,9 @@ class Style:
     def __init__(self, functions: Iterable[Code]) -> None:
         self._votes = collections.Counter[str]()
         for code in functions:
+            self._votes["mixed"] += any(
+                ex.is_a(n.children[0], "declare") for _, n in code.each("for")
+            )
             pointers = {ex.dereferenced(n) for n in code.nodes} | {
                 p for p, v in ex.assignments(code.tree) if ex.sounds_like_allocator(ex.callee(v))
             }
@@ -38,7 +39,7 @@ class Style:
                 votes[f"guard {name}"] += 1 if _is_guarded(code, index, subject) else -1
         elif node.label == "declare":
             votes["mixed"] += _is_late(code, index)
-            votes["declarations"] += 1
+
         elif node.label == "return":
             if node.children and ex.bare(node.children[0]).is_leaf:
                 votes["brackets"] += 1 if node.children[0].label == "paren" else -1
@@ -62,9 +63,7 @@ class Style:
         before, after = (
             sum(_is_late(code, i) for i, _ in code.each("declare")) for code in (old, new)
         )
-        is_first = (
-            after > before == self._votes["mixed"] == 0 and self._votes["declarations"] > _FEW
-        )
+        is_first = after > before == self._votes["mixed"] == 0
         return (
             "it puts a statement before a declaration, as the file never does" if is_first else ""
         )
@@ -83,10 +82,8 @@ class Style:
                     "if", [giving_up.is_valid(subject, new.nodes[index]), new.nodes[index]]
                 )
                 return self.applied(old, new.edited({index: [guard]}), subjects)
-        if self._votes["mixed"] == 0:
-            for index in (
-                i for i in fresh if ex.is_a(new.nodes[i], "declare") and new.is_listed(i)
-            ):
+        if self._votes["mixed"] == 0 and not any(_is_late(old, i) for i, _ in old.each("declare")):
+            for index in (i for i, _ in new.each("declare") if new.is_listed(i)):
                 if _is_late(new, index) and (hoisted := _hoisted(new, index)):
                     return self.applied(old, hoisted, subjects)
         named = {*subjects, *map(Tree, new.declarations.keys() - old.declarations.keys())}
@@ -99,11 +96,13 @@ class Style:
                 else Tree(node.label, [done.get(i, new.nodes[i]) for i in inside])
             )
             if index not in kept and not node.is_leaf:
-                node = self._restyled(node, [i not in kept for i in inside], named)
+                node = self._restyled(node, [i not in kept for i in inside], named, old.results)
             done[index] = node
         return done.get(0, repaired)
 
-    def _restyled(self, node: Tree, are_new: list[bool], named: set[Tree | None]) -> Tree:
+    def _restyled(
+        self, node: Tree, are_new: list[bool], named: set[Tree | None], results: list[Tree]
+    ) -> Tree:
         parts = list(node.children)
         if (
             node.label == "return"
@@ -112,6 +111,7 @@ class Style:
             and parts[0].label != "cast"
         ):
             value = ex.bare(parts[0])
+            value = Tree("false") if value == ex.ZERO and Tree("true") in results else value
             return Tree(
                 "return", [Tree("paren", [value]) if self._votes["brackets"] > 0 else value]
             )

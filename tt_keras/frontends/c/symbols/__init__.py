@@ -37,11 +37,20 @@ class Symbols:
         self._effects: dict[tuple[str, int], Effect] = {}
         self._releases: dict[tuple[str, Clue], list[Tree]] = {}
         self._member_types: dict[str, str] = {}
+        self._names: dict[str, bool] = {}
         self._expansions: dict[str, set[str]] = {}
 
     def within(self, text: str) -> "Symbols":
         """Returns the table of one file, whose own definitions come first."""
         return Symbols(lambda: [text], self)
+
+    def has(self, name: str) -> bool:
+        """Says whether the project uses a name."""
+        if name not in self._names:
+            self._names[name] = any(self._indexes[0].uses(name)) or bool(
+                self._project and self._project.has(name)
+            )
+        return self._names[name]
 
     def macro(self, name: str) -> str | None:
         """Returns the text that a macro stands for."""

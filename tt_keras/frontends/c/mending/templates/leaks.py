@@ -15,10 +15,18 @@ def released(study: Study, flaw: Flaw, subject: Tree) -> Iterator[Tree]:
     """Yields the repairs of a leak."""
     code, node, release = study.code, study.code.nodes[flaw.at], flaw.hint or ex.NOTHING
     guarded = Tree("if", [giving_up.is_valid(subject, release), release])
+    related = study.graph.relatives(subject)
+    needed = {
+        ex.root(subject),
+        "errno",
+        *(name for name in related if "*" in study.type_of(Tree(name), flaw.at)),
+    }
     for new in (release, guarded):
         if node.label == "block":
             yield code.edited({flaw.at: [Tree("block", [*node.children, new])]})
-        elif node.label == "return" and ex.mentions(node, subject):
+        elif node.label == "return" and needed & {*node.leaves()}:
+            if not ex.mentions(node, subject):
+                yield code.edited({flaw.at: [new, node]})
             result = names.fresh(study, "ret", "result")
             if kept := fragments.declaration(code.returns, result.label, node.children[0]):
                 yield code.edited({flaw.at: [kept, new, Tree("return", [result])]})

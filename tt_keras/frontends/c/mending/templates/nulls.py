@@ -25,7 +25,11 @@ def tested(study: Study, flaw: Flaw, subject: Tree) -> Iterator[Tree]:
     if not is_result and not subject.is_leaf:
         # A member that is null is more often optional than a failure.
         yield from _guarded(code, at, subject)
-    for index in [source] * is_result + [at]:
+    # C89 allows no statement between declarations.
+    declarations = itertools.takewhile(
+        lambda i: i < at and code.nodes[i].label == "declare", code.following(source)
+    )
+    for index in [*[*declarations][-1:], source] * is_result + [at]:
         for actions in giving_up.options(study, flaw, index):
             pair = [
                 Tree("if", [giving_up.is_null(subject), statements.as_one(actions)]),
