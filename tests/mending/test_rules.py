@@ -398,6 +398,20 @@ int *range(int count)
     return all;
 }
 """,
+    "leak at a bare return of errno": """
+int probe(int fd)
+{
+    int copy = dup(fd);
+-    if (lseek(copy, 0, 0) < 0)
+-        return -errno; /* !leak copy */
++    if (lseek(copy, 0, 0) < 0) {
++        int ret = -errno;
++        close(copy);
++        return ret;
++    }
+    return close(copy);
+}
+""",
     "two flaws in one function": """
 int shout(const char *word)
 {
@@ -471,6 +485,7 @@ def test_a_function_of_any_length_is_repaired(tmp_path):
 
 
 FALSE = [
+    ("int parts;\nif (n)\nparts = 1;\nreturn 9 / parts; /* !uninitialised parts */", "not show"),
     ("char *k = peek();\nif (n)\nreturn 1; /* !leak k */\nk = strdup(k);\nfree(k);", "looks false"),
     ("const char *k = getenv(s);\nreturn 1; /* !leak k */", "releases 'k'"),
     ("const struct box *k = box_find();\nreturn 1; /* !leak k */", "constant data"),

@@ -1,6 +1,7 @@
 """Injects flaws into projects that build, and repairs those that a real analyzer reports."""
 
 import collections
+import dataclasses
 import difflib
 import json
 import os
@@ -13,7 +14,7 @@ from typing import NamedTuple
 
 from tt_keras import files
 from tt_keras.accounts import Account
-from tt_keras.analysis.analyzers import Analyzer
+from tt_keras.analysis.analyzers import Analysis, Analyzer
 from tt_keras.benchmarks.real_fixes import plain
 from tt_keras.corpora.real import projects
 from tt_keras.corpora.warned import examples, slips
@@ -34,6 +35,8 @@ from tt_keras.trees import Tree, Vocabulary
 DATABASE = "compile_commands.json"
 # More flaws in one file would hide one another from an analyzer that follows calls.
 _FLAWS_PER_FILE = 25
+# gcc takes minutes for a larger file.
+_MAX_BYTES = 60_000
 _LEFT_OUT = Selection(projects.LEFT_OUT, from_here=False)
 
 
@@ -59,6 +62,20 @@ class Result(NamedTuple):
     def is_repaired(self) -> bool:
         """Whether every warning that the flaw caused is gone."""
         return all(account.is_repaired for account in self.accounts)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Remembering(Analyzer):
+    """Spares each system after the first the runs on texts that have been analyzed before."""
+
+    known: dict[tuple[str, bytes], Analysis] = dataclasses.field(default_factory=dict)
+
+    def run(
+        self, path: str, build: Build, data: bytes | None = None, seconds: float = 300
+    ) -> Analysis:
+        if (key := (path, data or files.read_bytes(path))) not in self.known:
+            self.known[key] = super().run(path, build, data, seconds)
+        return self.known[key]
 
 
 def _functions(text: str) -> dict[str, document.Function]:
@@ -123,12 +140,13 @@ def results(
     analyzers: Sequence[Analyzer],
     systems: dict[str, TreeDecoder | None],
     seed: int = 0,
-    seconds: float = 60,
+    seconds: float = 30,
 ) -> Iterator[tuple[str, Result]]:
     """Works on a copy of a project, and yields each system's result for each reported flaw.
 
     A flaw counts as reported if its function had no warning before, and has one with it.
     """
+    analyzers = [_Remembering(**vars(analyzer)) for analyzer in analyzers]
     with tempfile.TemporaryDirectory() as scratch:
         copy = shutil.copytree(
             project, pathlib.Path(scratch).resolve() / project.name, symlinks=True
@@ -146,6 +164,7 @@ def results(
             for p in sorted(listed)
             if p.endswith(".c")
             and os.path.isfile(p)
+            and os.path.getsize(p) <= _MAX_BYTES
             and p.startswith(str(copy))
             and not _LEFT_OUT.excludes(p, str(copy))
         ]

@@ -108,6 +108,8 @@ class _Gaps:
             gaps = [self._joined(after, before, last) if deleted else self._moved(after, last)]
         else:
             head, tail = (after, before) if deleted else _divided(after, first, last)
+            if first.text == "{" and first.indent is None and head and not head.strip():
+                head = None
             gaps = [self._fitted(head, first)]
             for previous, token in itertools.pairwise(run[1:-1]):
                 copied = token.origin == previous.origin + 1 and previous.origin != NO_NODE

@@ -99,6 +99,15 @@ class _Variable:
         )
 
     def _number(self) -> Fitting:
+        if (
+            any(
+                self._name == ex.bare(sides[1])
+                for node in self._code.nodes
+                if (sides := ex.operands(node, "/", "%"))
+            )
+            and not self._steps
+        ):
+            return Fitting([])
         constants = {value for value in self._assigned if ex.is_constant(value)}
         is_flag = (
             len(constants) == 1

@@ -6,6 +6,8 @@ from tt_keras.frontends.c.checks.trial import Trial
 from tt_keras.frontends.diagnostic import Kind
 from tt_keras.trees import Tree
 
+_READ_ERRNO = {"errno", "perror", "warn", "err"}
+
 
 def cleans_up_like_its_neighbours(trial: Trial) -> str:
     """A new way out undoes what the one before it undoes, even where we cannot tell why."""
@@ -65,7 +67,10 @@ def keeps_errno(trial: Trial) -> str:
     code = trial.new.code
     for index in trial.fresh if trial.flaw else ():
         closes = "close" in ex.callee(ex.expression_of(code.nodes[index]))
-        if closes and any("errno" in code.nodes[i].leaves() for i in code.following(index)):
+        # Only a branch that reports a failure is sure to mean an errno from before it.
+        is_branch = code.parents[index] != code.body
+        later = [code.nodes[i] for i in code.following(index)][: None if is_branch else 1]
+        if closes and any(_READ_ERRNO & {*node.leaves()} for node in later):
             return "it may change errno before that is read"
     return ""
 
