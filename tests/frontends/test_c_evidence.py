@@ -254,3 +254,10 @@ def test_the_benchmark_sets_the_demand_for_evidence_beside_its_absence(tmp_path)
     lines = list(unwarned.table(tmp_path, proposing(old, new, 0.9), 5))
     assert "| Functions edited | 1 | 0 (0.00%) | 1 (100.00%) |" in lines
     assert "| double free | 1 | 100.0% | 0.0% |" in lines
+
+
+@pytest.mark.parametrize(("kind", "is_edited"), [("string", False), ("int", True)])
+def test_in_cpp_only_a_known_number_or_pointer_gets_a_first_value(kind, is_edited):
+    old, new = versions(f"{kind} all«→ = 0»; while (n--) all += *p; use(all);")
+    result = proposing(old, new, 0.99, filename="a.cc").correct(old, "a.cc")
+    assert bool(result.edits) == is_edited

@@ -87,6 +87,13 @@ def _steps(function: Function, old: Study) -> Iterator[tuple[Sign, Patch, Study]
 
 def _signs(function: Function, study: Study) -> Iterator[Sign]:
     for sign in (sign for sign in evidence.signs(study) if sign.weight != Weight.REFUTED):
+        # In C++, a type that we do not know is most likely a class with a constructor.
+        if (
+            function.file.cpp
+            and sign.flaw.kind == Kind.UNINITIALISED
+            and sign.weight != Weight.SURE
+        ):
+            continue
         body = function.file.text[function.spans[0].start : function.spans[-1].end]
         if not unseen.may_matter(study, sign.flaw, body, function.hidden):
             yield sign
