@@ -25,8 +25,10 @@ for kind in "${@:-wheel}"; do
   "$kind/bin/python" -c 'import sys, tt_keras; assert tt_keras.__file__.startswith(sys.prefix)'
   test -f "$site/tt_keras/py.typed" -a -f "$site/tt_keras/presets/c/README.md"
   test -f "$site/tt_keras/presets/english/weights.npz"
+  test -f "$site/tt_keras/presets/c_warnings/weights.npz"
   test ! -e "$site/tools" -a ! -e "$site/configs" -a ! -e "$site/tests"
   "$kind/bin/tt-correct" inventory.c > repair.diff
   grep -qF '+    printf("%s", note);' repair.diff
+  grep -qF '+    free(label);' repair.diff
   echo "$kind: installed, and repaired the example"
 done

@@ -74,7 +74,7 @@ def test_the_compose_file_mounts_a_batching_config_that_fits_our_clients():
 
 
 def test_each_preset_is_small_and_has_a_card():
-    assert list(presets.folders()) == ["c", "english"]
+    assert list(presets.folders()) == ["c", "c_warnings", "english"]
     for folder in presets.folders().values():
         assert sum(path.stat().st_size for path in folder.iterdir()) < 8_000_000
         assert "tt-train" in (folder / "README.md").read_text()

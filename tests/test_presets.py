@@ -58,3 +58,12 @@ def test_a_model_is_stored_in_the_oldest_format_that_holds_its_settings(preset, 
     stored = json.loads((tmp_path / "model.json").read_text())
     assert (stored["version"], "evidence" in stored["config"]["decoding"]) == (version, version > 1)
     assert ModelFolder.read(tmp_path).config == folder.config
+
+
+def test_the_preset_for_warnings_searches_as_its_config_says():
+    stored, wanted = ModelFolder.open("c_warnings").config, load_config("c_warnings")
+    assert (stored.model, stored.data, stored.decoding) == (
+        wanted.model,
+        wanted.data,
+        wanted.decoding,
+    )

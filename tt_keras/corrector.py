@@ -43,7 +43,8 @@ class Corrector:
     result = Corrector.load("c").correct(source)
     ```
 
-    For warnings, a model that was not trained to read them leaves that to the `c_warnings` preset.
+    A model of C that was not trained to read warnings leaves those to the `c_warnings` preset, and
+    one that was leaves code without a warning to the `c` preset.
 
     Args:
         decoder: The model.
@@ -118,6 +119,9 @@ class Corrector:
             raise TypeError("expected text as str. tt_keras.files.decode turns bytes into text.")
         if any(len(text) > MAX_TEXT_LENGTH for text in texts):
             raise InputError(f"the text is longer than the limit of {MAX_TEXT_LENGTH:,} characters")
+        if window.reads_warnings(self.decoder.vocabulary):
+            given = texts, filenames, min_confidence, listing, earlier, project
+            return self._unwarned.correct_all(*given)
         if min_confidence is None:
             min_confidence = self.decoder.config.decoding.min_confidence
         names, olds = filenames or [None] * len(texts), earlier or [""] * len(texts)
@@ -173,6 +177,10 @@ class Corrector:
         run = Run.over(paths, self._warning_reader)
         run.analyze(chosen, build or Build(), seconds, list(map(str, paths)))
         return run.finish()
+
+    @functools.cached_property
+    def _unwarned(self) -> "Corrector":
+        return Corrector.load("c")
 
     @functools.cached_property
     def _warning_reader(self) -> TreeDecoder:

@@ -216,3 +216,13 @@ def test_the_corrector_offers_both_ways_and_changes_no_file(here, decoder):
     assert (here / "a.c").read_text() == LEAK
     with pytest.raises(InputError, match=r"absent\.c"):
         corrector.analyze(["absent.c"], ["gcc"])
+
+
+def test_without_a_warning_the_model_for_warnings_leaves_the_work_to_the_other(
+    decoder, c_corrector
+):
+    from tt_keras import Corrector
+
+    corrector = Corrector(decoder)
+    corrector._unwarned = c_corrector
+    assert [corrector.correct(text).text for text in (LEAK, MENDED)] == [MENDED, MENDED]

@@ -180,7 +180,7 @@ class Run:
         return self._result
 
     def _place(self, warning: Diagnostic) -> None:
-        home, reasons = self._file(warning.path), []
+        home, reasons = self._file(warning.path), list[str]()
         if home and home.silences(warning):
             return home.settled.append(Account(warning, Outcome.DECLINED, SILENCED))
         is_passed_in = home is not None and warning.kind == Kind.NULL and home.is_passed_in(warning)

@@ -101,9 +101,9 @@ class _Variable:
     def _number(self) -> Fitting:
         if (
             any(
-                self._name == ex.bare(sides[1])
+                self._name == ex.bare(division[1])
                 for node in self._code.nodes
-                if (sides := ex.operands(node, "/", "%"))
+                if (division := ex.operands(node, "/", "%"))
             )
             and not self._steps
         ):
