@@ -119,3 +119,16 @@ def test_a_null_test_leaves_nothing_half_done(old, new, reason):
     repaired = old.format(*new or ("if (!p) return -1;", ""))
     found = objection(old.format("", ""), repaired, Kind.NULL, "*p = 0;")
     assert reason in found and bool(found) == bool(reason)
+
+
+@pytest.mark.parametrize(("status", "is_refused"), [("0", True), ("EXIT_SUCCESS", True), ("1", False)])
+def test_a_program_that_gives_up_does_not_report_success(status, is_refused):
+    old = f"if (!*s) exit({status}); char *p = malloc(4); {{}} *p = 0; keep(p); return 0;"
+    found = objection(old.format(""), old.format(f"if (!p) exit({status});"), Kind.NULL, "*p = 0;")
+    assert found == is_refused * f"'exit({status})' would report a failure as a success"
+
+
+def test_a_test_must_not_give_up_where_the_function_expects_null():
+    old = "char *p = getenv(s); {} if (*s) *p = 0; if (p) free(p); return 0;"
+    found = objection(old.format(""), old.format("if (!p) return -1;"), Kind.NULL, "*p = 0;")
+    assert "can do without 'p'" in found

@@ -596,3 +596,9 @@ peek (const char *path)
 def test_a_child_process_gets_no_way_back_into_its_parent(tmp_path):
     body = "if (!fork()) {\nchar *p = strdup(s);\n*p = 0; /* !null p */\n_exit(1);\n}\nreturn 0;"
     assert "child" in mend(tmp_path, f"int f(char *s)\n{{\n{body}\n}}\n")[1][0].reason
+
+
+def test_a_struct_that_a_macro_takes_is_not_tested_for_null(tmp_path):
+    body = "Buffer line;\nCREATE(line);\nEXPAND(line) = c; /* !null */\nreturn 0;"
+    _, [account] = mend(tmp_path, f"int f(int c)\n{{\n{body}\n}}\n")
+    assert account.reason == "we cannot tell which pointer it means"

@@ -42,6 +42,7 @@ CHECKS: list[Check] = [
     null_tests.outputs_are_still_set,
     null_tests.can_say_so,
     null_tests.failure_is_reported,
+    null_tests.exit_is_a_failure,
     null_tests.success_is_kept,
     cleanup.cleans_up_like_its_neighbours,
     cleanup.keeps_what_was_built,

@@ -97,6 +97,16 @@ def failure_is_reported(trial: Trial) -> str:
     return ""
 
 
+def exit_is_a_failure(trial: Trial) -> str:
+    """A program that gives up does not end with the status of success."""
+    _, added = trial.difference(lambda code: ex.calls(code.tree))
+    for call in added if trial.flaw else ():
+        status = ex.bare(call.children[-1])
+        if ex.sounds_fatal(ex.callee(call)) and status.label in ("0", "EXIT_SUCCESS", "EX_OK"):
+            return f"'{ex.text(call)}' would report a failure as a success"
+    return ""
+
+
 def _is_neutral(study: Study, value: Tree) -> bool:
     """For a missing argument, a function may give the answer that it gives for its other ones."""
     lasts = (b.actions[-1] for b in exits.bailouts(study.code) if not b.origin)
@@ -157,9 +167,10 @@ def _works_without(study: Study, start: int, subject: Tree) -> bool:
         )
         if step.op == Op.RETURN and has_worked and not fails:
             return True
-        if step.op == Op.TEST and (test := ex.null_test(step.tree)) and test[0] == subject:
-            successors = [successors[not test[1]]]
         works = step.op == Op.CALL or (step.op == Op.SET and not step.tree.is_leaf)
+        if step.op == Op.TEST and (test := ex.null_test(step.tree)) and test[0] == subject:
+            # A function that tests for null expects it on this path.
+            successors, works = [successors[not test[1]]], True
         stack += [(successor, has_worked or works) for successor in successors]
     return False
 

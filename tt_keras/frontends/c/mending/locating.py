@@ -101,6 +101,11 @@ def _null(site: Site, habits: Callable[[], exits.Habits]) -> Flaw:
         found = [fault for fault in faults if fault.at > source]
     if _INTEGER.fullmatch(study.type_of(subject, site.at)):
         raise Declined(f"it looks false: '{name}' is no pointer")
+    # A macro may take a struct, so that a pointer inside it is what the warning means.
+    is_pointer = study.symbols.is_pointer_type(study.type_of(subject, site.at))
+    is_followed = subject in map(ex.dereferenced, code.nodes)
+    if not (site.named_here() or is_pointer or is_followed or source != NO_NODE):
+        raise Declined("we cannot tell which pointer it means")
     if not found:
         raise Declined(f"it looks false: '{name}' is tested or set on every path there")
     _unless_handled(site, subject, source)
