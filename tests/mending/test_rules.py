@@ -522,8 +522,21 @@ FALSE = [
     ('puts("a"); /* !null box */\nreturn 0;', "stale"),
     ("/* A comment. */ /* !leak box */\nreturn 0;", "stale"),
     ("char *p = malloc(4);\nreturn 0; /* !leak p */ // tt-correct: ignore", "silences"),
+    ("char *p = malloc(4);\nlong q = ((long)p + 7) & ~7;\nreturn q; /* !leak p */", "returned"),
+    ("char *p = listed_alloc();\nfree(listed_alloc());\nreturn 0; /* !leak p */", "also stores"),
+    ("s = xrealloc(s, n); /* !leak s */\nkeep(box, s);\nreturn 0;", "releases 's'"),
+    (
+        "char *old = s;\ns = realloc(s, n); /* !realloc s */\nif (!s) {\nfree(old);\nreturn 1;\n}",
+        "a copy of 's'",
+    ),
 ]
 CONTEXT = """
+static char *listed_alloc(void)
+{
+    char *made = malloc(4);
+    all[count++] = made;
+    return made;
+}
 static void keep(struct box *box, char *text)
 {
     box->text = text;
@@ -602,3 +615,34 @@ def test_a_struct_that_a_macro_takes_is_not_tested_for_null(tmp_path):
     body = "Buffer line;\nCREATE(line);\nEXPAND(line) = c; /* !null */\nreturn 0;"
     _, [account] = mend(tmp_path, f"int f(int c)\n{{\n{body}\n}}\n")
     assert account.reason == "we cannot tell which pointer it means"
+
+
+def test_a_macro_that_resets_its_pointer_does_not_come_before_a_use(tmp_path):
+    source = """#define FREE(p) do { free(p); p = NULL; } while (0)
+int f(int n)
+{
+    char *p = malloc(4);
+    if (n) {
+        FREE(p);
+        return 1;
+    }
+    return send_to(n, p); /* !leak p */
+}
+"""
+    text, _ = mend(tmp_path, source)
+    assert text.rindex("send_to(n, p)") < text.rindex("FREE(p);")
+
+
+def test_a_struct_is_not_released_like_a_pointer(tmp_path):
+    source = """typedef struct { int *items; } bag;
+int f(int n)
+{
+    bag b;
+    fill(&b);
+    if (n)
+        return 1; /* !leak b */
+    bag_free(b);
+    return 0;
+}
+"""
+    assert "the struct 'b'" in mend(tmp_path, source)[1][0].reason

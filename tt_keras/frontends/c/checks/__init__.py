@@ -52,6 +52,7 @@ CHECKS: list[Check] = [
     outcome.result_is_unchanged,
     outcome.first_value_fits,
     paths.no_new_fault,
+    paths.is_not_reset_early,
     paths.releases_only_its_own,
     paths.no_lock_is_left,
 ]

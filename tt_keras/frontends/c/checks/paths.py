@@ -7,7 +7,7 @@ from tt_keras.frontends.c import statements
 from tt_keras.frontends.c.checks.trial import Trial
 from tt_keras.frontends.c.flaw import Flaw
 from tt_keras.frontends.c.flow import locks
-from tt_keras.frontends.c.flow.states import OWED, Fault, Own
+from tt_keras.frontends.c.flow.states import OWED, Fault, Null, Own
 from tt_keras.frontends.c.flow.study import Study
 from tt_keras.frontends.diagnostic import Kind
 from tt_keras.trees import NO_NODE, Tree
@@ -110,6 +110,21 @@ def no_new_fault(trial: Trial) -> str:
                 continue
             if len(after.of_kind(kind)) > len(before.of_kind(kind)):
                 return f"the function would then {harm.format(ex.text(subject))}"
+    return ""
+
+
+def is_not_reset_early(trial: Trial) -> str:
+    """A macro that releases a pointer and sets it to null comes after its last use too."""
+    flaw = trial.flaw
+    if not flaw or flaw.kind != Kind.LEAK or not flaw.subject:
+        return ""
+    old, new = (s.track(flaw.subject, Kind.LEAK, flaw.hint).used for s in (trial.old, trial.new))
+    was_null = {at for at, null in old if null == Null.YES}
+    was_set = {at for at, null in old if null != Null.YES}
+    for at in was_set & trial.moved.keys():
+        nulls = {null for index, null in new if index == trial.moved[at]}
+        if nulls == {Null.YES} or (Null.YES in nulls and at not in was_null):
+            return f"the function would then use '{ex.text(flaw.subject)}' after its release"
     return ""
 
 

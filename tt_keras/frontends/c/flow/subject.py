@@ -310,6 +310,7 @@ class Subject:
         return state
 
     def _escaped(self, step: Step, state: State) -> State:
+        self.used.add((step.at, state.null))
         if state.own == Own.RELEASED:
             self._fault(Kind.USE_AFTER_FREE, step)
         return state._replace(own=Own.ESCAPED) if state.own in OWED else state

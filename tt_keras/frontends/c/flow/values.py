@@ -21,7 +21,7 @@ def carries(value: Tree, state: State) -> bool:
         node = ex.bare(stack.pop())
         if node in state.names or node in state.inside:
             return True
-        if ex.operands(node, "+", "|", "^") or (
+        if ex.operands(node, "+", "|", "^", "&") or (
             ex.operands(node, "-") and ex.is_constant(node.children[2])
         ):
             stack.append(node.children[0])

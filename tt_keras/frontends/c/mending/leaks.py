@@ -6,7 +6,7 @@ and may not know its name.
 
 import re
 
-from tt_keras.frontends.c import exits, statements
+from tt_keras.frontends.c import exits, library, statements
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.flaw import Flaw
 from tt_keras.frontends.c.flow import values
@@ -53,10 +53,37 @@ def _lost_pointer(site: Site, subject: Tree) -> list[Flaw]:
             raise Declined(f"it is stale: nothing here reallocates '{ex.text(subject)}'")
         return []
     tests = [b.at for b in exits.bailouts(code) if b.subject == subject and "realloc" in b.origin]
+    callees = {ex.callee(code.assigns(at, subject) or ex.NOTHING) for at in regrown}
+    if not (is_said or tests or callees & library.RELEASERS.keys()):
+        # A wrapper whose result is never tested, such as `xrealloc`, does not fail.
+        return []
+
+    calls = (node for test in tests for node in ex.calls(code.nodes[test]))
+    if any(_is_copy(code, p, subject) for p in filter(None, map(ex.released, calls))):
+        raise Declined(f"it looks false: a copy of '{ex.text(subject)}' is released on failure")
     is_there = site.at in regrown or any(code.holds(test, site.at) for test in tests)
     if is_said or is_there or not site.study.track(subject, Kind.LEAK).of_kind(Kind.LEAK):
         return [Flaw(Kind.REALLOC, min(regrown, key=lambda at: abs(at - site.at)), subject)]
     return []
+
+
+def _is_copy(code: statements.Code, variable: Tree, subject: Tree) -> bool:
+    return any(p == variable and ex.bare(v) == subject for p, v in ex.assignments(code.tree))
+
+
+def _unless_releasable(site: Site, subject: Tree, call: Tree, release: Tree) -> None:
+    """Declines what the function does not own, or what this release cannot take."""
+    code, name, symbols = site.code, ex.text(subject), site.study.symbols
+    if ex.callee(call) in ("fdopen", "fdopendir") and call.children[1].label in code.parameters:
+        raise Declined(f"closing '{name}' would close the caller's descriptor too")
+    kind, releasing = site.study.type_of(subject, site.at), ex.expression_of(release)
+    is_owned = values.allocates(ex.callee(call)) or subject in map(ex.released, ex.calls(code.tree))
+    if kind.startswith("const") and not is_owned:
+        raise Declined(f"'{name}' points to constant data, which is seldom ours to release")
+    if symbols.is_struct_type(kind) and subject in releasing.children:
+        raise Declined(f"we do not know which function releases the struct '{name}'")
+    if ex.callee(releasing) == "free" and symbols.keeps_its_result(ex.callee(call)):
+        raise Declined(f"it looks false: {ex.callee(call)} also stores what it returns")
 
 
 def _leaks(site: Site, subject: Tree, thorough: bool) -> list[Flaw]:
@@ -66,12 +93,7 @@ def _leaks(site: Site, subject: Tree, thorough: bool) -> list[Flaw]:
         raise Declined(f"we do not know which function releases '{name}'")
     source = exits.last_holder(code, site.at, subject)
     call = ex.bare(code.assigns(source, subject) or ex.NOTHING) if source != NO_NODE else ex.NOTHING
-    if ex.callee(call) in ("fdopen", "fdopendir") and call.children[1].label in code.parameters:
-        raise Declined(f"closing '{name}' would close the caller's descriptor too")
-    kind = site.study.type_of(subject, site.at)
-    is_owned = values.allocates(ex.callee(call)) or subject in map(ex.released, ex.calls(code.tree))
-    if kind.startswith("const") and not is_owned:
-        raise Declined(f"'{name}' points to constant data, which is seldom ours to release")
+    _unless_releasable(site, subject, call, release)
     track = site.study.track(subject, Kind.LEAK, release)
     faults = track.of_kind(Kind.LEAK)
     if site.related(Role.ACQUIRED) != NO_NODE and name not in code.declarations:

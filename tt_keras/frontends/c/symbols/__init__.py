@@ -73,6 +73,15 @@ class Symbols:
         meaning = next((i.typedefs[word] for i in self._indexes if word in i.typedefs), "")
         return "*" in name or "*" in meaning or word.endswith("Ptr")
 
+    def is_struct_type(self, name: str) -> bool:
+        """Says whether a type is known to be a struct or a union itself, and no pointer to one."""
+        word = (name.split() or [""])[-1]
+        meaning = next((i.typedefs[word] for i in self._indexes if word in i.typedefs), "")
+        is_compound = re.search(r"\b(struct|union)\b", f"{name} {meaning}") or any(
+            word in index.compounds for index in self._indexes
+        )
+        return bool(is_compound) and "[" not in name and not self.is_pointer_type(name)
+
     def member_type(self, member: str) -> str:
         """Returns the type of the members with a name, if all declarations agree."""
         if member not in self._member_types:
@@ -112,6 +121,12 @@ class Symbols:
         """Says whether a function, like `xmalloc`, ends the program when an allocation fails."""
         code = self.function(name)
         return code is not None and summaries.never_null(code)
+
+    def keeps_its_result(self, name: str) -> bool:
+        """Says whether a function also stores what it returns, as in a table of its own."""
+        code = self.function(name)
+        results = [r for r in code.results if r.label in code.declarations] if code else []
+        return any(code and summaries.effect(code, r, self.effect) == Effect.KEEPS for r in results)
 
     def needs_pointer(self, call: Tree, position: int) -> bool:
         """Says whether a call is sure to fail on a null pointer as one of its arguments."""

@@ -48,6 +48,11 @@ class Index:
         return {found[2]: found[1] for found in _TYPEDEF.finditer(self.text)}
 
     @functools.cached_property
+    def compounds(self) -> set[str]:
+        """The names that follow a closing brace, as in `typedef struct { ... } point;`."""
+        return set(re.findall(r"\}[ \t]*(\w+)[ \t]*;", self.text))
+
+    @functools.cached_property
     def definitions(self) -> dict[str, list[int]]:
         """Where each function is defined."""
         found: dict[str, list[int]] = {}
