@@ -132,3 +132,17 @@ def test_a_test_must_not_give_up_where_the_function_expects_null():
     old = "char *p = getenv(s); {} if (*s) *p = 0; if (p) free(p); return 0;"
     found = objection(old.format(""), old.format("if (!p) return -1;"), Kind.NULL, "*p = 0;")
     assert "can do without 'p'" in found
+
+
+@pytest.mark.parametrize(
+    ("old", "reason"),
+    [
+        ("char *p = malloc(4); {} while (*s++) *p = 0;", ""),
+        ("char *p = malloc(4); while (*s++) {{ {} *p = 0; }}", "inside a loop"),
+        ("char *p = (char *)malloc(4) + 1; {} *p = 0;", "has an offset"),
+    ],
+)
+def test_an_allocation_is_tested_as_it_came(old, reason):
+    old += " keep(p); return 0;"
+    found = objection(old.format(""), old.format("if (!p) return -1;"), Kind.NULL, "*p = 0;")
+    assert reason in found and bool(found) == bool(reason)

@@ -38,6 +38,7 @@ CHECKS: list[Check] = [
     paths.holds_in_every_configuration,
     paths.flaw_is_gone,
     null_tests.is_not_foregone,
+    null_tests.is_near_its_allocation,
     null_tests.failure_ends_the_work,
     null_tests.outputs_are_still_set,
     null_tests.can_say_so,

@@ -191,6 +191,26 @@ def is_not_foregone(trial: Trial) -> str:
     return ""
 
 
+def is_near_its_allocation(trial: Trial) -> str:
+    """A failed allocation is tested as it came, before any loop that works with it."""
+    flaw, old, new = trial.flaw, trial.old.code, trial.new.code
+    if not flaw or flaw.kind != Kind.NULL or not flaw.subject or flaw.source == NO_NODE:
+        return ""
+    name, value = ex.text(flaw.subject), old.assigns(flaw.source, flaw.subject) or ex.NOTHING
+    if ex.operands(value, "+", "-") and any(
+        map(ex.sounds_like_allocator, map(ex.callee, ex.calls(value)))
+    ):
+        return f"'{name}' has an offset, and so is not null when its allocation fails"
+    source = trial.moved.get(flaw.source)
+    if source is None or not _allocates(trial, flaw):
+        return ""
+    tests = (b.at for b in exits.bailouts(new) if b.subject == flaw.subject and b.at in trial.fresh)
+    loops = (i for at in tests for i in new.above(at) if new.nodes[i].label in statements.LOOPS)
+    if any(loop > source for loop in loops):
+        return f"it tests '{name}' inside a loop, long after its allocation"
+    return ""
+
+
 def can_say_so(trial: Trial) -> str:
     """Some functions have no answer that means failure, and no caller that expects one."""
     flaw, code = trial.flaw, trial.old.code
