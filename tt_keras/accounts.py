@@ -7,7 +7,6 @@ from typing import Any
 
 from tt_keras.frontends.diagnostic import Diagnostic
 
-
 SILENCED = "a comment silences it"
 
 

@@ -121,7 +121,9 @@ def test_a_null_test_leaves_nothing_half_done(old, new, reason):
     assert reason in found and bool(found) == bool(reason)
 
 
-@pytest.mark.parametrize(("status", "is_refused"), [("0", True), ("EXIT_SUCCESS", True), ("1", False)])
+@pytest.mark.parametrize(
+    ("status", "is_refused"), [("0", True), ("EXIT_SUCCESS", True), ("1", False)]
+)
 def test_a_program_that_gives_up_does_not_report_success(status, is_refused):
     old = f"if (!*s) exit({status}); char *p = malloc(4); {{}} *p = 0; keep(p); return 0;"
     found = objection(old.format(""), old.format(f"if (!p) exit({status});"), Kind.NULL, "*p = 0;")

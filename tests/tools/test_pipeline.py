@@ -101,7 +101,11 @@ def test_training_resumes_and_packs(toy, tmp_path, command):
         (prepare, ["--corpus=trees", "--input=missing", "--output_dir=x"], "missing: No such file"),
         (train, ["--config=toy", "--data_dir=.", "--model_dir=x"], "no prepared data here"),
         (train, ["--confg=toy"], "Did you mean: config"),
-        (decode, ["--model=missing"], "not a model folder, and not a preset (c, c_warnings, english)"),
+        (
+            decode,
+            ["--model=missing"],
+            "not a model folder, and not a preset (c, c_warnings, english)",
+        ),
         (decode, ["--model=c", "stray"], "unexpected argument 'stray'"),
         (evaluate, ["--gold=x"], "--hypothesis is required"),
     ],

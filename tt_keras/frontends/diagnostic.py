@@ -4,7 +4,6 @@ import dataclasses
 import enum
 from typing import NamedTuple
 
-
 # The path of a report from a running program whose stack names no line of its source.
 NOWHERE = "(no source line)"
 
