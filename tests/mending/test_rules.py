@@ -646,3 +646,11 @@ int f(int n)
 }
 """
     assert "the struct 'b'" in mend(tmp_path, source)[1][0].reason
+
+
+def test_a_void_function_skips_its_work_only_where_the_file_does_so(tmp_path):
+    function = "void {}(void)\n{{\n    char *p = malloc(4);\n{}\n    run(p);\n    free(p);\n}}\n"
+    flawed = function.format("f", "    *p = 0; /* !null p */")
+    assert "f cannot tell its caller" in mend(tmp_path, flawed)[1][0].reason
+    neighbour = function.format("g", "    if (!p)\n        return;")
+    assert mend(tmp_path, neighbour + flawed)[1][0].is_repaired

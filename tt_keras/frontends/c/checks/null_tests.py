@@ -222,6 +222,10 @@ def can_say_so(trial: Trial) -> str:
     name = code.tree.children[0].label
     if _ANSWERS.search(name):
         return f"any answer that {name} then gave would be taken for a real one"
-    if Convention(trial.old).is_void and ex.root(flaw.subject) in code.parameters:
+    # To skip its work in silence may be worse than to crash, unless the file does so elsewhere.
+    is_custom = flaw.hint is not None and flaw.hint.label == "return"
+    if Convention(trial.old).is_void and (
+        ex.root(flaw.subject) in code.parameters or not is_custom
+    ):
         return f"{name} cannot tell its caller that '{ex.text(flaw.subject)}' is missing"
     return ""
