@@ -69,14 +69,12 @@ class Symbols:
 
     def is_pointer_type(self, name: str) -> bool:
         """Says whether a type, as in `char *` or by the name of a typedef, is a pointer."""
-        word = (name.split() or [""])[-1]
-        meaning = next((i.typedefs[word] for i in self._indexes if word in i.typedefs), "")
+        word, meaning = self._typedef(name)
         return "*" in name or "*" in meaning or word.endswith("Ptr")
 
     def is_struct_type(self, name: str) -> bool:
         """Says whether a type is known to be a struct or a union itself, and no pointer to one."""
-        word = (name.split() or [""])[-1]
-        meaning = next((i.typedefs[word] for i in self._indexes if word in i.typedefs), "")
+        word, meaning = self._typedef(name)
         is_compound = re.search(r"\b(struct|union)\b", f"{name} {meaning}") or any(
             word in index.compounds for index in self._indexes
         )
@@ -187,6 +185,11 @@ class Symbols:
             inner = summaries.wrapped(code) if (code := self.function(allocator)) else []
         found = {self.standard_release(name, depth + 1) for name in inner}
         return found.pop() if len(found) == 1 else ""
+
+    def _typedef(self, name: str) -> tuple[str, str]:
+        """Returns a type's last word, and what that stands for if it is a typedef."""
+        word = (name.split() or [""])[-1]
+        return word, next((i.typedefs[word] for i in self._indexes if word in i.typedefs), "")
 
     def _defining(self, name: str) -> Index | None:
         """A project may carry its own copy of a standard function, which we know better."""
