@@ -1,0 +1,126 @@
+"""A program written against commit 5fa3dd0 keeps working."""
+
+import functools
+import importlib
+import importlib.metadata
+import json
+import pathlib
+import pickle
+
+import pytest
+from helpers import run_python
+from released import interface
+
+from tt_keras import config, presets
+
+LINES = pathlib.Path(__file__).with_name("interface.txt").read_text().splitlines()
+
+
+def released(kind):
+    rows = (line.split(" ", 2) for line in LINES if line.startswith(f"{kind} "))
+    found = {name: json.loads(rest[0]) if rest else None for _, name, *rest in rows}
+    assert found
+    return found
+
+
+def resolved(name):
+    module, _, path = name.partition(":")
+    return functools.reduce(getattr, path.split("."), importlib.import_module(module))
+
+
+def takes_every_call(new, old):
+    """Each old parameter keeps its name, place and default, and each new one is optional."""
+    fixed = [one for one in old if not one.startswith("**")]
+    for before, now in zip(fixed, new, strict=False):
+        if now != before and not ("=" not in before and now.startswith(f"{before}=")):
+            return False
+    added = new[len(fixed) :]
+    keeps_keywords = fixed == old or (added and added[-1].startswith("**"))
+    return len(new) >= len(old) and keeps_keywords and all("=" in x or "*" in x for x in added)
+
+
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [
+        (["a", "b=1"], True),
+        (["a=0", "b=1", "c=2"], True),
+        (["a"], False),
+        (["b=1", "a"], False),
+        (["a", "b=2"], False),
+        (["a", "b"], False),
+        (["a", "*", "b=1"], False),
+        (["a", "b=1", "*", "c"], False),
+    ],
+)
+def test_the_comparison_of_parameters_notices_a_break(new, expected):
+    assert bool(takes_every_call(new, ["a", "b=1"])) == expected
+
+
+def test_every_module_imports():
+    assert all(map(importlib.import_module, released("module")))
+
+
+def test_every_name_is_there_and_takes_the_same_arguments():
+    broken = {}
+    for name, old in released("name").items():
+        try:
+            found = resolved(name)
+        except AttributeError:
+            broken[name] = "is gone"
+            continue
+        if old is not None and not takes_every_call(new := interface.parameters(found), old):
+            broken[name] = f"took {old}, and takes {new}"
+    assert broken == {}
+
+
+def test_every_command_keeps_its_flags_with_their_defaults_and_choices():
+    for name, (kind, default, *choices) in released("flag").items():
+        module, flag = name.split(":")
+        now = interface.flag(importlib.import_module(module).FLAGS[flag])
+        assert (name, now[:2]) == (name, [kind, default])
+        assert set(choices) <= set(now[2:]), name
+    commands = {name.partition(":")[0] for name in released("flag")}
+    scripts = importlib.metadata.distribution("tt-keras").entry_points
+    for module in commands:
+        assert scripts["tt-" + module.split(".")[-1].replace("_", "-")].module == module
+
+
+def test_every_setting_config_and_preset_is_there():
+    for name, (default, *choices) in released("setting").items():
+        section, key = name.split(".")
+        assert config.Config().to_dict()[section][key] == default, name
+        for choice in choices:
+            assert config.Config().updated({section: {key: choice}})
+    assert set(released("config")) <= set(config.shipped_configs())
+    assert set(released("preset")) <= set(presets.folders())
+
+
+def test_old_paths_work_in_every_form_of_import_and_load_no_tensorflow():
+    script = """
+        import sys
+        import tt_keras.corpora.real.history
+        import tt_keras.serving.client as client
+        from tt_keras import git, tuning
+        from tt_keras.decoder import TreeDecoder
+        from tt_keras.frontends.base import Edit
+        from tt_keras.reports import sarif
+
+        assert tt_keras.corpora.real.history.read and client.Client and sarif.log and tuning.fuse
+        assert (TreeDecoder, Edit) == (tt_keras.TreeDecoder, tt_keras.Edit)
+        assert tt_keras.corrector.Corrector is tt_keras.Corrector
+        assert git.__spec__.name == git.__name__
+        print("tensorflow" in sys.modules)
+    """
+    assert run_python(script).stdout == "False\n"
+
+
+def test_a_module_that_never_was_is_still_an_error():
+    for name in ("tt_keras.absent", "tt_keras.serving.absent", "tt_keras.benchmarks.absent"):
+        with pytest.raises(ModuleNotFoundError):
+            importlib.import_module(name)
+    with pytest.raises(AttributeError):
+        resolved("tt_keras.frontends.base:absent")
+
+
+def test_a_pickle_that_names_an_old_module_loads():
+    assert pickle.loads(b"ctt_keras.findings\nCorrection\n.") is resolved("tt_keras:Correction")
