@@ -61,6 +61,7 @@ py_library(
         "@tt_keras_pypi//markdown_it_py",
         "@tt_keras_pypi//numpy",
         "@tt_keras_pypi//pathspec",
+        "@tt_keras_pypi//protobuf",
         "@tt_keras_pypi//pyyaml",
         "@tt_keras_pypi//requests",
         "@tt_keras_pypi//safetensors",

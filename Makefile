@@ -2,16 +2,13 @@ PYTHON ?= python3.11
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-slow lint check-english check-gpu check-package check-serving check-bazel lock
+.PHONY: demo test lint check-english check-gpu check-package check-serving check-bazel lock
 
 demo: $(READY)
 	@$(BIN)/tt-correct examples/inventory.c
 
 test: $(READY)
-	$(BIN)/pytest -q -n 2 --dist loadgroup -m 'not slow'
-
-test-slow: $(READY)
-	$(BIN)/pytest -q -n 2 -m slow
+	$(BIN)/pytest -q -n 2 --dist loadgroup --no-loadscope-reorder
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,9 +1,11 @@
 """Packaging. `tools/` and `configs/` install inside the `tt_keras` package."""
 
 import pathlib
+import runpy
 
 import setuptools
 
+ROOT = pathlib.Path(__file__).parent
 COMMANDS = [
     "prepare",
     "train",
@@ -23,9 +25,9 @@ PLOTS = ["matplotlib>=3.9,<4"]
 
 setuptools.setup(
     name="tt-keras",
-    version="0.1.0",
+    version=runpy.run_path(str(ROOT / "tt_keras/version.py"))["VERSION"],
     description="The Tree-Transformer in TensorFlow and Keras: it learns to correct trees.",
-    long_description=pathlib.Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="Apache-2.0",
     python_requires=">=3.11",
@@ -52,6 +54,7 @@ setuptools.setup(
         "markdown-it-py>=3,<5",
         "numpy>=2,<3",
         "pathspec>=0.12,<2",
+        "protobuf>=5,<8",
         "pyyaml>=6,<7",
         "requests>=2.32,<3",
         "safetensors>=0.4,<1",

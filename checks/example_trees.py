@@ -4,7 +4,7 @@ import pathlib
 import sys
 
 from tt_keras.frontends import registry
-from tt_keras.model_folder import ModelFolder
+from tt_keras.store.model_folder import ModelFolder
 
 preset = sys.argv[1]
 name = {"c": "inventory.c", "english": "letter.md"}[preset]

@@ -8,6 +8,8 @@ import pytest
 from helpers import formula_pairs
 from tt_keras.tools import cli
 
+SLOW_FOLDERS = {"inference", "layers", "pretrained", "released", "research", "training"}
+
 hypothesis.settings.register_profile(
     "seeded",
     derandomize=True,
@@ -28,6 +30,9 @@ def pytest_configure():
     # This must come before TensorFlow's first op.
     cpu = tf.config.list_physical_devices("CPU")[0]
     tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 4)
+    # Optimising a graph takes seconds, which a tiny model never repays. The cached search, an
+    # export in a `Session` and every new process still run as they do for users.
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -36,6 +41,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         shares_a_model = {"toy", "c_corrector", "c_export"}.intersection(item.fixturenames)
         item.add_marker(pytest.mark.xdist_group("models" if shares_a_model else item.path.stem))
+    # The long files start first, so that neither process is left with one at the end.
+    items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
 
 
 @pytest.fixture(scope="session", autouse=True)

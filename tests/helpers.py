@@ -2,6 +2,7 @@
 
 import os
 import pathlib
+import random
 import runpy
 import subprocess
 import sys
@@ -52,12 +53,15 @@ def tiny_config(**options):
     return ModelConfig(**(sizes | options))
 
 
-def tiny_model(seed=0, vocabulary=VOCABULARY, **options):
-    import keras
+def seed_weights(seed):
+    """Seeds Keras's initialisers. Seeding TensorFlow too would drop its prepared kernels."""
+    random.seed(seed)
 
+
+def tiny_model(seed=0, vocabulary=VOCABULARY, **options):
     from tt_keras import TreeTransformer
 
-    keras.utils.set_random_seed(seed)
+    seed_weights(seed)
     return TreeTransformer.from_settings(Config(tiny_config(**options)), vocabulary)
 
 
@@ -94,7 +98,7 @@ def run_python(script, *arguments, cwd=None, **variables):
 def scripted(*rules, config="c", keeps=("free", "printf", "NULL", "malloc", "len")):
     """A decoder that offers `(old, new, confidence)` replacements in a tree's notation."""
     from tt_keras import TreeDecoder, load_config
-    from tt_keras.decoding.results import Decoded, Hypothesis
+    from tt_keras.trees.results import Decoded, Hypothesis
     from tt_keras.trees.status import Status
 
     def search(texts, threshold, listed):

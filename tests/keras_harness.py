@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import keras
 import numpy as np
-from helpers import VOCABULARY, batch_of
+from helpers import VOCABULARY, batch_of, seed_weights
 
 from tt_keras import TreeTransformer, layers, models
 from tt_keras.config import Config, ModelConfig
@@ -100,7 +100,7 @@ def batch(case, *pairs):
 
 def functional(case):
     """Returns the layer, and a functional model around it."""
-    keras.utils.set_random_seed(0)
+    seed_weights(0)
     inputs = {key: keras.Input((None,), dtype="int32", name=key) for key in batch(case)}
     layer = case.make()
     outputs = case.apply(layer, inputs)
@@ -114,6 +114,11 @@ def inputs_for(model, case, *pairs):
 
 def outputs_of(model, case, *pairs):
     return np.asarray(keras.ops.cast(model(inputs_for(model, case, *pairs)), "float32"))
+
+
+def assert_same_logits(found, expected):
+    # All logits that are ruled out count as equal.
+    np.testing.assert_allclose(np.maximum(found, -1e6), np.maximum(expected, -1e6), atol=1e-4)
 
 
 @contextlib.contextmanager

@@ -8,7 +8,7 @@ from helpers import ROOT
 from packaging.requirements import Requirement
 
 from tt_keras import presets
-from tt_keras.serving.client import Client
+from tt_keras.inference.client import Client
 
 
 def bazel_targets():

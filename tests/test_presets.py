@@ -6,11 +6,12 @@ import json
 import numpy as np
 import pytest
 
-from tt_keras import inputs, models
+from tt_keras import models
 from tt_keras.config import load_config
+from tt_keras.correction import inputs, preset_choice
 from tt_keras.frontends import registry
-from tt_keras.model_folder import ModelFolder
-from tt_keras.models import weights
+from tt_keras.store import weights
+from tt_keras.store.model_folder import ModelFolder
 
 
 def test_the_english_preset_opens_whole_and_is_what_its_config_says():
@@ -40,14 +41,14 @@ def test_the_c_preset_is_what_its_config_says_and_calibrated():
     ],
 )
 def test_a_files_name_picks_the_preset(name, preset):
-    assert registry.front_end_for(name) == preset
+    assert preset_choice.for_file(name) == preset
 
 
 def test_a_folder_of_prose_leaves_out_its_build_files(tmp_path):
     for name in ("CMakeLists.txt", "notes.txt", "main.c"):
         (tmp_path / name).touch()
-    suffixes = registry.SUFFIXES["english"]
-    found = inputs.expand([str(tmp_path)], suffixes, inputs.Selection([]), pytest.fail, pytest.fail)
+    wanted = registry.find("english").is_for
+    found = inputs.listed([str(tmp_path)], wanted, inputs.Selection([]), pytest.fail, pytest.fail)
     assert found == [str(tmp_path / "notes.txt")]
 
 

@@ -23,9 +23,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from absl import flags
 from tt_keras.tools import cli
 
-from tt_keras import files, presets
-from tt_keras.analysis import analyzers
-from tt_keras.benchmarks import (
+from tt_keras import files
+from tt_keras.correction.analysis import analyzers
+from tt_keras.correction.corrector import Corrector
+from tt_keras.data.folder import DataFolder
+from tt_keras.errors import InputError
+from tt_keras.inference.decoder import TreeDecoder
+from tt_keras.research.benchmarks import (
     agreement,
     analyzer_time,
     injected,
@@ -38,12 +42,8 @@ from tt_keras.benchmarks import (
     sven,
     unwarned,
 )
-from tt_keras.corrector import Corrector
-from tt_keras.data.folder import DataFolder
-from tt_keras.decoder import TreeDecoder
-from tt_keras.errors import InputError
-from tt_keras.model_folder import ModelFolder
-from tt_keras.serving import description
+from tt_keras.store import description
+from tt_keras.store.model_folder import ModelFolder
 
 _COMMAND = cli.Command("tt-benchmark", __doc__)
 FLAGS = _COMMAND.flags
@@ -121,7 +121,7 @@ def _repairs(folder: pathlib.Path) -> Iterator[str]:
 def _real_code(suite: str, folder: pathlib.Path) -> Iterable[str]:
     if suite == "parsing":
         return parsing.table(folder)
-    model = FLAGS.model if suite == "unwarned" or FLAGS["model"].present else presets.FOR_WARNINGS
+    model = FLAGS.model if suite == "unwarned" or FLAGS["model"].present else "c_warnings"
     decoder = TreeDecoder.load(model, [], lambda: cli.set_up_search(decoder.config))
     if suite == "unwarned":
         return unwarned.table(folder, Corrector(decoder), FLAGS.inputs)
@@ -155,7 +155,7 @@ def _latency(data: DataFolder) -> str:
     if not sources:
         raise InputError(f"{data.path}: the test split is empty")
     cli.import_tensorflow()
-    from tt_keras.benchmarks import latency
+    from tt_keras.research.benchmarks import latency
 
     return latency.table(export, random.Random(0).sample(sources, min(FLAGS.inputs, len(sources))))
 

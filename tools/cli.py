@@ -13,9 +13,9 @@ from typing import NoReturn
 
 from absl import flags
 
-from tt_keras import parallel
 from tt_keras.config import Config
 from tt_keras.errors import InputError, Stopped
+from tt_keras.system import parallel
 
 DONE, FOUND_EDITS, BAD_INPUT = 0, 1, 2
 _INTERRUPTED, _BROKEN_PIPE = 130, 141

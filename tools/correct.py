@@ -24,20 +24,22 @@ from collections.abc import Callable, Iterable, Sequence
 from absl import flags
 from tt_keras.tools import cli, model_flags
 
-from tt_keras import files, git, inputs, presets, reports
-from tt_keras.accounts import SILENCED, Account
-from tt_keras.analysis import analyzers, logs
-from tt_keras.corrector import Corrector, Listing
+from tt_keras import files, presets
+from tt_keras.correction import inputs, preset_choice, reports
+from tt_keras.correction.accounts import SILENCED, Account
+from tt_keras.correction.analysis import analyzers, logs
+from tt_keras.correction.corrector import Corrector, Listing
+from tt_keras.correction.mending.run import Run
+from tt_keras.correction.reports import page, sarif, terminal
+from tt_keras.correction.verify import scratch, trials
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
-from tt_keras.frontends.c import window
-from tt_keras.frontends.clang.build import Build
-from tt_keras.mending import placing
-from tt_keras.mending.run import Run
-from tt_keras.reports import page, sarif, terminal
-from tt_keras.selection import Selection
+from tt_keras.inference.decoder import TreeDecoder
+from tt_keras.store.model_folder import ModelFolder
+from tt_keras.system import git
+from tt_keras.system.build import Build
+from tt_keras.system.selection import Selection
 from tt_keras.trees.drawing import visible
-from tt_keras.verify import scratch, trials
 
 _COMMAND = cli.Command("tt-correct", __doc__, takes_paths=True)
 FLAGS = _COMMAND.flags
@@ -82,9 +84,14 @@ def main(named: list[str]) -> int:
 
     load = functools.cache(_load)
     is_warned = bool(FLAGS.warnings or FLAGS.analyzer)
-    has_model = (FLAGS.model or FLAGS.server) and not is_warned
-    suffixes = load(FLAGS.model).suffixes if has_model else registry.SUFFIXES["c"]
-    paths = inputs.expand(named, suffixes, Selection(FLAGS.exclude), _note, fail)
+    reader = _warning_reader() if is_warned else None
+    if reader:
+        wanted = registry.find(reader.config.data).is_for
+    elif FLAGS.model or FLAGS.server:
+        wanted = load(FLAGS.model).language.is_for
+    else:
+        wanted = preset_choice.is_code
+    paths = inputs.listed(named, wanted, Selection(FLAGS.exclude), _note, fail)
     if since := git.Since(FLAGS.since, named) if FLAGS.since else None:
         paths = [path for path in paths if not os.path.exists(path) or since.has_changed(path)]
     listing: Listing = "all" if FLAGS.verify else "others" if FLAGS.format == "html" else "best"
@@ -92,8 +99,8 @@ def main(named: list[str]) -> int:
     unread = sys.stdout.buffer if FLAGS.format == "text" else None
     found: Iterable[reports.FileReport]
     unplaced: list[Account] = []
-    if is_warned:
-        found, unplaced = _mended(paths, named, fail)
+    if reader:
+        found, unplaced = _mended(reader, paths, named, fail)
     else:
         job = inputs.Job(_model_for, load, listing, since, unread)
         found = inputs.correct_files(paths, job, fail)
@@ -144,7 +151,7 @@ def _checked(named: list[str]) -> list[str]:
         if files.STDIN in named:
             raise InputError("warnings are repaired in files, not in standard input")
         if FLAGS.tokenized:
-            raise InputError("only a model of English takes tokenised text")
+            raise InputError("only a model of prose takes tokenised text")
     for name in ("analyzer_timeout", *(("define", "compile_commands") if FLAGS.warnings else ())):
         if FLAGS[name].present and not FLAGS.analyzer:
             raise InputError(f"--{name} goes with --analyzer")
@@ -173,22 +180,33 @@ def _load(model: str | None) -> Corrector:
     return Corrector(decoder, Build(*given) if any(given) else None, FLAGS.tokenized)
 
 
+def _warning_reader() -> TreeDecoder:
+    """Opens the model for warnings. A preset that reads none hands over to one that does."""
+    model = FLAGS.model
+    if not FLAGS.server and (not model or model in presets.folders()):
+        language = registry.find(ModelFolder.open(model).config.data) if model else None
+        model = preset_choice.for_language(language, reads_warnings=True).name
+    decoder = model_flags.load_decoder(FLAGS, model)
+    language = registry.find(decoder.config.data)
+    if not language.reads_warnings(decoder.vocabulary):
+        raise InputError(
+            f"{model or FLAGS.server}: this model was not trained to read warnings. Leave it out, "
+            f"or fine-tune {preset_choice.for_language(language, reads_warnings=True).name}."
+        )
+    return decoder
+
+
 def _mended(
-    paths: list[str], named: list[str], fail: Callable[[object], None]
+    decoder: TreeDecoder, paths: list[str], named: list[str], fail: Callable[[object], None]
 ) -> tuple[list[reports.FileReport], list[Account]]:
     chosen = analyzers.choose(FLAGS.analyzer)
     warnings = [warning for log in FLAGS.warnings for warning in logs.read(log)]
-    model = presets.FOR_WARNINGS if FLAGS.model in (None, "c") and not FLAGS.server else FLAGS.model
-    decoder = model_flags.load_decoder(FLAGS, model)
-    if not window.reads_warnings(decoder.vocabulary):
-        raise InputError(
-            f"{model or FLAGS.server}: this model was not trained to read warnings. Leave it out, "
-            f"or fine-tune {presets.FOR_WARNINGS}."
-        )
     for path in (path for path in paths if not os.path.isfile(path)):
         fail(f"{path}: No such file or directory")
     paths = list(filter(os.path.isfile, paths))
-    run = Run(paths, decoder, project=placing.project_of(paths, FLAGS.include))
+    run = Run(
+        paths, decoder, project=registry.find(decoder.config.data).project(paths, FLAGS.include)
+    )
     with cli.stopping_on_sigterm():
         if chosen:
             build = Build(FLAGS.include, FLAGS.define, FLAGS.compile_commands)
@@ -208,7 +226,7 @@ def _mended(
 def _model_for(path: str) -> str | None:
     if FLAGS.model or FLAGS.server:
         return FLAGS.model or None
-    model = registry.front_end_for(path)
+    model = preset_choice.for_file(path)
     if not model and (path == files.STDIN or os.path.exists(path)):
         raise InputError(
             f"{files.display_name(path)}: no preset goes with this name. Give --model."

@@ -13,7 +13,7 @@ from absl import flags
 from tt_keras.tools import cli, model_flags
 
 from tt_keras import files
-from tt_keras.decoding.results import Decoded
+from tt_keras.trees.results import Decoded
 from tt_keras.trees.status import Status
 
 _COMMAND = cli.Command("tt-decode", __doc__)

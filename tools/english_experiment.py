@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from absl import flags
 from tt_keras.tools import cli
 
-from tt_keras import files, tuning
-from tt_keras.experiments import english
+from tt_keras import files
+from tt_keras.research import fusion
+from tt_keras.research.experiments import english
 
 _COMMAND = cli.Command("tt-english-experiment", __doc__)
 FLAGS = _COMMAND.flags
@@ -21,7 +22,7 @@ flags.DEFINE_string("valid", None, "The M2 file that picks checkpoints and alpha
 flags.DEFINE_string("test", None, "The M2 file for the table.", FLAGS)
 flags.DEFINE_string("output_dir", None, "Where the data, the models and table.md go.", FLAGS)
 flags.DEFINE_multi_string("set", [], "key=value, for every stage. Repeatable.", FLAGS)
-flags.DEFINE_list("alphas", ",".join(map(str, tuning.ALPHAS)), "The weights to try.", FLAGS)
+flags.DEFINE_list("alphas", ",".join(map(str, fusion.ALPHAS)), "The weights to try.", FLAGS)
 flags.DEFINE_bool("full_size", False, "The paper's sizes and steps, which need GPUs.", FLAGS)
 
 

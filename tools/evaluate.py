@@ -19,12 +19,12 @@ from typing import Any
 from absl import flags
 from tt_keras.tools import cli, model_flags
 
-from tt_keras import tuning
 from tt_keras.corpora import pairs
 from tt_keras.corpora.example import SPLITS, Example
 from tt_keras.data.folder import DataFolder
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
+from tt_keras.research import prose_scores
 from tt_keras.scoring import maxmatch, sentences, tables
 from tt_keras.scoring.baseline import NearestNeighbour
 from tt_keras.scoring.exact_match import exact_match_report
@@ -96,7 +96,7 @@ def _options() -> maxmatch.Options:
 def _score_files() -> Figures:
     gold, hypothesis, intervals = ",".join(FLAGS.gold), FLAGS.hypothesis, FLAGS.intervals
     system = hypothesis or functools.partial(
-        tuning.correct_tokens, model_flags.load_decoder(FLAGS, FLAGS.model)
+        prose_scores.correct_tokens, model_flags.load_decoder(FLAGS, FLAGS.model)
     )
     if FLAGS.metric == "m2":
         return sentences.score_m2(gold, system, _options(), intervals, bool(FLAGS.by))

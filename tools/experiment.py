@@ -13,10 +13,11 @@ from collections.abc import Sequence
 from absl import flags
 from tt_keras.tools import cli
 
-from tt_keras import files, parallel
-from tt_keras.experiments import jobs, plan, report, results
-from tt_keras.experiments.corpus import Corpus
-from tt_keras.experiments.running import Workplace
+from tt_keras import files
+from tt_keras.research.experiments import jobs, plan, report, results
+from tt_keras.research.experiments.corpus import Corpus
+from tt_keras.research.experiments.running import Workplace
+from tt_keras.system import parallel
 
 _COMMAND = cli.Command("tt-experiment", __doc__)
 FLAGS = _COMMAND.flags

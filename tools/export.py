@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from absl import flags
 from tt_keras.tools import cli
 
-from tt_keras.model_folder import ModelFolder
+from tt_keras.store.model_folder import ModelFolder
 
 _COMMAND = cli.Command("tt-export", __doc__)
 FLAGS = _COMMAND.flags
@@ -31,7 +31,7 @@ def main(_: list[str]) -> int:
     folder.config.for_use(overrides)
     cli.import_tensorflow()
     from tt_keras import models
-    from tt_keras.serving import saved_model
+    from tt_keras.exporting import saved_model
 
     print(saved_model.export(models.load(folder), FLAGS.export_dir, overrides))
     return cli.DONE

@@ -12,10 +12,10 @@ from collections.abc import Sequence
 from absl import flags
 from tt_keras.tools import cli
 
-from tt_keras import tuning
 from tt_keras.corpora import m2
 from tt_keras.frontends import registry
-from tt_keras.model_folder import ModelFolder
+from tt_keras.research import fusion
+from tt_keras.store.model_folder import ModelFolder
 
 _COMMAND = cli.Command("tt-fuse", __doc__)
 FLAGS = _COMMAND.flags
@@ -23,20 +23,20 @@ flags.DEFINE_string("model", None, "The corrector's model folder.", FLAGS)
 flags.DEFINE_string("language_model", None, "The language model's.", FLAGS)
 flags.DEFINE_string("output_dir", None, "The folder to write.", FLAGS)
 flags.DEFINE_string("gold", None, "An M2 file of validation sentences.", FLAGS)
-flags.DEFINE_list("alphas", ",".join(map(str, tuning.ALPHAS)), "The weights to try.", FLAGS)
+flags.DEFINE_list("alphas", ",".join(map(str, fusion.ALPHAS)), "The weights to try.", FLAGS)
 
 
 def main(_: list[str]) -> int:
     _COMMAND.require("model", "language_model", "output_dir", "alphas")
     model, language_model = map(ModelFolder.open, (FLAGS.model, FLAGS.language_model))
-    tuning.check_fusable(model, language_model, pathlib.Path(FLAGS.output_dir))
+    fusion.check_fusable(model, language_model, pathlib.Path(FLAGS.output_dir))
     alphas, gold = [model.config.decoding.lm_weight], []
     if FLAGS.gold:
         registry.reader(model.config.data.front_end, tokenized=True)
         gold = list(m2.read_m2(FLAGS.gold))
         alphas = [model.config.for_use([f"lm_weight={x}"]).decoding.lm_weight for x in FLAGS.alphas]
     cli.import_tensorflow()
-    fused = tuning.fuse(model, language_model, FLAGS.output_dir, alphas, gold, _COMMAND.note)
+    fused = fusion.fuse(model, language_model, FLAGS.output_dir, alphas, gold, _COMMAND.note)
     print(f"{fused.path}: alpha {fused.config.decoding.lm_weight:g}")
     return cli.DONE
 

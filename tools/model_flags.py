@@ -6,10 +6,10 @@ import sys
 from absl import flags
 from tt_keras.tools import cli
 
-from tt_keras import model_folder, presets
-from tt_keras.decoder import TreeDecoder
+from tt_keras import presets
 from tt_keras.errors import InputError
-from tt_keras.serving import description
+from tt_keras.inference.decoder import TreeDecoder
+from tt_keras.store import description, model_folder
 
 
 def define(values: flags.FlagValues) -> None:

@@ -20,12 +20,12 @@ from tt_keras.tools import cli
 
 from tt_keras import files, presets
 from tt_keras.config import Config, load_config
-from tt_keras.corpora import pairs
+from tt_keras.corpora import functions, history, pairs
+from tt_keras.corpora.c import projects, students
+from tt_keras.corpora.c.juliet import datasets, suite
+from tt_keras.corpora.c.warned import examples as warned
 from tt_keras.corpora.english import examples as english
 from tt_keras.corpora.example import SPLITS, Example, read_examples, split_of
-from tt_keras.corpora.juliet import datasets, suite
-from tt_keras.corpora.real import functions, history, projects, students
-from tt_keras.corpora.warned import examples as warned
 from tt_keras.data import folder
 from tt_keras.data.prepare import prepare
 from tt_keras.errors import InputError

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from absl import flags
 from tt_keras.tools import cli, model_flags
 
-from tt_keras.corrector import Corrector
+from tt_keras.correction.corrector import Corrector
 from tt_keras.errors import InputError
 
 _COMMAND = cli.Command("tt-serve", __doc__)
@@ -29,7 +29,7 @@ def main(_: list[str]) -> int:
         raise InputError("needs the serve extra: pip install 'tt-keras[serve]'")
     import waitress.server
 
-    from tt_keras.serving.endpoint import create_app
+    from tt_keras.servers.endpoint import create_app
 
     corrector = Corrector(model_flags.load_decoder(FLAGS, FLAGS.model))
     corrector.decoder.decode([""])

@@ -16,7 +16,7 @@ from tt_keras.tools import cli
 from tt_keras.config import apply_overrides, load_config
 from tt_keras.data.folder import DataFolder
 from tt_keras.errors import InputError
-from tt_keras.model_folder import ModelFolder
+from tt_keras.store.model_folder import ModelFolder
 
 _COMMAND = cli.Command("tt-train", __doc__)
 FLAGS = _COMMAND.flags

@@ -7,21 +7,23 @@ import importlib
 import sys
 from typing import TYPE_CHECKING, Any
 
+from tt_keras.compat import importer
 from tt_keras.errors import InputError
 from tt_keras.trees import Tree, Vocabulary
+from tt_keras.version import VERSION
 
 if TYPE_CHECKING:
     from tt_keras import layers, models
     from tt_keras.config import load_config
-    from tt_keras.corrector import Correction, Corrector
+    from tt_keras.correction.corrector import Correction, Corrector
     from tt_keras.data.in_memory import make_dataset
-    from tt_keras.data.tokenizer import TreeTokenizer
-    from tt_keras.decoder import TreeDecoder
-    from tt_keras.frontends.base import Edit
+    from tt_keras.exporting.saved_model import export
+    from tt_keras.inference.decoder import TreeDecoder
+    from tt_keras.layers.tokenizer import TreeTokenizer
     from tt_keras.models import TreeTransformer
-    from tt_keras.serving.saved_model import export
+    from tt_keras.text.edits import Edit
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "Correction",
     "Corrector",
@@ -41,13 +43,13 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Correction": "corrector",
-    "Corrector": "corrector",
-    "Edit": "frontends.base",
-    "TreeDecoder": "decoder",
-    "TreeTokenizer": "data.tokenizer",
+    "Correction": "correction.findings",
+    "Corrector": "correction.corrector",
+    "Edit": "text.edits",
+    "TreeDecoder": "inference.decoder",
+    "TreeTokenizer": "layers.tokenizer",
     "TreeTransformer": "models",
-    "export": "serving.saved_model",
+    "export": "exporting.saved_model",
     "load_config": "config",
     "make_dataset": "data.in_memory",
 }
@@ -55,7 +57,7 @@ _HOMES = {
 
 def register() -> None:
     """Makes our classes known to `keras.saving.load_model`. Importing Keras first does the same."""
-    for home in ("models", "data.tokenizer", "training.schedule"):
+    for home in ("models", "layers.tokenizer", "training.schedule"):
         importlib.import_module(f"tt_keras.{home}")
 
 
@@ -64,12 +66,13 @@ def __getattr__(name: str) -> Any:
         return getattr(importlib.import_module(f"tt_keras.{_HOMES[name]}"), name)
     if name in __all__:
         return importlib.import_module(f"tt_keras.{name}")
-    raise AttributeError(f"module 'tt_keras' has no attribute '{name}'")
+    return importer.moved_attribute(__name__, name)
 
 
 def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
 
 
+importer.install()
 if "keras" in sys.modules:
     register()

@@ -15,6 +15,10 @@ from tt_keras.errors import InputError
 
 # The language model that goes with each architecture.
 LANGUAGE_MODELS = {"tree_transformer": "tree_language_model", "transformer": "language_model"}
+# Each folder that holds this file is a front end.
+FRONT_ENDS = sorted(
+    path.parent.name for path in pathlib.Path(__file__).parent.glob("frontends/*/front_end.py")
+)
 _UP_TO_ONE = math.nextafter(1, 2)
 
 
@@ -55,12 +59,17 @@ class ModelConfig:
     namesakes: bool = False
     locator: bool = False
 
+    def layer_arguments(self) -> dict[str, Any]:
+        """Returns the arguments of one layer of the encoder or the decoder."""
+        keys = "d_model d_ff num_heads dropout attention_dropout ff_dropout norm_first".split()
+        return {key: getattr(self, key) for key in keys}
+
 
 @dataclasses.dataclass(frozen=True)
 class DataConfig:
     """How `tt-prepare` encodes a corpus, and the limits on a model's inputs."""
 
-    front_end: str = _choice("none", "c", "clang", "english", "english_words", "declared")
+    front_end: str = _choice("none", *FRONT_ENDS)
     max_leaves: int = _setting(50_000, 0)
     min_count: int = _setting(2, 1)
     max_nodes: int = _setting(1000, 1)

@@ -3,12 +3,13 @@ import random
 import pytest
 
 from tt_keras import Tree, Vocabulary
-from tt_keras.corpora.real import faults, rewrites, slips
-from tt_keras.frontends.base import Rejected, apply_edits
+from tt_keras.corpora.c import faults, rewrites, slips
+from tt_keras.frontends.base import Rejected
 from tt_keras.frontends.c import document, endings, rules
 from tt_keras.frontends.c.slots import Slots
-from tt_keras.frontends.changes import Change
-from tt_keras.frontends.lines import Lines
+from tt_keras.text.changes import Change
+from tt_keras.text.edits import apply_edits
+from tt_keras.text.lines import Lines
 
 NAMES = Vocabulary("free fclose NULL snprintf sprintf strcpy strncpy".split(), [])
 # A kind, a correct body, the change that makes it flawed, and the rule that its repair gets.

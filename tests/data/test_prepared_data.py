@@ -7,12 +7,13 @@ import pytest
 import tensorflow as tf
 from helpers import batch_of, chain, formula_pairs
 
-from tt_keras import InputError, Vocabulary, parallel
+from tt_keras import InputError, Vocabulary
 from tt_keras.config import DataConfig
 from tt_keras.corpora.example import Example
 from tt_keras.data import batches, buckets, records
 from tt_keras.data.folder import DataFolder, Part
 from tt_keras.data.prepare import prepare
+from tt_keras.system import parallel
 
 FORMULAS = [Example(str(s), (str(t),)) for s, t in formula_pairs("simplify", 200).items()]
 

@@ -10,7 +10,7 @@ from tt_keras import Tree
 from tt_keras.data.features import source_features
 from tt_keras.decoding.beam_search import beam_search
 from tt_keras.decoding.tree_state import TreeState
-from tt_keras.models.source import Source, right_siblings
+from tt_keras.layers.source import Source, right_siblings
 from tt_keras.trees import FlatTree, Kind, apply_actions
 from tt_keras.trees.actions import edit_steps
 
@@ -21,7 +21,7 @@ FEW = [1, *(VOCABULARY.token_id(tree(text)) for text in ("dog", "cat", "(S)"))]
 def narrow_model(seed, copy_actions):
     """A random model that generates only `FEW`, so that every output can be listed."""
     model = tiny_model(seed, copy_actions=copy_actions, num_layers=1)
-    inner = model._log_probabilities
+    inner = model.head.log_probabilities
 
     def restricted(*arguments):
         scores = inner(*arguments)
@@ -29,7 +29,7 @@ def narrow_model(seed, copy_actions):
         allowed = (ids >= SIZE) | tf.reduce_any(ids[:, None] == FEW, 1)
         return tf.nn.log_softmax(tf.where(allowed, 2 * scores, -1e9))
 
-    model._log_probabilities = restricted
+    model.head.log_probabilities = restricted
     return model
 
 

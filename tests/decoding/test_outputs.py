@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from tt_keras.data.notation import print_brackets, read_brackets
 from tt_keras.data.tables import VocabularyTables
-from tt_keras.decoding import outputs, results
+from tt_keras.decoding import outputs
 from tt_keras.decoding.beam_search import Finished
-from tt_keras.trees import derive_actions
+from tt_keras.trees import derive_actions, results
 
 TABLES = VocabularyTables(VOCABULARY)
 

@@ -5,15 +5,15 @@ import re
 import pytest
 
 from tt_keras import Corrector, Vocabulary
-from tt_keras.benchmarks import unwarned
 from tt_keras.config import Config
-from tt_keras.decoder import TreeDecoder
-from tt_keras.decoding.results import Decoded, Hypothesis
 from tt_keras.frontends.c import checks, document, objects, sizes
 from tt_keras.frontends.c.flaw import Flaw
 from tt_keras.frontends.c.flow.study import Study
 from tt_keras.frontends.c.symbols import Symbols
-from tt_keras.frontends.diagnostic import Kind
+from tt_keras.inference.decoder import TreeDecoder
+from tt_keras.research.benchmarks import unwarned
+from tt_keras.text.diagnostic import Kind
+from tt_keras.trees.results import Decoded, Hypothesis
 from tt_keras.trees.status import Status
 
 NAMES = 'free fclose NULL snprintf strncpy puts "%s"'

@@ -1,9 +1,10 @@
 import pytest
 
 from tt_keras import Tree, Vocabulary
-from tt_keras.frontends.base import Rejected, apply_edits
+from tt_keras.frontends.base import Rejected
 from tt_keras.frontends.c import document
 from tt_keras.frontends.c.slots import Slots
+from tt_keras.text.edits import apply_edits
 
 NAMES = Vocabulary([], [])
 

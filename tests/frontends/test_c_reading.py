@@ -4,8 +4,8 @@ import pytest
 from helpers import tree
 
 from tt_keras import Vocabulary
-from tt_keras.benchmarks import parsing
 from tt_keras.frontends.c import document
+from tt_keras.research.benchmarks import parsing
 
 VOCABULARY = Vocabulary(["printf"], [])
 

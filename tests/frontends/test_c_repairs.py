@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tt_keras import Tree, Vocabulary
-from tt_keras.frontends.base import Rejected, apply_edits
+from tt_keras.frontends.base import Rejected
 from tt_keras.frontends.c import document, syntax
 from tt_keras.frontends.c.layout import tokens_of
+from tt_keras.text.edits import apply_edits
 
 NAMES = "free malloc NULL puts printLine printIntLine strcpy strncpy exit mystery size_t"
 VOCABULARY = Vocabulary(NAMES.split(), [])

@@ -3,16 +3,16 @@ import shutil
 import subprocess
 
 import pytest
-from helpers import tiny_config, tree
+from helpers import scripted, tree
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from tt_keras.tools import correct
 
-from tt_keras import InputError, models
-from tt_keras.config import Config, DataConfig, DecodingConfig
-from tt_keras.frontends.base import Rejected, apply_edits
+from tt_keras import InputError, TreeDecoder
+from tt_keras.frontends.base import Rejected
 from tt_keras.frontends.clang import document, vocabulary
-from tt_keras.frontends.clang.build import Build
+from tt_keras.system.build import Build
+from tt_keras.text.edits import apply_edits
 
 VOCABULARY = vocabulary.build()
 PRELUDE = """\
@@ -175,11 +175,15 @@ def test_compile_commands_give_paths_and_defines_and_nothing_else(project, entry
         read("", project / "a.c", Build(compile_commands=project))
 
 
-def test_tt_correct_names_a_missing_header_and_takes_paths_and_defines(project, command):
-    model = tiny_config(num_layers=1, copy_actions=True)
-    config = Config(model, DataConfig("clang"), decoding=DecodingConfig(1, max_extra_steps=3))
-    models.build(config, VOCABULARY).save_to_preset(project / "model")
-    flags = f"--model={project}/model", project / "a.c"
+def test_tt_correct_names_a_missing_header_and_takes_paths_and_defines(
+    project, command, monkeypatch
+):
+    load, decoder = TreeDecoder.load, scripted()
+    decoder.config = decoder.config.updated({"data": {"front_end": "clang"}})
+    monkeypatch.setattr(
+        TreeDecoder, "load", lambda name, *rest: load(name, *rest) if name == "c" else decoder
+    )
+    flags = "--model=own", project / "a.c"
     missing = command(correct, *flags)
     assert (missing.status, "a.c:2: cannot find the header 'count.h'" in missing.err) == (2, True)
     found = command(correct, *flags, f"--include={project}/my headers", "--define=WIDTH=long")

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from tt_keras import Corrector, InputError, Vocabulary, load_config
 from tt_keras.frontends import registry
-from tt_keras.frontends.base import Rejected, apply_edits
+from tt_keras.frontends.base import Rejected
+from tt_keras.text.edits import apply_edits
 
 PYTHON = load_config("python").data
 NO_NAMES = Vocabulary([], [])

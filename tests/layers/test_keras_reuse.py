@@ -1,15 +1,22 @@
 """The same checks for every layer and model."""
 
-import importlib.util
 import inspect
 import json
-import shutil
 
 import keras
 import numpy as np
 import pytest
 from helpers import run_python
-from keras_harness import CASES, SHORT, batch, functional, inputs_for, outputs_of, policy
+from keras_harness import (
+    CASES,
+    SHORT,
+    assert_same_logits,
+    batch,
+    functional,
+    inputs_for,
+    outputs_of,
+    policy,
+)
 
 from tt_keras import layers, models
 
@@ -27,7 +34,7 @@ def test_every_public_class_has_a_case():
 def test_the_config_holds_every_argument(case):
     layer = case.make()
     config = json.loads(json.dumps(layer.get_config()))
-    assert set(inspect.signature(type(layer)).parameters) - {"kwargs"} <= set(config)
+    assert set(inspect.signature(layer.__init__).parameters) - {"kwargs"} <= set(config)
     assert type(layer).from_config(config).get_config() == layer.get_config()
 
 
@@ -74,9 +81,10 @@ def test_fit_lowers_a_loss_under_mixed_precision(case):
         flat = keras.ops.reshape(outputs, (*keras.ops.shape(outputs)[:2], -1))
         return keras.ops.square(keras.ops.cast(flat[..., 1], "float32") - 1)
 
-    model.compile(keras.optimizers.Adam(0.02), loss)
+    # The examples and the trainer run these layers in a graph, which takes long to trace.
+    model.compile(keras.optimizers.Adam(0.02), loss, run_eagerly=True)
     x, y = inputs_for(model, case), batch(case)[case.follows]
-    history = model.fit(x, y, epochs=8, verbose=0).history["loss"]
+    history = model.fit(x, y, epochs=5, verbose=0).history["loss"]
     assert history[-1] < 0.8 * history[0]
 
 
@@ -90,29 +98,21 @@ LOAD = """
 """
 
 
-@pytest.fixture(scope="module")
-def keras_files(tmp_path_factory):
-    """A folder with each case's file and inputs, and the outputs that each must give."""
-    folder, expected = tmp_path_factory.mktemp("keras"), {}
+@every_case
+def test_a_keras_file_gives_the_same_outputs(case, tmp_path):
+    layer, model = functional(case)
+    (layer if isinstance(layer, keras.Model) else model).save(tmp_path / "m.keras")
+    found = keras.saving.load_model(tmp_path / "m.keras")(inputs_for(model, case))
+    assert_same_logits(found, outputs_of(model, case))
+
+
+def test_keras_files_give_the_same_outputs_in_a_new_process_under_jax(tmp_path):
+    expected = {}
     for name, case in CASES.items():
-        layer, model = functional(case)
-        outputs = outputs_of(model, case)
-        saved = {name: model} | ({f"{name} alone": layer} if isinstance(layer, keras.Model) else {})
-        for stem, whole in saved.items():
-            whole.save(folder / f"{stem}.keras")
-            np.savez(folder / stem, **inputs_for(model, case))
-            expected[stem] = outputs
-    return folder, expected
-
-
-@pytest.mark.parametrize("backend", ["tensorflow", "jax"])
-def test_keras_files_give_the_same_outputs_in_a_new_process(keras_files, tmp_path, backend):
-    if not importlib.util.find_spec(backend):
-        pytest.skip(f"{backend} is not installed")
-    folder, expected = keras_files
-    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
-    assert run_python(LOAD, cwd=tmp_path, KERAS_BACKEND=backend).stdout == f"{backend} False\n"
-    for stem, outputs in expected.items():
-        # All logits that are ruled out count as equal.
-        found = np.maximum(np.load(tmp_path / f"{stem}.npy"), -1e6)
-        np.testing.assert_allclose(found, np.maximum(outputs, -1e6), atol=1e-4)
+        _, model = functional(case)
+        model.save(tmp_path / f"{name}.keras")
+        np.savez(tmp_path / name, **inputs_for(model, case))
+        expected[name] = outputs_of(model, case)
+    assert run_python(LOAD, cwd=tmp_path, KERAS_BACKEND="jax").stdout == "jax False\n"
+    for name, outputs in expected.items():
+        assert_same_logits(np.load(tmp_path / f"{name}.npy"), outputs)

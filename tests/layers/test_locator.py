@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from helpers import VOCABULARY, batch_of, tiny_model
 
-from tt_keras.layers.locator import Locator
-from tt_keras.layers.namesakes import find_namesakes
+from tt_keras.layers.extensions.locator import Locator
+from tt_keras.layers.extensions.namesakes import find_namesakes
 from tt_keras.trees import FlatTree, Tree
 
 TREES = ["(S (NP a dog) (VP a (NP cat a)) dog)", "(S (NP b) b)"]

@@ -2,20 +2,20 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from helpers import VOCABULARY, batch_of, tiny_config
+from helpers import VOCABULARY, batch_of, seed_weights, tiny_config
 
 import tt_keras
 from tt_keras import InputError, TreeTransformer, models
 from tt_keras.config import Config
-from tt_keras.layers.recurrent import Recurrence
-from tt_keras.layers.sequence import sinusoids
+from tt_keras.layers.baselines.recurrent import Recurrence
+from tt_keras.layers.baselines.sequence import sinusoids
 
 PAIR = ("(S a dog b)", "(S a cat b c)")
 each = pytest.mark.parametrize("architecture", ["transformer", "lstm"])
 
 
 def baseline(architecture):
-    keras.utils.set_random_seed(0)
+    seed_weights(0)
     return models.build(Config(tiny_config(architecture=architecture)), VOCABULARY)
 
 
@@ -37,7 +37,7 @@ def test_the_fused_recurrence_equals_keras_own_lstm_in_both_directions():
 def test_the_fused_recurrence_has_the_gradients_of_keras_own_lstm():
     # Long enough for the cell to grow past where the fused op would clip it by default.
     inputs = tf.constant(np.random.default_rng(0).normal(2, size=(2, 30, 3)), tf.float32)
-    keras.utils.set_random_seed(0)
+    seed_weights(0)
     layer = Recurrence(8, return_sequences=True)
     layer.build(inputs.shape)
     found = []

@@ -5,8 +5,8 @@ from helpers import VOCABULARY, batch_of, tiny_config
 
 from tt_keras import models
 from tt_keras.config import LANGUAGE_MODELS, Config, DecodingConfig
-from tt_keras.model_folder import ModelFolder
-from tt_keras.models import weights
+from tt_keras.store import weights
+from tt_keras.store.model_folder import ModelFolder
 from tt_keras.training import fine_tuning
 
 BATCH = batch_of([("(S a dog)", "(S (NP a) cat)")], False)

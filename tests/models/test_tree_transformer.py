@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
-from helpers import VOCABULARY, batch_of, tiny_model
+from helpers import VOCABULARY, batch_of, tiny_config, tiny_model
+
+from tt_keras.models.paper import PaperModel
+from tt_keras.store.weights import named_weights
 
 PAIR = ("(S (NP a dog) (VP b (NP cat)))", "(S (NP dog) (VP (S b) (NP cat) a))")
 LONGER = ("(S (NP a b c d e f) (VP g h i j k))", "(S (VP g h (NP i j) x y z) (NP f e d c b a) dog)")
@@ -59,6 +62,22 @@ def test_cached_steps_equal_the_full_pass(model):
         scores, cache = model.step(source, memory, *relatives, cache)
         cache = cache.with_actions(model.embed_actions(source, actions))
         np.testing.assert_allclose(scores[:, 0], full[:, step], atol=1e-4, rtol=1e-5)
+
+
+def test_the_papers_model_stands_alone_and_is_the_default():
+    default, alone = tiny_model(), PaperModel(VOCABULARY, tiny_config())
+    alone.build()
+    assert list(named_weights(alone)) == list(named_weights(default))
+    alone.set_weights(default.get_weights())
+    batch = batch_of([PAIR], False)
+    np.testing.assert_array_equal(alone(batch), default(batch))
+
+
+def test_a_copying_model_refuses_data_without_cursors():
+    batch = batch_of([PAIR], True)
+    del batch["target_cursors"]
+    with pytest.raises(ValueError, match="copy_actions=True"):
+        tiny_model(copy_actions=True)(batch)
 
 
 def test_the_papers_encoder_has_no_positions():

@@ -1,20 +1,22 @@
-"""A tiny RoBERTa with random weights stands in for a downloaded one."""
+"""A tiny RoBERTa and a tiny BERT with random weights stand in for downloaded ones."""
 
 import json
 import math
 import shutil
 
+import keras
 import numpy as np
 import pytest
 import safetensors.numpy
 import tensorflow as tf
-from helpers import VOCABULARY, batch_of, run_python, tiny_config
+from helpers import VOCABULARY, batch_of, run_python, tiny_config, tiny_model
 from tt_keras.tools import decode, export, train
 
+import tt_keras
 from tt_keras import InputError, TreeDecoder
+from tt_keras.inference.session import SessionModel
 from tt_keras.pretrained.leaves import CachedLeaves, LeafEncoder
 from tt_keras.pretrained.sub_words import byte_characters
-from tt_keras.serving.session import SessionModel
 
 WIDTH, SPACE = 8, "\u0120"
 MERGES = ["o g", "d o", "d og", f"{SPACE} dog", f"{SPACE} c", "a t"]
@@ -26,6 +28,7 @@ TOKENS = [
     *byte_characters(),
     *(m.replace(" ", "") for m in MERGES),
 ]
+PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "dog", "c", "##at", "e", "-"]
 SHAPES = {
     "embeddings.word_embeddings": (len(TOKENS), WIDTH),
     "embeddings.position_embeddings": (14, WIDTH),
@@ -65,7 +68,27 @@ def roberta(tmp_path_factory):
     return folder
 
 
+@pytest.fixture
+def bert(roberta, tmp_path):
+    """The same weights, under the names of the first BERT checkpoints."""
+    folder, config = tmp_path / "bert", json.loads((roberta / "config.json").read_text())
+    folder.mkdir()
+    (folder / "config.json").write_text(json.dumps(config | {"model_type": "bert"}))
+    (folder / "vocab.txt").write_text("\n".join(PIECES))
+    named = {
+        "bert." + name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"): x
+        for name, x in WEIGHTS.items()
+    }
+    safetensors.numpy.save_file(named, folder / "model.safetensors")
+    return folder
+
+
 def reference(sub_words, beside_attention=np.zeros_like, beside_output=np.zeros_like):
+    ids = list(map(TOKENS.index, ["<s>", *sub_words, "</s>"]))
+    return first_layer(ids, 2, beside_attention, beside_output)
+
+
+def first_layer(ids, start, beside_attention=np.zeros_like, beside_output=np.zeros_like):
     """One sentence through the first layer, head by head."""
 
     def dense(name, x):
@@ -78,9 +101,8 @@ def reference(sub_words, beside_attention=np.zeros_like, beside_output=np.zeros_
         x = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 1e-5)
         return x * WEIGHTS[f"{name}.LayerNorm.weight"] + WEIGHTS[f"{name}.LayerNorm.bias"]
 
-    ids = list(map(TOKENS.index, ["<s>", *sub_words, "</s>"]))
     words, places, types = (WEIGHTS[f"{name}.weight"] for name in list(SHAPES)[:3])
-    x = norm("embeddings", words[ids] + places[2 : 2 + len(ids)] + types)
+    x = norm("embeddings", words[ids] + places[start : start + len(ids)] + types)
     heads = []
     for q, k, v in zip(
         *(np.hsplit(dense(f"attention.self.{n}", x), 2) for n in ("query", "key", "value")),
@@ -117,6 +139,42 @@ def test_each_word_gets_the_mean_state_of_its_sub_words(roberta):
         assert len(cached._known) == 3 * room
 
 
+def test_an_uncased_bert_reads_word_pieces_from_position_zero(bert):
+    batch = batch_of([("(S Cat dog-é zebra)", "a")], False)
+    found = encoder_for(bert)(batch["source_tokens"], batch["source_parents"]).numpy()[0]
+    pieces = ["[CLS]", "c", "##at", "dog", "-", "e", "[UNK]", "[SEP]"]
+    states = first_layer(list(map(PIECES.index, pieces)), 0)
+    expected = [states[:2].mean(0), states[2:5].mean(0), states[5]]
+    np.testing.assert_allclose(found[[1, 5, -1]], expected, atol=1e-4)
+
+
+def test_call_fit_and_the_search_all_run_the_encoder(bert):
+    pair = ("(S cat dog)", "(S dog)")
+    options = {"pretrained": str(bert), "pretrained_width": WIDTH, "adapted_layers": 1}
+    options["pretrained_layers"] = 1
+    model = tiny_model(num_layers=1, **options)
+    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    model.compile(keras.optimizers.Adam(0.03), loss)
+    model.fit(tt_keras.make_dataset([pair] * 60, VOCABULARY, False, 2), verbose=0)
+    assert model.adapters[1].up.numpy().any()
+
+    batch = batch_of([pair], False)
+    scores = model(batch).numpy()
+    ids = batch["source_tokens"], batch["source_parents"]
+    states = encoder_for(bert)(*ids, model.adapters)
+    np.testing.assert_allclose(model(batch | {"source_states": states}), scores, atol=1e-5)
+    assert not np.allclose(model(batch | {"source_states": 0 * states}), scores, atol=1e-3)
+    (best, *_) = TreeDecoder.from_model(model).decode([pair[0]], 0.0)[0].hypotheses
+    whole = np.take_along_axis(scores, batch["target_actions"][..., None], -1).sum()
+    assert (best.text, best.score) == (pair[1], pytest.approx(whole, abs=1e-4))
+
+
+def test_a_model_is_built_and_saved_without_its_encoder(tmp_path):
+    tiny_model(pretrained=str(tmp_path), pretrained_width=WIDTH).save(tmp_path / "m.keras")
+    with pytest.raises(InputError, match=r"config\.json: No such file"):
+        keras.saving.load_model(tmp_path / "m.keras").load_pretrained()
+
+
 def test_products_in_bfloat16_change_the_states_only_by_rounding(roberta):
     batch = batch_of([("(S cat dog)", "a")], False)
     found = encoder_for(roberta, tf.bfloat16)(batch["source_tokens"], batch["source_parents"])
@@ -141,6 +199,10 @@ def test_a_checkpoint_that_does_not_fit_is_refused(roberta, tmp_path):
         encoder_for(roberta, adapted_layers=2)
     with pytest.raises(InputError, match=r"config\.json: No such file"):
         encoder_for(tmp_path)
+    other = shutil.copytree(roberta, tmp_path / "other")
+    (other / "config.json").write_text('{"model_type": "gpt2"}')
+    with pytest.raises(InputError, match="gpt2, and not one of bert, roberta"):
+        encoder_for(other)
 
 
 def test_without_a_network_the_message_says_to_name_a_folder(tmp_path):

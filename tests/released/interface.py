@@ -16,6 +16,8 @@ _PLAIN = (bool, int, float, str, type(None))
 
 def parameters(function):
     """Lists the parameters as Python spells them, with `...` for a default that is not plain."""
+    if inspect.isclass(function) and inspect.isfunction(function.__init__):
+        return parameters(function.__init__)[1:]
     listed, starred = [], False
     for one in inspect.signature(function).parameters.values():
         if one.kind == one.KEYWORD_ONLY and not starred:

@@ -2,14 +2,14 @@
 
 import json
 import pathlib
-import tarfile
+import shutil
 
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 from helpers import VOCABULARY
-from keras_harness import CASES, functional
+from keras_harness import CASES, assert_same_logits, functional
 from tt_keras.serving.session import SessionModel
 from tt_keras.tools import correct, decode, english_experiment, experiment, export, parse, prepare
 from tt_keras.tools import train as train_tool
@@ -21,8 +21,7 @@ from tt_keras.data.folder import DataFolder
 @pytest.fixture
 def expected(tmp_path, monkeypatch):
     """Unpacks the files into the current folder, and returns what the release made of them."""
-    with tarfile.open(pathlib.Path(__file__).with_name("files.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(pathlib.Path(__file__).with_name("files.tar.xz"), tmp_path)
     monkeypatch.chdir(tmp_path)
     tt_keras.register()
     return json.loads((tmp_path / "expected.json").read_text())
@@ -40,8 +39,7 @@ def assert_same_lists(printed, before):
 def assert_same_outputs(model, stored):
     inputs = dict(np.load(stored))
     before = inputs.pop("outputs")
-    # All logits that are ruled out count as equal.
-    np.testing.assert_allclose(np.maximum(model(inputs), -1e6), np.maximum(before, -1e6), atol=2e-4)
+    assert_same_logits(model(inputs), before)
 
 
 def test_prepared_data_opens_and_is_written_the_same_way_today(expected, command):

@@ -8,7 +8,7 @@ import pathlib
 import pickle
 
 import pytest
-from helpers import run_python
+from helpers import run_python, tiny_model
 from released import interface
 
 from tt_keras import config, presets
@@ -93,6 +93,19 @@ def test_every_setting_config_and_preset_is_there():
             assert config.Config().updated({section: {key: choice}})
     assert set(released("config")) <= set(config.shipped_configs())
     assert set(released("preset")) <= set(presets.folders())
+
+
+def test_a_model_keeps_the_attributes_that_lead_to_its_layers_and_weights():
+    model = tiny_model(copy_actions=True, locator=True)
+    names = "decoder_input pointer copied_input cursor_input locator missing_cursor copy_kinds"
+    assert [getattr(model, name).name for name in names.split()] == names.split()
+    layer = model.decoder_layers[1]
+    assert [found.name for found in (*layer.attentions, layer.convolution, layer.norms[1])] == [
+        "self_attention",
+        "cross_attention",
+        "convolution",
+        "cross_attention_norm",
+    ]
 
 
 def test_old_paths_work_in_every_form_of_import_and_load_no_tensorflow():

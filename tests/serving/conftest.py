@@ -2,7 +2,7 @@ import pytest
 from rest_server import serving
 from tt_keras.tools import export
 
-from tt_keras.serving.session import SessionModel
+from tt_keras.inference.session import SessionModel
 
 
 @pytest.fixture(scope="session")

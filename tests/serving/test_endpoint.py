@@ -6,7 +6,7 @@ import requests
 from helpers import EXAMPLES
 
 from tt_keras import Corrector
-from tt_keras.serving.endpoint import create_app
+from tt_keras.servers.endpoint import create_app
 
 SOURCE = "/* <b>é</b> */\n" + (EXAMPLES / "inventory.c").read_text()
 

@@ -13,9 +13,9 @@ from tt_keras.tools import benchmark, export
 
 import tt_keras
 from tt_keras import InputError, TreeDecoder, TreeTransformer
+from tt_keras.exporting import saved_model
 from tt_keras.frontends.c import document
-from tt_keras.serving import saved_model
-from tt_keras.serving.session import SessionModel
+from tt_keras.inference.session import SessionModel
 
 
 @pytest.fixture(scope="module")
@@ -162,7 +162,6 @@ def test_a_bad_model_folder_fails_and_writes_nothing(tmp_path, command, model):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.slow
 def test_the_benchmark_reports_median_high_and_worst_latency(c_export, toy, command):
     result = command(
         benchmark, "--suite=latency", f"--model={c_export}", f"--data_dir={toy}/data", "--inputs=3"

@@ -10,9 +10,9 @@ import yaml
 from helpers import ROOT, commit, git, scripted, write_files
 from tt_keras.tools import correct, model_flags
 
-from tt_keras.frontends.lines import Lines
-from tt_keras.frontends.silence import Silence
-from tt_keras.selection import Selection
+from tt_keras.system.selection import Selection
+from tt_keras.text.lines import Lines
+from tt_keras.text.silencing import Silence
 
 LOOP = """\
 int sum(int *a, int n)

@@ -78,7 +78,7 @@ def test_the_commands_run_in_a_row_on_juliet_with_the_papers_model(tmp_path, com
         "num_layers=1 d_model=16 d_ff=16 steps=3 batch_tokens=200 edit_weight=3 max_extra_steps=5"
     )
     data, model = f"--data_dir={tmp_path}/filtered/family", f"{tmp_path}/model"
-    overrides = (f"--set={setting}" for setting in settings.split())
+    overrides = (f"--set={setting}" for setting in [*settings.split(), "samples=0"])
     trained = command(train, "--config=paper_base", data, f"--model_dir={model}", *overrides)
     assert (trained.status, "step 3: valid loss" in trained.err) == (0, True)
     assert "exact match by family" in command(evaluate, f"--model={model}", data).text

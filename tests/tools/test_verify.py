@@ -9,14 +9,15 @@ import pytest
 from helpers import scripted, write_files
 from tt_keras.tools import correct, model_flags
 
-from tt_keras import Tree, files, processes
-from tt_keras.accounts import Account, Outcome
-from tt_keras.findings import Correction, Finding, Repair
-from tt_keras.frontends.base import Edit
-from tt_keras.frontends.changes import OTHER as OTHER_RULE
-from tt_keras.frontends.diagnostic import Diagnostic
-from tt_keras.reports import FileReport
-from tt_keras.verify import scratch, trials
+from tt_keras import Tree, files
+from tt_keras.correction.accounts import Account, Outcome
+from tt_keras.correction.findings import Correction, Finding, Repair
+from tt_keras.correction.reports import FileReport
+from tt_keras.correction.verify import scratch, trials
+from tt_keras.system import processes
+from tt_keras.text.changes import OTHER as OTHER_RULE
+from tt_keras.text.diagnostic import Diagnostic
+from tt_keras.text.edits import Edit
 
 CODE = "int f(int a, int b) { return a <= b; }\n"
 OTHER = "int g(int a, int b) { return a - b; }\n"

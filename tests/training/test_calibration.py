@@ -6,8 +6,8 @@ from tt_keras.tools import export, train
 
 from tt_keras import TreeDecoder
 from tt_keras.data.folder import DataFolder
-from tt_keras.model_folder import ModelFolder
 from tt_keras.scoring import calibration
+from tt_keras.store.model_folder import ModelFolder
 
 
 def platt(p, slope, offset):

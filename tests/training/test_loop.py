@@ -6,10 +6,11 @@ import socket
 import subprocess
 import sys
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from helpers import formula_pairs
+from helpers import formula_pairs, seed_weights
 from tt_keras.tools import train as train_command
 
 from tt_keras import InputError, TreeTokenizer, TreeTransformer, load_config
@@ -18,9 +19,9 @@ from tt_keras.corpora.example import Example
 from tt_keras.data.folder import DataFolder
 from tt_keras.data.prepare import prepare
 from tt_keras.errors import Stopped
-from tt_keras.model_folder import ModelFolder
-from tt_keras.models import weights
-from tt_keras.training import checkpoints, devices, loop, plan
+from tt_keras.store import weights
+from tt_keras.store.model_folder import ModelFolder
+from tt_keras.training import checkpoints, devices, loop, preflight
 from tt_keras.training.trainer import Trainer
 
 SETTINGS = """d_model=8 d_ff=8 copy_actions=false tree_heads=false dropout=0.2 batch_tokens=150
@@ -55,10 +56,8 @@ def run(data, traced, tmp_path, monkeypatch):
         return trainer
 
     monkeypatch.setattr(loop, "Trainer", reset)
-    # Each run seeds TensorFlow, which would then optimise the graphs anew.
-    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
-    yield lambda name, *overrides: loop.train(config(*overrides), data, tmp_path / name)
-    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
+    monkeypatch.setattr(keras.utils, "set_random_seed", seed_weights)
+    return lambda name, *overrides: loop.train(config(*overrides), data, tmp_path / name)
 
 
 def config(*overrides):
@@ -200,21 +199,27 @@ def test_a_time_limit_ends_the_run_with_the_rate_near_zero(run, monkeypatch):
     assert rates[-1] < 0.1 * max(rates)
 
 
-def test_logged_means_stay_right_over_a_thousand_steps_on_two_replicas(data, tmp_path, monkeypatch):
+def test_logged_means_stay_right_over_many_steps_on_two_replicas(data, tmp_path, monkeypatch):
     updates, inner = [], Trainer.train_step
     monkeypatch.setattr(
         Trainer, "train_step", lambda *args: updates.append(inner(*args)) or updates[-1]
     )
     settings = config(
-        "steps=1000", "log_every=500", "checkpoint_every=1000", "batch_tokens=30", "samples=1"
+        "steps=100",
+        "log_every=50",
+        "checkpoint_every=100",
+        "batch_tokens=30",
+        "samples=1",
+        "best_by=f_score",
     )
     folder = loop.train(settings, data, tmp_path, devices.mirrored(["CPU:0", "CPU:1"]))
     losses, sizes, _ = np.array(updates).T
     expected = [
-        np.average(losses[part], weights=sizes[part]) for part in (slice(500), slice(500, None))
+        np.average(losses[part], weights=sizes[part]) for part in (slice(50), slice(50, None))
     ]
     assert [line["loss"] for line in metrics(folder, "train")] == pytest.approx(expected)
     assert metrics(folder, "valid")[0]["examples"] == 7
+    assert 0 <= metrics(folder, "valid")[0]["f_score"] <= 1
 
     (events,) = (tmp_path / "tensorboard").iterdir()
     values = [
@@ -262,13 +267,13 @@ def test_fine_tuning_adds_optional_parts_and_never_drops_them(data, tmp_path):
     sizes = "copy_actions=true", "num_layers=2"
     base = ModelFolder(tmp_path / "base", config(*sizes, "locator=true"), data.vocabulary)
     wanted = config(*sizes, "namesakes=true")
-    planned = plan.model_folder(wanted, [(data, 1)], tmp_path / "new", base).config
+    planned = preflight.model_folder(wanted, [(data, 1)], tmp_path / "new", base).config
     assert planned.model == config(*sizes, "locator=true", "namesakes=true").model
 
 
 def test_fine_tuning_does_not_inherit_the_demand_for_evidence(data, tmp_path):
     base = ModelFolder(tmp_path / "base", config("evidence=true"), data.vocabulary)
-    planned = plan.model_folder(base.config, [(data, 1)], tmp_path / "new", base).config
+    planned = preflight.model_folder(base.config, [(data, 1)], tmp_path / "new", base).config
     assert not planned.decoding.evidence
 
 

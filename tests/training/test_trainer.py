@@ -8,7 +8,7 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from helpers import VOCABULARY, batch_of, tiny_config
+from helpers import VOCABULARY, batch_of, seed_weights, tiny_config
 
 from tt_keras.config import Config, TrainingConfig
 from tt_keras.data.batches import GROUP_KEY
@@ -41,7 +41,7 @@ def make_trainer(replicas=1, dropout=0.0, **settings):
     tf.config.experimental.enable_tensor_float_32_execution(False)
     model = tiny_config(num_layers=1, copy_actions=True, **NO_DROPOUT | {"dropout": dropout})
     training = TrainingConfig(edit_weight=3, clip_norm=0.5, **settings)
-    keras.utils.set_random_seed(0)
+    seed_weights(0)
     return Trainer(Config(model, training=training), VOCABULARY, mirrored(devices))
 
 

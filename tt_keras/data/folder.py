@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tt_keras import files, model_folder
+from tt_keras import files
 from tt_keras.corpora.example import SPLITS, Example, read_examples
 from tt_keras.errors import InputError
+from tt_keras.store import model_folder
 from tt_keras.trees import Vocabulary
 
 FORMAT_VERSION = 1

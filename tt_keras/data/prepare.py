@@ -10,12 +10,13 @@ import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from tt_keras import files, parallel
+from tt_keras import files
 from tt_keras.config import DataConfig
 from tt_keras.corpora.example import SPLITS, Example
 from tt_keras.data import buckets, folder, records
 from tt_keras.data.features import source_features, target_features
 from tt_keras.errors import InputError
+from tt_keras.system import parallel
 from tt_keras.trees import Tree, Vocabulary
 from tt_keras.trees.alignment import align
 

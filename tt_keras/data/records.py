@@ -1,26 +1,54 @@
 """Writes gzipped TFRecord files of `tf.train.Example`s.
 
-TensorFlow's own writer would cost every worker of `tt-prepare` its import and its memory, for two
-small and frozen formats.
+TensorFlow's own writer would cost every worker of `tt-prepare` its import and its memory.
 """
 
-import functools
 import gzip
 import pathlib
 import struct
 from collections.abc import Iterable, Mapping, Sequence
 
 import google_crc32c
+from google.protobuf import descriptor_pb2, message_factory, text_format
+
+# The part of `tf.train.Example` that we write. Its map is spelled as a list, which is the same in
+# bytes and keeps its order, so that equal data has equal digests.
+_SCHEMA = """
+    name: "example.proto" syntax: "proto3"
+    message_type { name: "Example" field { name: "features" number: 1 type_name: "Features" } }
+    message_type {
+        name: "Features"
+        field { name: "feature" number: 1 type_name: "Entry" label: LABEL_REPEATED }
+    }
+    message_type {
+        name: "Entry"
+        field { name: "key" number: 1 type: TYPE_STRING }
+        field { name: "value" number: 2 type_name: "Feature" }
+    }
+    message_type {
+        name: "Feature"
+        field { name: "float_list" number: 2 type_name: "FloatList" }
+        field { name: "int64_list" number: 3 type_name: "Int64List" }
+    }
+    message_type {
+        name: "FloatList" field { name: "value" number: 1 type: TYPE_FLOAT label: LABEL_REPEATED }
+    }
+    message_type {
+        name: "Int64List" field { name: "value" number: 1 type: TYPE_INT64 label: LABEL_REPEATED }
+    }
+"""
+_FILE = text_format.Parse(_SCHEMA, descriptor_pb2.FileDescriptorProto())
+_Example = message_factory.GetMessages([_FILE])["Example"]
 
 
 def encode_example(integers: Mapping[str, Sequence[int]], floats: Mapping[str, float]) -> bytes:
     """Serialises a `tf.train.Example` of integer lists and single floats."""
-    features = {
-        **{k: _field(3, _field(1, b"".join(map(_varint, v)))) for k, v in integers.items()},
-        **{k: _field(2, _field(1, struct.pack("<f", v))) for k, v in floats.items()},
-    }
-    entries = (_field(1, _field(1, k.encode()) + _field(2, v)) for k, v in features.items())
-    return _field(1, b"".join(entries))
+    example = _Example()
+    for key, values in integers.items():
+        example.features.feature.add(key=key).value.int64_list.value.extend(values)
+    for key, value in floats.items():
+        example.features.feature.add(key=key).value.float_list.value.append(value)
+    return bytes(example.SerializeToString())
 
 
 def write_shard(path: pathlib.Path, records: Iterable[bytes]) -> None:
@@ -29,17 +57,6 @@ def write_shard(path: pathlib.Path, records: Iterable[bytes]) -> None:
         for record in records:
             length = struct.pack("<Q", len(record))
             file.write(length + _checksum(length) + record + _checksum(record))
-
-
-def _field(number: int, content: bytes) -> bytes:
-    return _varint(number << 3 | 2) + _varint(len(content)) + content
-
-
-@functools.lru_cache(maxsize=65536)
-def _varint(value: int) -> bytes:
-    value &= 2**64 - 1
-    groups = [value >> shift & 0x7F for shift in range(0, max(value.bit_length(), 1), 7)]
-    return bytes([group | 0x80 for group in groups[:-1]] + groups[-1:])
 
 
 def _checksum(data: bytes) -> bytes:

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
+from tt_keras.decoding.interface import Cache, Steps
 from tt_keras.decoding.tree_state import TreeState
 from tt_keras.layers.base import MASKED, Tensor
-from tt_keras.models import Transducer
-from tt_keras.models.source import Source
+from tt_keras.layers.source import Source
 from tt_keras.trees import NO_NODE
 from tt_keras.trees.vocabulary import END_ID
 
@@ -42,11 +42,11 @@ class _Live(NamedTuple):
     scores: Tensor  # [inputs, beams]
     greedy: Tensor  # [inputs]
     state: TreeState
-    cache: Any  # What `model.empty_cache` returns.
+    cache: Cache
 
 
 def beam_search(
-    model: Transducer,
+    model: Steps,
     source: Source,
     limits: Tensor,
     beam_size: int,
@@ -96,7 +96,7 @@ def _loose_shape(tensor: Tensor) -> Any:
 
 
 class _Search(NamedTuple):
-    model: Transducer
+    model: Steps
     beams: int
     min_edit_probabilities: Tensor | None
     min_scores: Tensor
@@ -105,6 +105,8 @@ class _Search(NamedTuple):
     def step(
         self, step: Tensor, inputs: _Inputs, live: _Live, finished: Finished
     ) -> tuple[Tensor, _Inputs, _Live, Finished]:
+        """Takes one action in every live hypothesis."""
+        # Score each hypothesis with each action that keeps it a tree: [inputs, beams, actions].
         model, state, size = self.model, live.state, self.model.vocabulary_size
         relatives = state.parents, state.siblings, state.cursors
         scores, cache = model.step(inputs.source, inputs.projected_memory, *relatives, live.cache)
@@ -116,13 +118,16 @@ class _Search(NamedTuple):
         if self.step_bonus:
             scores = tf.minimum(scores + self.step_bonus, 0.0)
         scores += self._bases(step, inputs, live, finished.keep_scores, ids, opens)
-        # The first step can complete a tree of one action. A later one can only end the root.
+
+        # Set the whole trees aside. The first step can complete a tree of one action, and a later
+        # one can only end the root.
         completes = tf.where(step == 0, ~opens, ids == END_ID)  # [actions]
         at_root = state.depths <= 1  # [inputs, beams]
         last = tf.cast(tf.where(completes)[:, 0], tf.int32)
         endings = tf.where(at_root[..., None], tf.gather(scores, last, axis=2), MASKED)
         finished = self._finish(step, inputs.rows, live, last, endings, finished)
 
+        # Choose the best of the others, and keep beam 0 for the greedy hypothesis.
         greedy_actions = tf.argmax(scores[:, 0], -1, tf.int32)
         greedy = live.greedy & ~(at_root[:, 0] & tf.gather(completes, greedy_actions))
         scores += tf.where(at_root, MASKED, 0.0)[..., None] * tf.cast(completes, tf.float32)
@@ -133,6 +138,7 @@ class _Search(NamedTuple):
         _, chosen = tf.math.top_k(keys, tf.minimum(self.beams, tf.shape(keys)[1]))
         scores = tf.gather(scores, chosen, batch_dims=1)
 
+        # Narrow the beam to what can still beat the finished trees, and advance that.
         to_beat = tf.gather(tf.maximum(finished.scores[:, -1], self.min_scores), inputs.rows)
         hopeful = scores > to_beat[:, None]
         going = tf.cast(tf.where(tf.reduce_any(hopeful, 1))[:, 0], tf.int32)
@@ -144,7 +150,7 @@ class _Search(NamedTuple):
         state = state.advance(step, actions, tf.gather(opens, actions), nodes, inputs.source)
         history = _append(step, live.actions, beams, actions)
 
-        # The caches are large, so one gather both reorders the beams and drops the inputs.
+        # Drop the inputs that are done. The caches are large, so that gather also reorders them.
         kept = tf.reshape(tf.gather(beams, going) + going[:, None] * tf.shape(live.scores)[1], [-1])
         latest = tf.gather(model.embed_actions(inputs.source, actions), going)
         cache = _take(cache, kept).with_actions(latest)

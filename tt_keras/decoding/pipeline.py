@@ -6,17 +6,15 @@ from typing import Any
 import tensorflow as tf
 
 from tt_keras.config import Config, DecodingConfig
-from tt_keras.data.features import STATES_KEY
 from tt_keras.data.forest import Forest, expand
 from tt_keras.data.notation import as_utf8, print_brackets, read_brackets
 from tt_keras.data.tables import VocabularyTables, source_batch
 from tt_keras.decoding import outputs
 from tt_keras.decoding.beam_search import beam_search
+from tt_keras.decoding.interface import Searchable
 from tt_keras.decoding.outputs import Ranked
 from tt_keras.layers.base import MASKED, Tensor
-from tt_keras.models import Transducer
-from tt_keras.models.source import Source
-from tt_keras.pretrained.leaves import LeafEncoder
+from tt_keras.layers.source import Source
 from tt_keras.scoring import calibration
 from tt_keras.trees.status import Status
 from tt_keras.trees.vocabulary import PAD_ID
@@ -39,13 +37,11 @@ class Pipeline:
         places: The length of each input's list of outputs.
     """
 
-    def __init__(self, model: Transducer, config: Config | None = None) -> None:
+    def __init__(self, model: Searchable, config: Config | None = None) -> None:
         config = config or model.settings
         self.model, self.config, self.max_nodes = model, config.decoding, config.data.max_nodes
         self.tables = VocabularyTables(model.vocabulary)
-        self.leaves = (
-            LeafEncoder(config.model, model.vocabulary) if config.model.pretrained else None
-        )
+        self.leaves = model.load_pretrained(config.model)
         self.places = self.config.beam_size + self.config.correction
 
     def read(self, texts: Tensor) -> tuple[Forest, Tensor]:
@@ -95,11 +91,7 @@ class Pipeline:
         return _in_batches(forest, tf.size(texts), pool, unread), status
 
     def _encode(self, forest: Forest, count: Tensor) -> Source:
-        inputs = source_batch(forest, count)
-        if self.leaves:
-            ids = inputs["source_tokens"], inputs["source_parents"]
-            inputs[STATES_KEY] = self.leaves(*ids, self.model.adapters)
-        return self.model.encode(inputs, training=False)
+        return self.model.encode(source_batch(forest, count), training=False)
 
     def _decode(self, forest: Forest, min_confidence: Tensor, floors: Tensor) -> Ranked:
         count = tf.size(floors)
@@ -122,7 +114,7 @@ class Pipeline:
 
         actions = tf.where(finished.scores[..., None] > MASKED / 2, finished.actions, PAD_ID)
         written = outputs.apply_actions(
-            forest, actions, model.vocabulary_size, model.first_parent_id
+            forest, actions, len(model.vocabulary), model.vocabulary.first_parent_id
         )
         printed = self._print(written, count * config.beam_size)
         trees, origins, has_leaves = (tf.reshape(x, [count, config.beam_size]) for x in printed)

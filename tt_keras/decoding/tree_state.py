@@ -5,7 +5,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from tt_keras.layers.base import Tensor
-from tt_keras.models.source import Source, look_up
+from tt_keras.layers.source import Source, look_up
 from tt_keras.trees import NO_NODE
 from tt_keras.trees.vocabulary import END_ID
 

@@ -1,20 +1,10 @@
-"""What every front end offers: the trees in a text, and the edits for a corrected tree."""
+"""What a front end reads and writes: the trees in a text, and the edits for a corrected tree."""
 
-import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from tt_keras.text.edits import Edit
 from tt_keras.trees import Tree
-
-
-@dataclasses.dataclass(frozen=True)
-class Edit:
-    """Replaces `text[start:end]`. Offsets count the characters of the original text, from 0."""
-
-    start: int
-    end: int
-    replacement: str
-    confidence: float = 1.0
 
 
 class Note(NamedTuple):
@@ -69,12 +59,3 @@ class Document(NamedTuple):
 
     units: Sequence[Unit]
     notes: list[Note]
-
-
-def apply_edits(text: str, edits: Iterable[Edit]) -> str:
-    """Makes edits that are in order and do not overlap."""
-    parts, done = [], 0
-    for edit in edits:
-        parts += [text[done : edit.start], edit.replacement]
-        done = edit.end
-    return "".join([*parts, text[done:]])

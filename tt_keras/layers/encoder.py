@@ -1,52 +1,63 @@
-"""The Tree-Transformer's encoder, from token ids to one state for each node."""
+"""The paper's encoder (section 3.2), from token ids to one state for each node."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import keras
 from keras import ops
 
+from tt_keras.data.features import SOURCE_KEYS
 from tt_keras.layers.base import (
-    Projection,
     Shape,
     Tensor,
     build_all,
     final_norm,
     mask_to_bias,
     serializable,
+    with_mask,
 )
 from tt_keras.layers.dropout import Dropout
-from tt_keras.layers.namesakes import NamesakeLinks, find_namesakes
-from tt_keras.layers.transformer import TreeEncoderLayer
+from tt_keras.layers.sublayer import TreeLayer
 from tt_keras.layers.tree_convolution import TreeConvolution
-from tt_keras.layers.tree_heads import NUM_TREE_HEADS, tree_head_bias
 from tt_keras.trees.vocabulary import PAD_ID
 
 
 @serializable
-class TreeEncoder(keras.layers.Layer):
-    """An embedding, the input block, and a stack of `TreeEncoderLayer`s.
-
-    The input is a dict of `[batch, nodes]` integers, as `TreeTokenizer` makes it: `source_tokens`,
-    `source_parents` and `source_siblings`. The output is `[batch, nodes, d_model]`, with a Keras
-    mask that hides padding.
+class TreeEncoderLayer(TreeLayer):
+    """Self-attention, then a tree convolution.
 
     Args:
-        vocabulary_size: `len(vocabulary)`.
-        first_parent_id: `vocabulary.first_parent_id`. Lower ids are leaves.
-        num_layers: The number of layers.
         d_model: The width of the states.
-        d_ff: The width of each tree convolution's inner layer.
+        d_ff: The width of the convolution's inner layer.
         num_heads: The number of attention heads.
-        dropout: The rate on each sublayer's output.
+        dropout: The rate on each sublayer's output, before the residual.
         attention_dropout: The rate on attention weights.
-        ff_dropout: The rate on each tree convolution's inner layer.
-        word_dropout: The rate at which whole embeddings are dropped.
-        norm_first: Normalise before each sublayer, and once at the end.
-        tree_heads: Bias three heads by the tree's shape.
-        extra_width: If not 0, the input also has `source_states`: so many floats for each node,
-            from another encoder, which are projected and added to the embeddings.
-        namesakes: Between the layers, link the leaves that have the same label.
+        ff_dropout: The rate on the convolution's inner layer.
+        norm_first: Normalise each sublayer's input. The paper normalises after the residual.
+    """
+
+    def _name_sublayers(self) -> None:
+        self.self_attention, self.tree_convolution = self._make_sublayers("self_attention")
+
+    def call(
+        self,
+        states: Tensor,
+        parents: Tensor,
+        siblings: Tensor,
+        bias: Tensor | None = None,
+        training: bool | None = None,
+        states_mask: Tensor | None = None,
+    ) -> Tensor:
+        """Encodes `[batch, nodes, d_model]`. A Keras mask or a `bias` hides padding."""
+        states = self.self_attention(states, bias=with_mask(bias, states_mask), training=training)
+        return self.tree_convolution(states, parents, siblings, training=training)
+
+
+class EncoderStack(keras.layers.Layer):
+    """An embedding, the input block, and `num_layers` of `TreeEncoderLayer`.
+
+    There is no positional encoding: the input block tells each node its parent and left sibling.
+    Its subclass `TreeEncoder` explains the arguments, and overrides the three steps of `call`.
     """
 
     def __init__(
@@ -62,21 +73,14 @@ class TreeEncoder(keras.layers.Layer):
         ff_dropout: float = 0.0,
         word_dropout: float = 0.0,
         norm_first: bool = False,
-        tree_heads: bool = False,
-        extra_width: int = 0,
-        namesakes: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        if tree_heads and num_heads < NUM_TREE_HEADS:
-            raise ValueError(f"tree_heads needs {NUM_TREE_HEADS} heads, but num_heads={num_heads}")
         self.vocabulary_size, self.first_parent_id = vocabulary_size, first_parent_id
         self.num_layers, self.num_heads = num_layers, num_heads
-        self.d_model, self.d_ff = d_model, d_ff
+        self.d_model, self.d_ff, self.norm_first = d_model, d_ff, norm_first
         self.dropout, self.attention_dropout = dropout, attention_dropout
         self.ff_dropout, self.word_dropout = ff_dropout, word_dropout
-        self.norm_first, self.tree_heads, self.extra_width = norm_first, tree_heads, extra_width
-        self.namesakes = namesakes
         # Under mixed precision, ids that come as floats would be rounded.
         self.autocast = False
 
@@ -93,42 +97,32 @@ class TreeEncoder(keras.layers.Layer):
             TreeEncoderLayer(*sizes, dtype=policy, name=f"layer_{i}") for i in range(num_layers)
         ]
         self.norm = final_norm(norm_first, policy, "norm")
-        if extra_width:
-            self.extra_dropout = Dropout(dropout, dtype=policy)
-            self.extra_input = Projection(d_model, dtype=policy, name="extra_input")
-        if namesakes:
-            self.links = [
-                NamesakeLinks(d_model, dtype=policy, name=f"links_{i}")
-                for i in range(num_layers - 1)
-            ]
 
     def build(self, input_shape: Any = None) -> None:
         self.embedding.build((None, None))
         build_all([self.input_block, *self.blocks, self.norm], self.d_model)
-        if self.extra_width:
-            build_all([self.extra_input], self.extra_width)
-        if self.namesakes:
-            build_all(self.links, self.d_model)
 
     def call(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Tensor:
-        tokens, parents, siblings = (
-            ops.cast(inputs[f"source_{key}"], "int32") for key in ("tokens", "parents", "siblings")
-        )
-        bias = mask_to_bias(tokens != PAD_ID)[:, None, None, :]
-        if self.tree_heads:
-            bias += tree_head_bias(parents, self.is_leaf(tokens), self.num_heads)
-        states = self.embedding_dropout(self.embed(tokens), training=training)
-        if self.extra_width:
-            extra = ops.cast(inputs["source_states"], self.compute_dtype)
-            states += self.extra_input(self.extra_dropout(extra, training=training))
+        tokens, parents, siblings = (ops.cast(inputs[key], "int32") for key in SOURCE_KEYS)
+        bias = self._attention_bias(tokens, parents)
+        states = self._embeddings(tokens, inputs, training)
         states = self.input_block(states, parents, siblings, training=training)
         states = self.input_dropout(states, training=training)
-        linked = find_namesakes(tokens, self.is_leaf(tokens)) if self.namesakes else None
-        for number, layer in enumerate(self.blocks):
-            if linked and number:
-                states = self.links[number - 1](states, *linked)
+        for layer in self._stack(tokens):
             states = layer(states, parents, siblings, bias, training=training)
         return self.norm(states)
+
+    def _attention_bias(self, tokens: Tensor, parents: Tensor) -> Tensor:
+        """Every node attends to every other, and none to padding."""
+        return mask_to_bias(tokens != PAD_ID)[:, None, None, :]
+
+    def _embeddings(
+        self, tokens: Tensor, inputs: Mapping[str, Tensor], training: bool | None
+    ) -> Tensor:
+        return self.embedding_dropout(self.embed(tokens), training=training)
+
+    def _stack(self, tokens: Tensor) -> Sequence[Callable[..., Tensor]]:
+        return self.blocks
 
     def embed(self, tokens: Tensor) -> Tensor:
         """Returns the tokens' scaled embeddings."""
@@ -146,6 +140,5 @@ class TreeEncoder(keras.layers.Layer):
 
     def get_config(self) -> dict[str, Any]:
         names = """vocabulary_size first_parent_id num_layers d_model d_ff num_heads dropout
-            attention_dropout ff_dropout word_dropout norm_first tree_heads extra_width
-            namesakes""".split()
+            attention_dropout ff_dropout word_dropout norm_first""".split()
         return {**super().get_config(), **{name: getattr(self, name) for name in names}}

@@ -4,12 +4,12 @@ from typing import Any
 
 from tt_keras import files
 from tt_keras.config import Config
-from tt_keras.model_folder import ModelFolder
 from tt_keras.models.base import Transducer
 from tt_keras.models.baselines import SequenceLSTM, SequenceTransformer
 from tt_keras.models.ensemble import Ensemble
 from tt_keras.models.language_model import SequenceLanguageModel, TreeLanguageModel
 from tt_keras.models.tree_transformer import TreeTransformer
+from tt_keras.store.model_folder import ModelFolder
 from tt_keras.trees import Vocabulary
 
 __all__ = [

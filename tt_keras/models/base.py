@@ -2,34 +2,60 @@
 
 import dataclasses
 import pathlib
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 import keras
 from keras import ops
 
 from tt_keras import files
 from tt_keras.config import Config, DecodingConfig, ModelConfig
-from tt_keras.data.features import SOURCE_KEYS, STATES_KEY
+from tt_keras.data.features import SOURCE_KEYS
+from tt_keras.decoding.base_decoder import BaseDecoder
+from tt_keras.decoding.interface import Steps
 from tt_keras.errors import InputError
 from tt_keras.layers.base import Tensor, mask_to_bias
-from tt_keras.model_folder import ModelFolder
-from tt_keras.models import weights
-from tt_keras.models.source import Source, right_siblings
+from tt_keras.layers.source import Source, right_siblings
+from tt_keras.layers.token_head import token_logits
+from tt_keras.store import weights
+from tt_keras.store.model_folder import ModelFolder
 from tt_keras.trees import Tree, Vocabulary
 from tt_keras.trees.vocabulary import PAD_ID
+
+
+class Part(Protocol):
+    """Some layers that work together, such as a decoder, as a plain object.
+
+    A `.keras` file finds each weight by the attributes that lead to it, and an optimiser's state
+    by the weights' order. A part is no layer, and lends its layers to the model under fixed names.
+    So the code can be regrouped, and stored files still open.
+    """
+
+    def stored_layers(self) -> dict[str, Any]:
+        """Maps attributes of the model to layers or lists of them. Never rename or reorder any."""
+        ...
+
+    def build(self, add_weight: Callable[..., Tensor]) -> None:
+        """Builds its layers, and makes any other weights with the model's `add_weight`."""
+        ...
+
+
+_Part = TypeVar("_Part", bound=Part)
 
 
 class Transducer(keras.Model):
     """A model that the trainer can train, and that the beam search can run step by step.
 
-    A subclass has an `encoder` with an `embedding`, and besides `call` the methods
-    `project_memory`, `empty_cache`, `step` and `embed_actions`, like `TreeTransformer`.
+    A subclass has an `encoder` with an `embedding`, and besides `call` the methods of
+    `decoding.interface.Steps`.
 
     Args:
         vocabulary: The labels that the model knows.
         options: Its sizes and rates.
         settings: Sections of a config besides `model`.
+
+    Attributes:
+        settings: The whole `Config`.
     """
 
     ARCHITECTURE: ClassVar[str] = ""
@@ -49,9 +75,25 @@ class Transducer(keras.Model):
         self.d_model, self.copy_actions = options.d_model, options.copy_actions
         options = dataclasses.replace(options, architecture=self.ARCHITECTURE)
         self.settings = dataclasses.replace(Config().updated(settings or {}), model=options)
-        self._decoder: Any = None
+        self._generator: BaseDecoder | None = None
+        self._parts: tuple[Part, ...] = ()
         # Under mixed precision, ids that come as floats would be rounded.
         self.autocast = False
+
+    def _adopt(self, part: _Part) -> _Part:
+        """Makes a part's layers this model's own."""
+        self._parts = (*self._parts, part)
+        for name, layers in part.stored_layers().items():
+            setattr(self, name, layers)
+        return part
+
+    def _build_parts(self) -> None:
+        def add_weight(name: str, **options: Any) -> Tensor:
+            setattr(self, name, self.add_weight(name=name, **options))
+            return getattr(self, name)
+
+        for part in self._parts:
+            part.build(add_weight)
 
     @classmethod
     def from_settings(cls, config: Config, vocabulary: Vocabulary, **kwargs: Any) -> Self:
@@ -100,18 +142,19 @@ class Transducer(keras.Model):
         Raises:
             InputError: A tree is malformed. So is one past the limits, unless the model corrects.
         """
-        from tt_keras.decoder import TreeDecoder
+        from tt_keras.decoding import in_process
 
-        self._decoder = self._decoder or TreeDecoder.from_model(self)
-        return self._decoder.best_trees(trees)
+        if not self.built:
+            self.build()
+        self._generator = self._generator or BaseDecoder(
+            self.settings, self.vocabulary, lambda: in_process.search_with(self)
+        )
+        return self._generator.best_trees(trees)
 
     def encode(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Source:
         """Encodes `source_tokens`, `source_parents` and `source_siblings`."""
         tokens, parents, siblings = ids = [ops.cast(inputs[key], "int32") for key in SOURCE_KEYS]
-        if self.settings.model.pretrained and STATES_KEY not in inputs:
-            raise ValueError(f"this model needs {STATES_KEY}, from tt_keras.pretrained.leaves")
-        extra = {STATES_KEY: inputs[STATES_KEY]} if self.settings.model.pretrained else {}
-        inputs = dict(zip(SOURCE_KEYS, ids, strict=True)) | extra
+        inputs = dict(zip(SOURCE_KEYS, ids, strict=True)) | self._extra_features(inputs)
         # The copy drops the Keras mask, which would only repeat the bias in every layer.
         memory = ops.reshape(
             self.encoder(inputs, training=training), (*ops.shape(tokens), self.d_model)
@@ -119,17 +162,25 @@ class Transducer(keras.Model):
         bias = mask_to_bias(tokens != PAD_ID)[:, None, None, :]
         return Source(memory, bias, tokens, parents, right_siblings(siblings))
 
-    def for_search(self, config: DecodingConfig) -> Any:
+    def _extra_features(self, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        """Returns what the encoder reads besides the trees."""
+        return {}
+
+    def load_pretrained(self, options: ModelConfig | None = None) -> Any:
+        """Reads the pretrained encoder now, and not at its first use. Returns it, or else None.
+
+        Args:
+            options: The model's own, with another `pretrained` if the encoder has moved.
+        """
+        return None
+
+    def for_search(self, config: DecodingConfig) -> Steps:
         """Returns what the beam search steps with."""
         return self
 
     def token_logits(self, states: Tensor) -> Tensor:
         """Scores the vocabulary for `[batch, steps, d_model]`, by the shared embeddings."""
-        table = ops.transpose(ops.cast(self.encoder.embedding.embeddings, states.dtype))
-        logits = ops.matmul(ops.reshape(states, (-1, self.d_model)), table)
-        logits = ops.reshape(logits, (*ops.shape(states)[:2], self.vocabulary_size))
-        possible = ops.arange(self.vocabulary_size) != PAD_ID
-        return ops.cast(logits, "float32") + mask_to_bias(possible)
+        return token_logits(self.encoder.embedding, states)
 
     def compute_mask(self, inputs: Mapping[str, Tensor], previous_mask: Any = None) -> Tensor:
         return ops.not_equal(inputs["target_actions"], PAD_ID)

@@ -14,12 +14,12 @@ from keras import ops
 from tt_keras.config import ModelConfig
 from tt_keras.layers.attention import Attention
 from tt_keras.layers.base import Tensor, build_all, final_norm, mask_to_bias, serializable
+from tt_keras.layers.baselines.recurrent import Recurrence
+from tt_keras.layers.baselines.sequence import SequenceDecoderLayer, SequenceEncoderLayer, sinusoids
+from tt_keras.layers.decoder import TreeDecoderLayer
 from tt_keras.layers.dropout import Dropout
-from tt_keras.layers.recurrent import Recurrence
-from tt_keras.layers.sequence import SequenceDecoderLayer, SequenceEncoderLayer, sinusoids
-from tt_keras.layers.transformer import TreeDecoderLayer
+from tt_keras.layers.source import Source
 from tt_keras.models.base import Transducer
-from tt_keras.models.source import Source
 from tt_keras.trees import Vocabulary
 from tt_keras.trees.vocabulary import PAD_ID
 
@@ -93,11 +93,6 @@ class _SequenceModel(Transducer):
         return SequenceCache(self.encoder.embed(zeros + PAD_ID), zeros, tuple(layers))
 
 
-def _layer_sizes(options: ModelConfig) -> tuple[Any, ...]:
-    rates = options.dropout, options.attention_dropout, options.ff_dropout
-    return options.d_model, options.d_ff, options.num_heads, *rates, options.norm_first
-
-
 def _with_positions(states: Tensor, positions: Tensor | None = None) -> Tensor:
     positions = ops.arange(ops.shape(states)[1]) if positions is None else positions
     return states + ops.cast(sinusoids(positions, states.shape[-1]), states.dtype)
@@ -107,7 +102,9 @@ class _TransformerEncoder(TokenEncoder):
     def __init__(self, vocabulary_size: int, options: ModelConfig, **kwargs: Any) -> None:
         super().__init__(vocabulary_size, options, **kwargs)
         self.blocks = [
-            SequenceEncoderLayer(*_layer_sizes(options), dtype=self.dtype_policy, name=f"layer_{i}")
+            SequenceEncoderLayer(
+                **options.layer_arguments(), dtype=self.dtype_policy, name=f"layer_{i}"
+            )
             for i in range(options.num_layers)
         ]
         self.norm = final_norm(options.norm_first, self.dtype_policy, "norm")
@@ -141,7 +138,7 @@ class SequenceTransformer(_SequenceModel):
         super().__init__(vocabulary, **kwargs)
         options, policy = self.settings.model, self.dtype_policy
         self.decoder_layers = [
-            self._DECODER_LAYER(*_layer_sizes(options), dtype=policy, name=f"decoder_{i}")
+            self._DECODER_LAYER(**options.layer_arguments(), dtype=policy, name=f"decoder_{i}")
             for i in range(options.num_decoder_layers or options.num_layers)
         ]
         self.decoder_norm = final_norm(options.norm_first, policy, "decoder_norm")
@@ -177,7 +174,7 @@ class SequenceTransformer(_SequenceModel):
         cursors: Tensor,
         cache: SequenceCache,
     ) -> tuple[Tensor, SequenceCache]:
-        """Scores the next action of `[batch, beams]` hypotheses, like `TreeTransformer.step`."""
+        """Scores the next action of `[batch, beams]` hypotheses, as `Steps` explains."""
         states = _with_positions(cache.latest, cache.positions)
         states, caches = ops.reshape(states, (*ops.shape(parents), self.d_model)), []
         for layer, memory, past in zip(
@@ -275,7 +272,7 @@ class SequenceLSTM(_SequenceModel):
         cursors: Tensor,
         cache: SequenceCache,
     ) -> tuple[Tensor, SequenceCache]:
-        """Scores the next action of `[batch, beams]` hypotheses, like `TreeTransformer.step`."""
+        """Scores the next action of `[batch, beams]` hypotheses, as `Steps` explains."""
         shape = (*ops.shape(parents), self.d_model)
         states, caches = ops.reshape(cache.latest, shape), []
         for number, (layer, past) in enumerate(zip(self.decoder_layers, cache.layers, strict=True)):

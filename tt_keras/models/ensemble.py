@@ -7,11 +7,12 @@ import keras
 from keras import ops
 
 from tt_keras.config import Config, DecodingConfig
+from tt_keras.decoding.interface import Steps
 from tt_keras.layers.base import Tensor, serializable
+from tt_keras.layers.source import Source
 from tt_keras.models.base import Transducer
 from tt_keras.models.baselines import SequenceTransformer
 from tt_keras.models.language_model import SequenceLanguageModel, TreeLanguageModel
-from tt_keras.models.source import Source
 from tt_keras.models.tree_transformer import TreeTransformer
 from tt_keras.trees import Vocabulary
 
@@ -60,7 +61,7 @@ class Ensemble(Transducer):
     def encode(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Source:
         return self.corrector.encode(inputs, training)
 
-    def for_search(self, config: DecodingConfig) -> Any:
+    def for_search(self, config: DecodingConfig) -> Steps:
         if not config.lm_weight:
             return self.corrector
         sizes = self.vocabulary_size, self.first_parent_id
@@ -81,7 +82,7 @@ class _Caches(NamedTuple):
 
 
 class _Steps(NamedTuple):
-    """What the beam search calls."""
+    """Both models as one `Steps`."""
 
     corrector: Transducer
     language_model: Transducer

@@ -6,22 +6,21 @@ Their weights have the names of the corrector's, so `--init_from` carries them o
 from collections.abc import Mapping
 from typing import Any
 
-import keras
-
 from tt_keras.config import ModelConfig
 from tt_keras.layers.base import Tensor, serializable
-from tt_keras.layers.sequence import FeedForward
-from tt_keras.layers.transformer import TreeDecoderLayer
+from tt_keras.layers.baselines.sequence import FeedForward
+from tt_keras.layers.decoder import TreeDecoderLayer
 from tt_keras.models.baselines import SequenceTransformer, TokenEncoder
 from tt_keras.models.tree_transformer import TreeTransformer
 
 
 class _TreeLayer(TreeDecoderLayer):
-    _SUBLAYERS = ("self_attention", "convolution")
+    def _name_sublayers(self) -> None:
+        self.self_attention, self.tree_convolution = self._make_sublayers("self_attention")
 
 
 class _SequenceLayer(_TreeLayer):
-    _BLOCK = FeedForward
+    BLOCK = FeedForward
 
 
 class _Embeddings(TokenEncoder):
@@ -41,10 +40,12 @@ class TreeLanguageModel(TreeTransformer):
     ARCHITECTURE = "tree_language_model"
     _DECODER_LAYER = _TreeLayer
 
-    def _make_encoder(self, options: ModelConfig) -> keras.layers.Layer:
+    def _add_encoder(self, options: ModelConfig) -> None:
         if options.copy_actions or options.tree_heads:
             raise ValueError("a language model has neither copy_actions nor tree_heads")
-        return _Embeddings(self.vocabulary_size, options, dtype=self.dtype_policy, name="encoder")
+        self.encoder = _Embeddings(
+            self.vocabulary_size, options, dtype=self.dtype_policy, name="encoder"
+        )
 
 
 @serializable

@@ -2,9 +2,6 @@
 
 import pathlib
 
-# The preset that reads the warnings of analyzers.
-FOR_WARNINGS = "c_warnings"
-
 
 def folders() -> dict[str, pathlib.Path]:
     """Maps each preset's name to its folder."""

@@ -1,1 +1,1 @@
-"""A frozen, pretrained RoBERTa at the leaves. It is downloaded by name, and never shipped."""
+"""A frozen, pretrained encoder at the leaves. It is downloaded by name, and never shipped."""

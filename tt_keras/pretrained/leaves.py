@@ -13,8 +13,8 @@ from tt_keras.data.forest import Tensor, expand
 from tt_keras.data.tables import spellings_of
 from tt_keras.errors import InputError
 from tt_keras.pretrained import checkpoint
-from tt_keras.pretrained.roberta import Adapters, Roberta
-from tt_keras.pretrained.sub_words import SubWords
+from tt_keras.pretrained.families import family_of
+from tt_keras.pretrained.interface import Adapters
 from tt_keras.trees import Tree, Vocabulary
 from tt_keras.trees.vocabulary import PAD_ID, PIECES
 
@@ -32,10 +32,10 @@ class LeafEncoder(tf.Module):
         super().__init__(name="pretrained")
         found = checkpoint.load(config.pretrained)
         with files.located(config.pretrained):
+            family = family_of(found)
             try:
-                self._model = Roberta(found, config.pretrained_layers, dtype)
-                self._split = SubWords(found)
-                self._marks = found.token_ids["<s>"], found.token_ids["</s>"]
+                self._model = family.encoder(found, config.pretrained_layers, dtype)
+                self._split = family.splitter(found)
             except KeyError as error:
                 raise InputError(f"lacks {error}") from None
             if self._model.width != config.pretrained_width:
@@ -84,7 +84,7 @@ class LeafEncoder(tf.Module):
         is_word = (positions > 0) & (positions < tf.gather(lengths, sentences) - 1)
         places = tf.gather(tf.cumsum(totals, exclusive=True), sentences) + positions + 1
         places = tf.where(is_word, places, tf.minimum(positions, 1))
-        ids = tf.gather(tf.concat([self._marks, split.values], 0), places)
+        ids = tf.gather(tf.concat([self._split.marks, split.values], 0), places)
         states = self._model(ids, sentences, positions, adapters)
         return tf.boolean_mask(states, is_word), tf.gather(
             owners, tf.boolean_mask(places, is_word) - 2

@@ -9,6 +9,7 @@ from sentencepiece import sentencepiece_model_pb2
 
 from tt_keras.data.forest import Tensor
 from tt_keras.pretrained.checkpoint import Checkpoint
+from tt_keras.pretrained.interface import Splitter
 from tt_keras.trees import pieces
 
 
@@ -19,11 +20,12 @@ def byte_characters() -> list[str]:
     return [chr(byte if byte in visible else next(spare)) for byte in range(256)]
 
 
-class SubWords(tf.Module):
+class SubWords(Splitter):
     """Splits words, each with its leading space if it has one."""
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__(name="sub_words")
+        self.marks = checkpoint.token_ids["<s>"], checkpoint.token_ids["</s>"]
         characters = byte_characters()
         texts = list(dict.fromkeys([*characters, *checkpoint.merges]))
         # A learned model supplies the settings that leave text as it is.
@@ -41,7 +43,6 @@ class SubWords(tf.Module):
             self._characters = tf.constant(characters)
 
     def __call__(self, words: Tensor) -> tf.RaggedTensor:
-        """Returns `[words, None]` ids."""
         spelled = tensorflow_text.ByteSplitter().split(words)
         characters = tf.gather(self._characters, tf.cast(spelled.values, tf.int32))
         texts = tf.strings.unsorted_segment_join(characters, spelled.value_rowids(), tf.size(words))

@@ -12,7 +12,7 @@ import numpy as np
 
 from tt_keras import files
 from tt_keras.errors import InputError
-from tt_keras.models import weights
+from tt_keras.store import weights
 
 FORMAT_VERSION = 1
 FOLDER = "checkpoints"

@@ -7,8 +7,8 @@ import numpy as np
 
 from tt_keras.config import Config
 from tt_keras.errors import InputError
-from tt_keras.model_folder import ModelFolder
-from tt_keras.models import weights
+from tt_keras.store import weights
+from tt_keras.store.model_folder import ModelFolder
 from tt_keras.trees import Vocabulary
 
 _EMBEDDING = "encoder/embedding/embeddings"

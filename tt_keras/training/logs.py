@@ -14,8 +14,8 @@ import tqdm
 
 from tt_keras import files
 from tt_keras.data.folder import DataFolder
-from tt_keras.model_folder import ModelFolder
-from tt_keras.training.sampling import Sampler
+from tt_keras.store.model_folder import ModelFolder
+from tt_keras.training.validation_search import Sampler
 
 METRICS = "metrics.jsonl"
 TENSORBOARD = "tensorboard"

@@ -22,13 +22,13 @@ from tt_keras.config import Config
 from tt_keras.data.batches import BatchStream, Mixture, each_once
 from tt_keras.data.folder import DataFolder
 from tt_keras.errors import InputError, Stopped
-from tt_keras.model_folder import ModelFolder
-from tt_keras.models import weights
 from tt_keras.scoring import calibration
-from tt_keras.training import checkpoints, devices, fine_tuning, plan, schedule
+from tt_keras.store import weights
+from tt_keras.store.model_folder import ModelFolder
+from tt_keras.training import checkpoints, devices, fine_tuning, preflight, schedule
 from tt_keras.training.logs import Logs, note
-from tt_keras.training.sampling import Sampler
 from tt_keras.training.trainer import Trainer
+from tt_keras.training.validation_search import Sampler
 
 BEST = "best"
 _MAX_DECODED = 2000
@@ -57,7 +57,7 @@ def train(
         Stopped: SIGTERM or SIGINT came, and a checkpoint has been written.
     """
     sources = [(data, 1.0)] if isinstance(data, DataFolder) else list(data)
-    folder = plan.model_folder(config, sources, pathlib.Path(model_dir), init_from)
+    folder = preflight.model_folder(config, sources, pathlib.Path(model_dir), init_from)
     strategy = strategy or devices.mirrored()
     team = devices.Team(strategy)
     try:
@@ -81,7 +81,7 @@ class _Run:
     ) -> None:
         self._folder, self._team, self._settings = folder, team, folder.config.training
         self._checkpoints, self._base = checkpoints.Checkpoints(folder.path), init_from
-        plan.check_resumable(folder, bool(self._checkpoints.steps()))
+        preflight.check_resumable(folder, bool(self._checkpoints.steps()))
         settings, self._copying = self._settings, folder.config.model.copy_actions
         streams = [
             BatchStream(

@@ -3,6 +3,7 @@
 from typing import Any
 
 import keras
+import numpy as np
 from keras import ops
 
 from tt_keras.config import Config
@@ -32,10 +33,8 @@ class InverseSquareRoot(keras.optimizers.schedules.LearningRateSchedule):
 
     def __call__(self, step: Tensor) -> Tensor:
         done = ops.cast(step, "float32")
-        rate = self.scale * ops.minimum(ops.rsqrt(done + 1), (done + 1) * self.warmup_steps**-1.5)
-        if self.cooldown_steps:
-            rate *= ops.clip((self.total_steps - done) / self.cooldown_steps, 0.0, 1.0)
-        return rate
+        fall = (self.total_steps - done) / self.cooldown_steps if self.cooldown_steps else 1.0
+        return _rate(ops, self.scale, self.warmup_steps, done, 0.0, fall)
 
     def get_config(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -48,15 +47,23 @@ def learning_rate(config: Config, step: int, seconds: float) -> float:
     is further along.
     """
     settings = config.training
-    rise = (step + 1) / settings.warmup_steps
     cooldown_steps = min(settings.cooldown_steps, settings.steps)
-    fall = (settings.steps - step) / cooldown_steps if cooldown_steps else 1.0
+    rise, fall = 0.0, (settings.steps - step) / cooldown_steps if cooldown_steps else 1.0
     if settings.max_minutes:
         used = seconds / (60 * settings.max_minutes)
         cooldown = cooldown_steps / settings.steps or _COOLDOWN_SHARE
-        rise, fall = max(rise, used / _WARMUP_SHARE), min(fall, (1 - used) / cooldown)
-    scale = (
-        settings.learning_rate_scale
-        * (config.model.d_model * max(step + 1, settings.warmup_steps)) ** -0.5
-    )
-    return float(scale * min(1.0, rise) * min(1.0, max(0.0, fall)))
+        rise, fall = used / _WARMUP_SHARE, min(fall, (1 - used) / cooldown)
+    scale = settings.learning_rate_scale * config.model.d_model**-0.5
+    return float(_rate(np, scale, settings.warmup_steps, float(step), rise, fall))
+
+
+def _rate(
+    math: Any, scale: float, warmup_steps: int, done: Tensor, least_rise: float, fall: Tensor
+) -> Tensor:
+    """Computes the rate after `done` steps, in `math`: Keras's ops, or NumPy.
+
+    The warm-up is at least `least_rise` of the way up, and `fall` of the cool-down is left.
+    """
+    rise = math.clip((done + 1) / warmup_steps, min(least_rise, 1.0), 1.0)
+    fall = math.clip(math.array(fall), 0.0, 1.0)
+    return scale * math.maximum(done + 1, warmup_steps) ** -0.5 * rise * fall

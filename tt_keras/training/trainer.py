@@ -15,14 +15,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from tt_keras import models, parallel
+from tt_keras import models
 from tt_keras.config import Config
 from tt_keras.data.batches import Batch, divide, empty_part
 from tt_keras.data.features import EDITS_KEY, SOURCE_KEYS, STATES_KEY, TARGET_KEYS
 from tt_keras.layers import dropout
 from tt_keras.layers.base import Tensor
-from tt_keras.models import weights
-from tt_keras.pretrained.leaves import CachedLeaves, LeafEncoder
+from tt_keras.pretrained.leaves import CachedLeaves
+from tt_keras.store import weights
+from tt_keras.system import parallel
 from tt_keras.training import losses
 from tt_keras.training.adam import Adam
 from tt_keras.trees import Vocabulary
@@ -69,14 +70,13 @@ class Trainer:
         )
         self._threads = min(parallel.count_cores(), self._config.batch_groups) if on_one_cpu else 1
 
-        self._leaves, self._adapted, spec = None, None, dict(_PART)
-        dtype = tf.as_dtype(self.model.compute_dtype)
+        self._leaves, spec = None, dict(_PART)
         if config.model.adapted_layers:
             with strategy.scope():
-                self._adapted = LeafEncoder(config.model, vocabulary, dtype)
+                self.model.load_pretrained()
         elif config.model.pretrained:
-            encoder = LeafEncoder(config.model, vocabulary, dtype)
-            self._leaves = CachedLeaves(encoder, self._config.cache_gigabytes)
+            # Without adapters a sentence's states never change, so they are worth keeping.
+            self._leaves = CachedLeaves(self.model.load_pretrained(), self._config.cache_gigabytes)
             spec[STATES_KEY] = tf.TensorSpec(
                 [None, None, config.model.pretrained_width], tf.float16
             )
@@ -209,12 +209,6 @@ class Trainer:
                 while started:
                     yield started.pop().result()
 
-    def _scores(self, batch: Batch, training: bool) -> Tensor:
-        if self._adapted:
-            ids = batch["source_tokens"], batch["source_parents"]
-            batch = batch | {STATES_KEY: self._adapted(*ids, self.model.adapters)}
-        return self.model(batch, training=training)
-
     def _step_weights(self, batch: Batch) -> Tensor:
         factors = self._config.edit_weight, self._config.decision_weight
         return losses.step_weights(batch["target_actions"], batch[EDITS_KEY], *factors)
@@ -239,7 +233,7 @@ class Trainer:
         def work(batch: Batch, replica: Tensor) -> Tensor:
             variables = [weight.value for weight in self._weights.values()]
             with tf.GradientTape() as tape, dropout.masks_from(_masks(seed[0], seed[1] + replica)):
-                scores = self._scores(batch, training=True)
+                scores = self.model(batch, training=True)
                 step_losses = losses.step_losses(
                     scores, batch["target_actions"], self._config.label_smoothing
                 )
@@ -260,7 +254,7 @@ class Trainer:
 
     def _count(self, parts: list[Batch]) -> Tensor:
         def work(batch: Batch, _: Tensor) -> Tensor:
-            actions, scores = batch["target_actions"], self._scores(batch, training=False)
+            actions, scores = batch["target_actions"], self.model(batch, training=False)
             real, right = actions != PAD_ID, tf.argmax(scores, -1, tf.int32) == actions
             whole = tf.reduce_all(right | ~real, 1) & real[:, 0]
             counted = [losses.step_losses(scores, actions), right & real, real, whole, real[:, 0]]

@@ -2,10 +2,8 @@
 
 import html
 import re
-from collections.abc import Container, Iterable, Iterator
-
-from tt_keras.trees.flat import NO_NODE, FlatTree
-from tt_keras.trees.tree import Tree
+from collections.abc import Container, Iterator, Sequence
+from typing import NamedTuple, Protocol
 
 MAX_NODES = 300
 _MAX_LABEL = 24
@@ -16,12 +14,34 @@ _UNPRINTABLE = re.compile(
 )
 
 
+class Drawable(Protocol):
+    """What is drawn of a `Tree`, which draws itself in a notebook."""
+
+    @property
+    def label(self) -> str: ...
+    @property
+    def children(self) -> Sequence["Drawable"]: ...
+    @property
+    def is_leaf(self) -> bool: ...
+    @property
+    def size(self) -> int: ...
+
+
+class _Box(NamedTuple):
+    """A node as it is drawn. `parent` is another box's number, and `position` is in the tree."""
+
+    label: str
+    is_leaf: bool
+    parent: int | None
+    position: int | None
+
+
 def visible(text: str) -> str:
     """Writes control characters, except tabs and line feeds, as escapes."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def to_svg(tree: Tree, marked: Container[int] = (), colour: str = "#ffe08a") -> str:
+def to_svg(tree: Drawable, marked: Container[int] = (), colour: str = "#ffe08a") -> str:
     """Returns an `<svg>` element. Past `MAX_NODES`, one leaf stands for the rest of each parent.
 
     Args:
@@ -29,26 +49,27 @@ def to_svg(tree: Tree, marked: Container[int] = (), colour: str = "#ffe08a") -> 
         marked: The positions, in depth-first order, of the nodes to fill with `colour`.
         colour: In CSS.
     """
-    flat, positions = _within_limit(tree)
-    labels = [_shortened(node.label) for node in flat.nodes]
+    shown = _within_limit(tree)
+    labels = [_shortened(box.label) for box in shown]
     boxes = [_CHARACTER * len(label) + _PADDING for label in labels]
     below = [0.0] * len(labels)
     for index in range(len(labels) - 1, 0, -1):
-        below[flat.parents[index]] += max(boxes[index] + _GAP, below[index])
+        below[shown[index].parent or 0] += max(boxes[index] + _GAP, below[index])
     widths = [max(box + _GAP, inner) for box, inner in zip(boxes, below, strict=True)]
     lefts, tops, lines, nodes = [0.0] * len(labels), [2] * len(labels), [], []
-    for index, (parent, sibling) in enumerate(zip(flat.parents, flat.siblings, strict=True)):
-        if sibling != NO_NODE:
-            lefts[index] = lefts[sibling] + widths[sibling]
-        elif parent != NO_NODE:
-            lefts[index] = lefts[parent] + (widths[parent] - below[parent]) / 2
+    # Where each parent's next child starts.
+    free: dict[int, float] = {}
+    for index, (_, is_leaf, parent, position) in enumerate(shown):
+        if parent is not None:
+            lefts[index], tops[index] = free[parent], tops[parent] + _ROW
+            free[parent] += widths[index]
+        free[index] = lefts[index] + (widths[index] - below[index]) / 2
         middle = lefts[index] + widths[index] / 2
-        if parent != NO_NODE:
-            tops[index] = tops[parent] + _ROW
+        if parent is not None:
             start = lefts[parent] + widths[parent] / 2
             lines.append(f"M{start:.0f} {tops[parent] + _BOX}L{middle:.0f} {tops[index]}")
-        is_leaf = flat.nodes[index].is_leaf
-        fill = colour if positions[index] in marked else "#fff" if is_leaf else "#e8edf3"
+        is_marked = position is not None and position in marked
+        fill = colour if is_marked else "#fff" if is_leaf else "#e8edf3"
         nodes.append(
             f'<rect x="{middle - boxes[index] / 2:.0f}" y="{tops[index]}" height="{_BOX}" '
             f'width="{boxes[index]:.0f}" rx="{3 if is_leaf else 10}" fill="{html.escape(fill)}" '
@@ -67,22 +88,22 @@ def _shortened(label: str) -> str:
     return label if len(label) <= _MAX_LABEL else label[: _MAX_LABEL - 1] + "…"
 
 
-def _within_limit(tree: Tree) -> tuple[FlatTree, list[int]]:
-    """Returns the part to draw, and where each of its nodes is in the whole tree."""
-    positions: list[int] = []
-
-    def describe(item: tuple[Tree, int]) -> tuple[str, Iterable[tuple[Tree, int]] | None]:
-        node, position = item
-        positions.append(position)
-        return node.label, None if node.is_leaf else children(node, position + 1)
-
-    def children(node: Tree, position: int) -> Iterator[tuple[Tree, int]]:
-        end = position + node.size - 1
-        for child in node.children:
-            if position >= MAX_NODES:
-                yield Tree(f"… {end - position:,} more"), NO_NODE
-                return
-            yield child, position
-            position += child.size
-
-    return FlatTree(Tree.from_nested((tree, 0), describe)), positions
+def _within_limit(tree: Drawable) -> list[_Box]:
+    """Lists what to draw, in depth-first order."""
+    shown: list[_Box] = []
+    # For each open parent: its box, its children still to come, and the position after it.
+    stack: list[tuple[int | None, Iterator[Drawable], int]] = [(None, iter([tree]), tree.size)]
+    position = 0
+    while stack:
+        parent, children, end = stack[-1]
+        if position == end:
+            stack.pop()
+        elif position >= MAX_NODES:
+            shown.append(_Box(f"… {end - position:,} more", True, parent, None))
+            position = end
+        else:
+            node = next(children)
+            stack.append((len(shown), iter(node.children), position + node.size))
+            shown.append(_Box(node.label, node.is_leaf, parent, position))
+            position += 1
+    return shown

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from tt_keras.errors import InputError
-from tt_keras.trees import brackets, converters
+from tt_keras.trees import brackets, converters, drawing
 
 # The root over tokens that have no structure.
 SEQUENCE = "sequence"
@@ -214,8 +214,6 @@ class Tree:
 
     def _repr_svg_(self) -> str:
         """What a notebook shows."""
-        from tt_keras.trees import drawing
-
         return drawing.to_svg(self)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -6,13 +6,14 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from tt_keras import files, parallel
+from tt_keras import files
 from tt_keras.config import DataConfig
 from tt_keras.corpora.english import noise, readers
 from tt_keras.corpora.example import Example
 from tt_keras.corpora.pairs import OnError
 from tt_keras.errors import InputError
 from tt_keras.frontends.english import document, parser, projection, treebank
+from tt_keras.system import parallel
 from tt_keras.trees import Tree
 
 READERS = {"m2": readers.read_m2, "bea": readers.read_bea, "aesw": readers.read_aesw}

@@ -7,26 +7,19 @@ from collections.abc import Callable, Container, Iterator
 
 import tree_sitter
 
-from tt_keras.frontends.base import Document, Note, Patch, Rejected, apply_edits
-from tt_keras.frontends.c import (
-    checks,
-    finding,
-    hidden,
-    library,
-    macros,
-    recovery,
-    rereading,
-    syntax,
-)
+from tt_keras.frontends.base import Document, Note, Patch, Rejected
+from tt_keras.frontends.c import checks, library, rereading, syntax
 from tt_keras.frontends.c.checks.trial import Trial
 from tt_keras.frontends.c.flow.study import Study
-from tt_keras.frontends.c.hidden import Piece
 from tt_keras.frontends.c.layout import Layout
+from tt_keras.frontends.c.parsing import discovery, hidden, macros, recovery
+from tt_keras.frontends.c.parsing.hidden import Piece
 from tt_keras.frontends.c.slots import Slots
 from tt_keras.frontends.c.symbols import Symbols
-from tt_keras.frontends.grammar import text_of
-from tt_keras.frontends.source import Source, first_error
-from tt_keras.frontends.splice import Span, splice
+from tt_keras.frontends.tree_sitter.grammar import text_of
+from tt_keras.frontends.tree_sitter.source import Source, first_error
+from tt_keras.text.edits import apply_edits
+from tt_keras.text.splicing import Span, splice
 from tt_keras.trees import Tree, Vocabulary
 
 CPP_SUFFIXES = frozenset(".C .c++ .cc .cpp .cxx .h++ .hh .hpp .hxx".split())
@@ -41,7 +34,7 @@ _ONLY_CPP = re.compile(rb"^[ \t]*(namespace|class|template|using)\b[ \t]*[\w<{]"
 def read(text: str, vocabulary: Vocabulary, filename: str | None = None) -> Document:
     """Finds a file's functions. Without a telling extension, the text decides between C and C++."""
     file = File(text, filename)
-    found, keeps = finding.functions(file.root, file.data, file.cpp), vocabulary.has_leaf
+    found, keeps = discovery.functions(file.root, file.data, file.cpp), vocabulary.has_leaf
     file.functions += [Function(file, node, keeps) for node in found.sound]
     file.functions += [Function(file, reading.node, keeps, reading) for reading in found.recovered]
     file.functions.sort(key=lambda function: function.node.start_byte)
@@ -55,7 +48,7 @@ def read(text: str, vocabulary: Vocabulary, filename: str | None = None) -> Docu
     return Document(file.functions, notes)
 
 
-def _note(file: Source, skipped: finding.Skipped) -> Note:
+def _note(file: Source, skipped: discovery.Skipped) -> Note:
     line, fault = (file.lines.number(file.offset(byte)) for byte in (skipped.start, skipped.fault))
     if not skipped.name:
         return Note(line, "skipped", "skipped: cannot parse the definition around here")
@@ -84,7 +77,7 @@ class File(Source):
             if _sound_functions(other) > _sound_functions(self.root):
                 self.cpp, self.root = True, other
         if self.root.has_error:
-            data = macros.without_attributes(self.data, finding.definitions(self.root), self.cpp)
+            data = macros.without_attributes(self.data, discovery.definitions(self.root), self.cpp)
             self.root = self.root if data == self.data else syntax.parse(data, self.cpp)
 
     @functools.cached_property
@@ -105,7 +98,7 @@ class File(Source):
     def names(self) -> set[str]:
         """The names that any function can see, as far as this file shows."""
         names = {name for f in self.functions for name in set(f.raw.leaves()) - f.variables}
-        inside = finding.Ranges([f.node.byte_range for f in self.functions])
+        inside = discovery.Ranges([f.node.byte_range for f in self.functions])
         stack = [self.root]
         while stack:
             node = stack.pop()

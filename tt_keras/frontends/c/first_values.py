@@ -14,7 +14,7 @@ from tt_keras.frontends.c.flaw import Flaw
 from tt_keras.frontends.c.flow.steps import Op
 from tt_keras.frontends.c.flow.study import Study
 from tt_keras.frontends.c.flow.values import failure_test
-from tt_keras.frontends.diagnostic import Kind
+from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import NO_NODE, Tree
 
 _MINUS_ONE = Tree("-1")

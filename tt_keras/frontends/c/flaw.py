@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tt_keras.frontends.diagnostic import Kind
+from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import NO_NODE, Tree
 
 

@@ -3,7 +3,7 @@
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c import syntax
 from tt_keras.frontends.c.statements import Code
-from tt_keras.frontends.source import as_parsed
+from tt_keras.frontends.tree_sitter.source import as_parsed
 from tt_keras.trees import NO_NODE, Tree
 
 

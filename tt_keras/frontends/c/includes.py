@@ -2,9 +2,10 @@
 
 import re
 
-from tt_keras.frontends.base import Edit, Note
+from tt_keras.frontends.base import Note
 from tt_keras.frontends.c import library
-from tt_keras.frontends.lines import Lines
+from tt_keras.text.edits import Edit
+from tt_keras.text.lines import Lines
 
 _DIRECTIVE = re.compile(r"[ \t\ufeff]*#[ \t]*(\w+)[ \t]*(\S?)")
 _COMMENTS = re.compile(r"(?:\s*(?:/\*.*?\*/|//[^\r\n]*))*", re.DOTALL)

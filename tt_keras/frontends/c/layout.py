@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from tt_keras.frontends.base import Rejected
 from tt_keras.frontends.c.syntax import GRAMMAR
-from tt_keras.frontends.grammar import Part
-from tt_keras.frontends.lines import Lines
-from tt_keras.frontends.splice import Span, Token, shifted
+from tt_keras.frontends.tree_sitter.grammar import Part
+from tt_keras.text.lines import Lines
+from tt_keras.text.splicing import Span, Token, shifted
 from tt_keras.trees import NO_NODE, FlatTree, Tree
 from tt_keras.trees.matching import match_nodes
 

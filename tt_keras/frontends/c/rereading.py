@@ -1,12 +1,13 @@
 """Parses a repaired body again, to make sure that its text means what its tree does."""
 
 from tt_keras.frontends.base import Rejected
-from tt_keras.frontends.c import hidden, macros, recovery, syntax
+from tt_keras.frontends.c import syntax
 from tt_keras.frontends.c.layout import tokens_of
-from tt_keras.frontends.c.masks import Mask
-from tt_keras.frontends.grammar import text_of
-from tt_keras.frontends.lines import LINE_END
-from tt_keras.frontends.source import Source
+from tt_keras.frontends.c.parsing import hidden, macros, recovery
+from tt_keras.frontends.c.parsing.masks import Mask
+from tt_keras.frontends.tree_sitter.grammar import text_of
+from tt_keras.frontends.tree_sitter.source import Source
+from tt_keras.text.lines import LINE_END
 from tt_keras.trees import Tree
 
 _SIGNATURE = "void f() "

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tt_keras.frontends.changes import OTHER, Change, Rule
+from tt_keras.text.changes import OTHER, Change, Rule
 
 _FREES = {"free", "delete"}
 _CLOSES = {"fclose", "close", "closedir", "pclose"}

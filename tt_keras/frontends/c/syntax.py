@@ -8,7 +8,7 @@ import tree_sitter
 import tree_sitter_c
 import tree_sitter_cpp
 
-from tt_keras.frontends.grammar import Form, Grammar, text_of
+from tt_keras.frontends.tree_sitter.grammar import Form, Grammar, text_of
 from tt_keras.trees import Tree
 
 _CONDITIONS = {"parenthesized_expression", "condition_clause"}

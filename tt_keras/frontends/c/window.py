@@ -16,7 +16,7 @@ from tt_keras.frontends.c import statements, syntax
 from tt_keras.frontends.c.flaw import Flaw
 from tt_keras.frontends.c.slots import Slots
 from tt_keras.frontends.c.statements import Code
-from tt_keras.frontends.diagnostic import Kind
+from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import NO_NODE, Tree, Vocabulary
 from tt_keras.trees.matching import destinations
 

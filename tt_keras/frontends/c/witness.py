@@ -14,8 +14,8 @@ from tt_keras.frontends.c.mending import templates
 from tt_keras.frontends.c.mending.style import Style
 from tt_keras.frontends.c.statements import Code
 from tt_keras.frontends.c.symbols import Symbols
-from tt_keras.frontends.diagnostic import Kind
-from tt_keras.frontends.testimony import Testimony
+from tt_keras.frontends.evidence import Testimony
+from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import Tree
 
 _BY_RULE = (Kind.LEAK, Kind.DOUBLE_FREE, Kind.USE_AFTER_FREE)

@@ -6,13 +6,14 @@ import pathlib
 import re
 
 from tt_keras.errors import InputError
-from tt_keras.frontends.base import Document, Note, Patch, Rejected, apply_edits
+from tt_keras.frontends.base import Document, Note, Patch, Rejected
 from tt_keras.frontends.c.document import says_cpp
 from tt_keras.frontends.clang import printing, syntax
-from tt_keras.frontends.clang.build import Build
 from tt_keras.frontends.clang.slots import Slots
-from tt_keras.frontends.lines import Lines
-from tt_keras.frontends.splice import Span, Token, splice
+from tt_keras.system.build import Build
+from tt_keras.text.edits import apply_edits
+from tt_keras.text.lines import Lines
+from tt_keras.text.splicing import Span, Token, splice
 from tt_keras.trees import NO_NODE, Tree, Vocabulary
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tt_keras.frontends.clang.vocabulary import GRAMMAR, SPELLED
-from tt_keras.frontends.grammar import Part
+from tt_keras.frontends.tree_sitter.grammar import Part
 from tt_keras.trees import Tree
 
 _INDENT = "    "

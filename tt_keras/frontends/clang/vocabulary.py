@@ -3,7 +3,7 @@
 The paper gives the counts and not the lists, so the lists are ours.
 """
 
-from tt_keras.frontends.grammar import Form, Grammar
+from tt_keras.frontends.tree_sitter.grammar import Form, Grammar
 from tt_keras.trees import Vocabulary
 
 SLOTS = tuple(f"VAR{number}" for number in range(64))

@@ -6,14 +6,15 @@ from collections.abc import Callable
 
 import tree_sitter
 
-from tt_keras.frontends.base import Document, Note, Patch, Rejected, apply_edits
+from tt_keras.frontends.base import Document, Note, Patch, Rejected
 from tt_keras.frontends.declared import layout
 from tt_keras.frontends.declared.language import Language
 from tt_keras.frontends.declared.slots import Slots
-from tt_keras.frontends.grammar import text_of
-from tt_keras.frontends.lines import LINE_END
-from tt_keras.frontends.source import Source, as_parsed, first_error
-from tt_keras.frontends.splice import Span, Token, splice
+from tt_keras.frontends.tree_sitter.grammar import text_of
+from tt_keras.frontends.tree_sitter.source import Source, as_parsed, first_error
+from tt_keras.text.edits import apply_edits
+from tt_keras.text.lines import LINE_END
+from tt_keras.text.splicing import Span, Token, splice
 from tt_keras.trees import Tree, Vocabulary
 
 

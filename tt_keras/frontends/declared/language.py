@@ -11,7 +11,8 @@ import tree_sitter
 
 from tt_keras.config import DataConfig
 from tt_keras.errors import InputError
-from tt_keras.frontends.grammar import text_of
+from tt_keras.frontends.tree_sitter.grammar import text_of
+from tt_keras.frontends.tree_sitter.source import as_parsed
 from tt_keras.trees import Tree
 
 
@@ -55,6 +56,18 @@ class Language:
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return False
         return True
+
+    def without_comments(self, text: str) -> str:
+        """Blanks the comments in a piece of a file, which need not parse."""
+        data = bytearray(as_parsed(text))
+        stack = [self.parse(bytes(data))]
+        while stack:
+            node = stack.pop()
+            if node.is_extra and not node.is_error:
+                data[node.start_byte : node.end_byte] = b" " * (node.end_byte - node.start_byte)
+            else:
+                stack += node.children
+        return data.decode(errors="surrogatepass")
 
     def is_unit(self, node: tree_sitter.Node) -> bool:
         """Says whether a node is of a kind that is corrected by itself."""

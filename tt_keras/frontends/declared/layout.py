@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import tree_sitter
 
 from tt_keras.frontends.declared.language import Language
-from tt_keras.frontends.lines import Lines
-from tt_keras.frontends.splice import Span, Token, shifted
+from tt_keras.text.lines import Lines
+from tt_keras.text.splicing import Span, Token, shifted
 from tt_keras.trees import NO_NODE, FlatTree, Tree
 from tt_keras.trees.matching import match_nodes
 

@@ -13,7 +13,7 @@ from tt_keras.frontends.english import (
     spelling,
     tokens,
 )
-from tt_keras.frontends.lines import Lines
+from tt_keras.text.lines import Lines
 from tt_keras.trees import SEQUENCE, Tree, Vocabulary
 
 SUFFIXES = frozenset(".markdown .md .txt".split())

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import markdown_it
 
 from tt_keras.frontends.english.tokens import OPAQUE, Token, tokenize
-from tt_keras.frontends.lines import LINE_END
+from tt_keras.text.lines import LINE_END
 
 _FRONT_MATTER = re.compile(
     r"\A\ufeff?(---|\+\+\+)[ \t]*[\r\n]+(?:#|[\w-]+ ?[:=]).{0,10000}?[\r\n]\1(?=\s|\Z)", re.DOTALL

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tt_keras.frontends.base import Edit
 from tt_keras.frontends.english.tokens import CLITICS, OPAQUE, Token
-from tt_keras.frontends.lines import LINE_END
+from tt_keras.text.edits import Edit
+from tt_keras.text.lines import LINE_END
 
 _NO_SPACE_BEFORE = CLITICS | set(".,;:!?)]}%") | {"..."}
 _NO_SPACE_AFTER = frozenset("([{")

@@ -8,7 +8,7 @@ from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.checks.trial import Trial
 from tt_keras.frontends.c.flow import locks
 from tt_keras.frontends.c.statements import Code
-from tt_keras.frontends.diagnostic import Kind
+from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import Tree
 
 # The tokens that a repair of each kind without a subject may remove, and those that it may add.

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from tt_keras.frontends.base import Edit
 from tt_keras.frontends.c import objects, sizes, syntax
 from tt_keras.frontends.c.checks.trial import Trial
-from tt_keras.frontends.splice import Span
+from tt_keras.text.edits import Edit
+from tt_keras.text.splicing import Span
 from tt_keras.trees import Tree
 
 _SCOPES = frozenset("block for for_range_loop catch_clause lambda_expression".split())

@@ -3,7 +3,7 @@
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c import first_values
 from tt_keras.frontends.c.checks.trial import Trial
-from tt_keras.frontends.diagnostic import Kind
+from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import NO_NODE
 
 

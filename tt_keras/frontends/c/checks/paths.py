@@ -9,7 +9,7 @@ from tt_keras.frontends.c.flaw import Flaw
 from tt_keras.frontends.c.flow import locks
 from tt_keras.frontends.c.flow.states import OWED, Fault, Null, Own
 from tt_keras.frontends.c.flow.study import Study
-from tt_keras.frontends.diagnostic import Kind
+from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import NO_NODE, Tree
 
 _HARM = {

@@ -5,11 +5,11 @@ import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Sequence
 
-from tt_keras.frontends.base import Edit
 from tt_keras.frontends.c.flaw import Flaw
 from tt_keras.frontends.c.flow.study import Study
 from tt_keras.frontends.c.statements import JUMPS, Code
-from tt_keras.frontends.splice import Span
+from tt_keras.text.edits import Edit
+from tt_keras.text.splicing import Span
 from tt_keras.trees import Tree
 from tt_keras.trees.matching import destinations
 

@@ -10,7 +10,7 @@ from tt_keras.frontends.c.evidence.sign import Sign, Weight, about, each
 from tt_keras.frontends.c.flow.study import Study
 from tt_keras.frontends.c.shapes import Shape, shape_of
 from tt_keras.frontends.c.statements import Code
-from tt_keras.frontends.diagnostic import Kind
+from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import Tree
 
 _ON_BYTES = frozenset("memset memcpy memmove memcmp bzero explicit_bzero".split())

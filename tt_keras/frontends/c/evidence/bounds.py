@@ -8,7 +8,7 @@ from tt_keras.frontends.c import sizes
 from tt_keras.frontends.c.evidence import capacity
 from tt_keras.frontends.c.evidence.sign import Sign, Weight, about, each
 from tt_keras.frontends.c.flow.study import Study
-from tt_keras.frontends.diagnostic import Kind
+from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import Tree
 
 _COUNT = re.compile(

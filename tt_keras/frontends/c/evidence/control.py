@@ -11,7 +11,7 @@ from tt_keras.frontends.c.evidence.sign import Sign, Weight, about
 from tt_keras.frontends.c.flow.study import Study
 from tt_keras.frontends.c.shapes import Shape, shape_of
 from tt_keras.frontends.c.statements import Code
-from tt_keras.frontends.diagnostic import Kind
+from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import Tree
 
 _BREAK = Tree("break", [])

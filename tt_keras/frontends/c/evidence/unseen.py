@@ -6,7 +6,7 @@ from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.flaw import Flaw
 from tt_keras.frontends.c.flow.study import Study
 from tt_keras.frontends.c.symbols import WORD, Symbols
-from tt_keras.frontends.diagnostic import Kind
+from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import Tree
 
 _AUTOMATIC = re.compile(r"(?i)cleanup|auto|__do_|__free|__attribute")

@@ -3,7 +3,7 @@
 import enum
 from typing import NamedTuple
 
-from tt_keras.frontends.diagnostic import Kind
+from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import NO_NODE, Tree
 
 

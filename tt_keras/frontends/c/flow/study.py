@@ -12,7 +12,7 @@ from tt_keras.frontends.c.flow.steps import MAX_DEPTH, Op
 from tt_keras.frontends.c.flow.tracking import Track
 from tt_keras.frontends.c.statements import Code
 from tt_keras.frontends.c.symbols import RELEASED, Clue, Effect, Symbols
-from tt_keras.frontends.diagnostic import Kind
+from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import NO_NODE, Tree
 
 

@@ -10,7 +10,7 @@ from tt_keras.frontends.c.flow.states import OWED, Fault, Null, Own, State
 from tt_keras.frontends.c.flow.steps import Op, Step
 from tt_keras.frontends.c.statements import Code
 from tt_keras.frontends.c.symbols import Effect, Symbols
-from tt_keras.frontends.diagnostic import Kind
+from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import NO_NODE, Tree
 
 _PLAIN_FREE = re.compile(r"(?i)\w{0,7}free")

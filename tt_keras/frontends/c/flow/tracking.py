@@ -16,7 +16,7 @@ from tt_keras.frontends.c.flow.states import Exit, Fault, Null, State, TooIntric
 from tt_keras.frontends.c.flow.steps import Op, Step
 from tt_keras.frontends.c.flow.subject import Subject
 from tt_keras.frontends.c.symbols import Symbols
-from tt_keras.frontends.diagnostic import Kind
+from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import NO_NODE, Tree
 
 _MAX_VISITS = 100_000

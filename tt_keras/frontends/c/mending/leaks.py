@@ -11,8 +11,9 @@ from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.flaw import Flaw
 from tt_keras.frontends.c.flow import values
 from tt_keras.frontends.c.flow.states import Fault, Own
-from tt_keras.frontends.c.mending.site import Declined, Site
-from tt_keras.frontends.diagnostic import Kind, Role
+from tt_keras.frontends.c.mending.site import Site
+from tt_keras.frontends.mending import Declined
+from tt_keras.text.diagnostic import Kind, Role
 from tt_keras.trees import NO_NODE, Tree
 
 _RELEASES = {

@@ -10,8 +10,9 @@ from tt_keras.frontends.c.flow import values
 from tt_keras.frontends.c.flow.states import Null
 from tt_keras.frontends.c.flow.steps import Op
 from tt_keras.frontends.c.mending import leaks
-from tt_keras.frontends.c.mending.site import Declined, Site
-from tt_keras.frontends.diagnostic import Kind, Role
+from tt_keras.frontends.c.mending.site import Site
+from tt_keras.frontends.mending import Declined
+from tt_keras.text.diagnostic import Kind, Role
 from tt_keras.trees import NO_NODE, Tree
 
 _AFTER_RELEASE = (Kind.USE_AFTER_FREE, Kind.DOUBLE_FREE, Kind.BAD_FREE)

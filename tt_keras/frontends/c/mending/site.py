@@ -6,12 +6,9 @@ from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c import fragments, statements
 from tt_keras.frontends.c.document import Function
 from tt_keras.frontends.c.flow.study import Study
-from tt_keras.frontends.diagnostic import Diagnostic, Kind, Role
+from tt_keras.frontends.mending import Declined
+from tt_keras.text.diagnostic import Diagnostic, Kind, Role
 from tt_keras.trees import NO_NODE, Tree
-
-
-class Declined(ValueError):
-    """A warning will not be repaired. The message says why."""
 
 
 class Site:

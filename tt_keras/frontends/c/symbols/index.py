@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from tt_keras.frontends.c import syntax
 from tt_keras.frontends.c.statements import Code
-from tt_keras.frontends.source import as_parsed
+from tt_keras.frontends.tree_sitter.source import as_parsed
 
 MAX_FUNCTION = 20_000
 _COMMENT = re.compile(

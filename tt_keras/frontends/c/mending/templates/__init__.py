@@ -7,7 +7,7 @@ from tt_keras.frontends.c import first_values, fragments, library
 from tt_keras.frontends.c.flaw import Flaw
 from tt_keras.frontends.c.flow.study import Study
 from tt_keras.frontends.c.mending.templates import leaks, lifetimes, nulls
-from tt_keras.frontends.diagnostic import Kind
+from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import NO_NODE, Tree
 
 

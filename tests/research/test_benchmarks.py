@@ -1,0 +1,61 @@
+"""The benchmark's arithmetic and its table. No test asserts a time."""
+
+import types
+
+import pytest
+import tensorflow as tf
+from helpers import VOCABULARY, batch_of, tiny_model
+from tt_keras.tools import benchmark
+
+from tt_keras import InputError, Tree, TreeDecoder
+from tt_keras.config import load_config
+from tt_keras.corpora.example import Example
+from tt_keras.research.benchmarks import sentences
+from tt_keras.research.benchmarks.measuring import training_flops
+from tt_keras.trees.results import Decoded, Hypothesis
+from tt_keras.trees.status import Status
+
+
+@pytest.mark.parametrize("copy_actions", [False, True])
+def test_the_flop_count_equals_the_products_in_the_graph(copy_actions):
+    model = tiny_model(copy_actions=copy_actions, d_model=64, d_ff=96, num_heads=1)
+    batch = batch_of([("(S (NP a dog) (VP b cat))", "(S (NP dog) (VP b c cat))")], copy_actions)
+    graph = tf.function(lambda: model(batch), autograph=False).get_concrete_function().graph
+    products = [
+        op for op in graph.get_operations() if op.type in ("MatMul", "BatchMatMulV2", "Einsum")
+    ]
+    # With one tree and one head, each dimension is in exactly two of a product's three tensors.
+    sizes = [
+        [tensor.shape.num_elements() for tensor in (*op.inputs, *op.outputs)] for op in products
+    ]
+    forward = sum(2 * (a * b * c) ** 0.5 for a, b, c in sizes)
+    counted = training_flops(model.settings.model, len(VOCABULARY), [batch])
+    assert counted == pytest.approx(3 * forward, rel=0.002)
+
+
+def test_the_table_has_ratios_and_peak_memory(toy, command):
+    flags = f"--model={toy}/model", f"--data_dir={toy}/data", "--inputs=2", "--repeats=1"
+    header, _, *rows = command(benchmark, "--suite=search", *flags).text.splitlines()
+    cells = dict(zip(header.split(" | "), rows[-1].replace(",", "").split(" | "), strict=True))
+    assert cells["Compared with"] == "ours without copy actions"
+    assert float(cells["Ratio"]) == pytest.approx(
+        float(cells["Ours"]) / float(cells["Theirs"]), rel=0.02
+    )
+    assert float(cells["Peak MB |"].rstrip(" |")) > 100
+
+
+def test_sentences_with_and_without_errors_are_timed_apart():
+    seen = []
+
+    def search(texts, *_):
+        seen.append([" ".join(Tree.from_brackets(text).leaves()) for text in texts])
+        return [Decoded(Status.OK, [Hypothesis(text, 0.0, 1.0)]) for text in texts]
+
+    pairs = [("(S It is .)", "(S It is .)"), ("(S It are .)", "(S It is .)")]
+    data = types.SimpleNamespace(examples=lambda _: [Example(a, (b,)) for a, b in pairs])
+    decoder = TreeDecoder(load_config("english_small"), VOCABULARY, lambda: search)
+    rows = sentences.correcting(decoder, data, inputs=5, repeats=1)
+    assert [row.work for row in rows] == ["Sentences with errors", "Correct sentences"]
+    assert seen == 2 * [["It are ."]] + 2 * [["It is ."]]
+    with pytest.raises(InputError, match="needs a model of English"):
+        sentences.correcting(TreeDecoder.load("c"), data, inputs=5, repeats=1)

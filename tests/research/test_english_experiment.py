@@ -1,0 +1,70 @@
+import json
+
+import pytest
+from tt_keras.tools import correct, english_experiment, evaluate, export, fuse, train
+
+from tt_keras import TreeDecoder
+from tt_keras.config import load_config
+from tt_keras.store.model_folder import ModelFolder
+
+NOUNS = "dog cat bird fish cow ant bee hen".split()
+TINY = "num_layers=1 d_model=16 d_ff=16 steps=3 beam_size=2 max_extra_steps=3 num_pieces=30"
+# Each stage would otherwise trace a search of its own.
+TINY += " best_by=loss samples=0"
+
+
+def test_the_configs_follow_table_6():
+    rows = "conll conll_mon conll_mon_ens conll_auto conll_auto_ens aesw_tree aesw_transformer"
+    for name in rows.split():
+        config = load_config(f"paper_{name}")
+        assert (config.model.d_model, config.training.warmup_steps) == (512, 16_000)
+        assert (config.training.edit_weight, config.data.align) == (3, True)
+        assert config.training.best_by == "f_score"
+        assert config.decoding.lm_weight == (0.15 if "ens" in name or "aesw" in name else 0)
+    for name, word_dropout in {"mon": 0.2, "auto": 0.4}.items():
+        config = load_config(f"paper_{name}")
+        assert (config.training.steps, config.training.warmup_steps) == (500_000, 4000)
+        assert config.model.source_word_dropout == word_dropout
+
+
+def test_one_command_goes_from_files_to_table_2_and_the_ensemble_exports(
+    tmp_path, command, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    gold = "".join(f"S The {n} go .\nA 2 3|||SVA|||goes|||REQUIRED|||-NONE-|||0\n\n" for n in NOUNS)
+    (tmp_path / "gold.m2").write_text(gold)
+    (tmp_path / "text").write_text("".join(f"The {n} goes. We go.\n" for n in NOUNS))
+    flags = ["--train=gold.m2", "--valid=gold.m2", "--test=gold.m2", "--monolingual=text"]
+    flags += ["--output_dir=out", "--alphas=0.5", *(f"--set={x}" for x in TINY.split())]
+    first = command(english_experiment, *flags)
+    assert (first.status, len(first.text.splitlines())) == (0, 7), first.err
+    assert "| 0.5 | 59.14 / 43.23 / 55.09 |" in first.text
+    assert (
+        "valid loss" in first.err.partition("training paper_conll\n")[2].partition("training ")[0]
+    )
+    again = command(english_experiment, *flags)
+    assert (again.text, again.err) == (first.text, "")
+    assert "begun with other" in command(english_experiment, *flags, "--set=seed=1").err
+
+    members = "--model=out/paper_conll_mon", "--language_model=out/paper_mon"
+    fused = command(fuse, *members, "--output_dir=fused", "--gold=gold.m2", "--alphas=0.5")
+    assert fused.text == "fused: alpha 0.5\n"
+    assert "holds another model" in command(fuse, *members, "--output_dir=out/paper_conll").err
+    command(export, "--model=fused", "--export_dir=export")
+    found = [
+        TreeDecoder.load(model).decode(["(ROOT (S The zebra go))"], search_all=True)[0]
+        for model in ("fused", "export", "out/paper_conll_mon")
+    ]
+    scores = [[hypothesis.score for hypothesis in result.hypotheses] for result in found]
+    assert scores[0] == pytest.approx(scores[1], rel=1e-4) != scores[2]
+
+    stored = json.loads((tmp_path / "out/paper_conll_mon_ens.json").read_text())
+    scored = command(evaluate, "--metric=m2", "--model=fused", "--gold=gold.m2", "--format=json")
+    assert json.loads(scored.text)["f_score"] == stored["f_score"]
+    page = b"# Title\r\n\r\n    code\r\n"
+    assert command(correct, "--model=fused", "--format=text", stdin=page).out == page
+    assert ModelFolder.open("fused").vocabulary.pieces
+    refused = command(
+        train, "--config=paper_conll_mon", "--data_dir=out/data/pairs", "--model_dir=x"
+    )
+    assert "--init_from" in refused.err

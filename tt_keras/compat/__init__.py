@@ -1,0 +1,1 @@
+"""Keeps programs working that were written against an earlier release."""

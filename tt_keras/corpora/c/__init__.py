@@ -1,0 +1,1 @@
+"""Corpora of C and C++: Juliet, real projects with injected faults, and students' programs."""

@@ -1,1 +1,0 @@
-"""Code that people wrote: projects, their history, and students' programs."""

@@ -1,0 +1,1 @@
+"""From texts, files and warnings to findings, patches and reports."""

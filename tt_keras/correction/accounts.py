@@ -1,0 +1,77 @@
+"""What became of each warning."""
+
+import dataclasses
+import enum
+from collections.abc import Iterable
+from typing import Any
+
+from tt_keras.text.diagnostic import Diagnostic
+
+SILENCED = "a comment silences it"
+
+
+class Outcome(enum.StrEnum):
+    """The four ends that a warning can come to."""
+
+    RECHECKED = "rechecked"  # Repaired, and the analyzer no longer reports it.
+    REPAIRED = "repaired"  # Repaired, but no analyzer was asked again.
+    DECLINED = "declined"
+    UNHANDLED = "unhandled"
+
+    @property
+    def words(self) -> str:
+        """How a report for people puts it."""
+        return _WORDS[self]
+
+
+_WORDS = {
+    Outcome.RECHECKED: "repaired and rechecked",
+    Outcome.REPAIRED: "repaired but not rechecked",
+    Outcome.DECLINED: "declined",
+    Outcome.UNHANDLED: "not handled",
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Account:
+    """A warning and its outcome.
+
+    Attributes:
+        warning: The warning.
+        outcome: What became of it.
+        reason: Why it was declined, or else what its repair does, as a clause in lower case.
+        function: The function that holds it, if one does.
+        author: What wrote the repair: `model`, `rule`, or `model and rule`.
+    """
+
+    warning: Diagnostic
+    outcome: Outcome
+    reason: str = ""
+    function: str = ""
+    author: str = ""
+
+    @property
+    def is_repaired(self) -> bool:
+        """Whether the corrected text is rid of it."""
+        return self.outcome in (Outcome.RECHECKED, Outcome.REPAIRED)
+
+    def declined(self, reason: str) -> "Account":
+        """Returns the account of the same warning once its repair has been taken back."""
+        return dataclasses.replace(self, outcome=Outcome.DECLINED, reason=reason, author="")
+
+    def to_json(self) -> dict[str, Any]:
+        """Returns it without the warning's related places."""
+        said = "path line column kind subject message tool check".split()
+        return {
+            **{key: getattr(self.warning, key) for key in said},
+            "outcome": self.outcome,
+            "reason": self.reason,
+            "function": self.function or None,
+            "author": self.author or None,
+        }
+
+
+def author_of(accounts: Iterable[Account]) -> str:
+    """Says what wrote some repairs, taken together: `model`, `rule`, or `model and rule`."""
+    authors = {name for account in accounts for name in account.author.split(" and ") if name}
+    return " and ".join(sorted(authors))

@@ -1,0 +1,58 @@
+"""A static analyzer's warning while it is being read, from text or from SARIF."""
+
+import dataclasses
+from typing import NamedTuple
+
+from tt_keras.correction.analysis import kinds, subjects
+from tt_keras.text.diagnostic import Diagnostic, Place, Role
+
+
+class Note(NamedTuple):
+    """A note or an event, whose place has no role yet."""
+
+    place: Place
+    text: str
+
+
+@dataclasses.dataclass
+class Draft:
+    """What a log says of one warning. The attributes are those of `Diagnostic`."""
+
+    place: Place
+    message: str
+    tool: str = ""
+    check: str = ""
+    quoted: str = ""
+    function: str = ""
+    notes: list[Note] = dataclasses.field(default_factory=list)
+    cwes: list[int] = dataclasses.field(default_factory=list)
+
+    def finish(self) -> Diagnostic:
+        """Works out the kind, the subject and the roles from the tool's words."""
+        message = _on_one_line(self.message)
+        notes = [Note(place, _on_one_line(text)) for place, text in self.notes]
+        kind = kinds.kind_of(self.check, message, self.quoted, self.cwes)
+        related = []
+        for place, text in notes:
+            is_echo = place == self.place and text in ("", message)
+            role = Role.STEP if is_echo else kinds.role_of(kind, message, text)
+            # A loop can free at the very place where it next uses the pointer.
+            if place != self.place or role is not Role.STEP:
+                related.append(place._replace(role=role))
+        return Diagnostic(
+            *self.place[:3],
+            kind=kind,
+            subject=subjects.subject_of(kind, message, (text for _, text in notes), self.quoted),
+            message=message,
+            tool=self.tool,
+            check=self.check,
+            related=tuple(dict.fromkeys(related)),
+            quoted=self.quoted,
+            function=self.function,
+        )
+
+
+def _on_one_line(text: str) -> str:
+    straight = text.replace("\N{LEFT SINGLE QUOTATION MARK}", "'")
+    straight = straight.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    return "".join(filter(str.isprintable, " ".join(straight.split())))

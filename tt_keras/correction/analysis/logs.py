@@ -1,0 +1,160 @@
+"""Reads the warnings in a log or a SARIF file, whichever tools wrote it."""
+
+import codecs
+import json
+import os
+import re
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+from tt_keras import files
+from tt_keras.correction.analysis import compilers, sanitizers, sarif, valgrind
+from tt_keras.errors import InputError
+from tt_keras.text.diagnostic import NOWHERE, Diagnostic, Kind, Role
+
+MAX_BYTES = 128 * 2**20
+# No tool's warning is longer, and some patterns take time with the square of a line's length.
+_LONGEST_LINE = 2000
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(?:\a|\x1b\\)|\(B)")
+_CLOCK = r"(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
+_STAMP = re.compile(
+    rf"""^\ufeff?(?:
+        (?:[^\t]+\t[^\t]+\t\ufeff?)?{_CLOCK}(?:\ \d\d[OE]\+?)?(?:\ |$)  # GitHub and GitLab
+        | \[{_CLOCK}\]\ ?  # Jenkins
+        | \[\ *\d+(?:\.\d+)?s\]\ ?  # The Open Build Service
+        | \#\d+\ \d+\.\d+\   # Docker
+    )?
+    (?:\#\#\[(?:warning|error)\] | \d+:\ )?  # GitHub's marks, and CTest's numbers
+    """,
+    re.VERBOSE,
+)
+_JSON_START = re.compile(r'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:\{|\]\s*$))')
+_SARIF_START = re.compile(r'^\{\s*"(?:\$schema": *"[^"\n]*sarif|version": *"2\.1\.0")', re.M)
+# gcc reports a stream as memory too, and a second `free` as a use too.
+_SAID_BETTER_BY = {Kind.LEAK: Kind.RESOURCE_LEAK, Kind.USE_AFTER_FREE: Kind.DOUBLE_FREE}
+
+
+def read(path: files.PathLike) -> list[Diagnostic]:
+    """Reads a log of at most `MAX_BYTES`, or standard input for `-`. See `parse`."""
+    with files.located(path), files.opened(path) as file:
+        is_large = path != files.STDIN and os.fstat(file.fileno()).st_size > MAX_BYTES
+        if is_large or len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
+            raise InputError(f"a log can have at most {MAX_BYTES // 2**20} MB. Split it.")
+        text = decode(data)
+    return parse(text, files.display_name(path))
+
+
+def parse(text: str, name: str = "log", folder: str = ".") -> list[Diagnostic]:
+    """Returns each warning of a log once.
+
+    Args:
+        text: SARIF 2.1.0, or output of gcc, Clang, clang-tidy, cppcheck, Infer, AddressSanitizer,
+            LeakSanitizer and Valgrind, in any mixture and among other lines.
+        name: The log's path, for messages.
+        folder: Where the build started. A relative path is tried from the folders that make or
+            Ninja entered, from this one, and from the log's own.
+
+    Raises:
+        InputError: The SARIF is malformed, or the text has no warning that we can read.
+    """
+    bases = [folder, os.path.dirname(name) or folder]
+    documents, rest = _split(text.removeprefix("\ufeff"), name)
+    found = [warning for each in documents for warning in sarif.read(each, name, bases)]
+    found += in_text(rest, bases)
+    if not documents and all(warning.path == NOWHERE for warning in found):
+        raise InputError(f"{name}: no warning that we can read. {_advice(rest)}")
+    return _distinct(found)
+
+
+def in_text(text: str, bases: Sequence[str]) -> list[Diagnostic]:
+    """Returns each warning in tools' text once, with relative paths tried from `bases`."""
+    lines = [
+        _STAMP.sub("", line, count=1)
+        for line in re.split(r"\r*\n|\r", _ESCAPE.sub("", text))
+        if len(line) <= _LONGEST_LINE
+    ]
+    found = list(compilers.read(lines, bases))
+    if "Sanitizer" in text or "Direct leak of" in text:
+        found += sanitizers.read(lines, bases)
+    return _distinct([*found, *valgrind.read(lines)])
+
+
+def decode(data: bytes) -> str:
+    """Decodes line by line if need be, since a log quotes files of any encoding."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+        return files.decode(data)[0]
+    # A test that ran during the build may have printed anything.
+    data = data.replace(b"\0", b"")
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return "\n".join(map(_decode_line, data.split(b"\n")))
+
+
+def _decode_line(line: bytes) -> str:
+    try:
+        return line.decode() if line.isascii() else files.decode(line)[0]
+    except InputError:
+        return line.decode("latin-1")
+
+
+def _split(text: str, name: str) -> tuple[list[Any], str]:
+    """Parts JSON documents from other lines. gcc prints one for each file that it compiles."""
+    documents, others, end = [], [], 0
+    start = _JSON_START.match(text)
+    if start and '"runs"' not in text and re.search(r": (?:warning|error): |==\d+==", text):
+        start = None
+    while start := start or _SARIF_START.search(text, end):
+        others.append(text[end : start.start()])
+        first = start.end() - len(start[0].lstrip())
+        try:
+            document, end = json.JSONDecoder().raw_decode(text, first)
+        except json.JSONDecodeError as error:
+            place = f"{name}:{error.lineno}:{error.colno}"
+            raise InputError(f"{place}: not valid JSON: {error.msg.removesuffix(' at')}") from None
+        except (RecursionError, ValueError):
+            raise InputError(f"{name}: its JSON nests too deeply or has a huge number") from None
+        documents.append(document)
+        start = None
+    return documents, "".join([*others, text[end:]])
+
+
+def _advice(text: str) -> str:
+    if not text.strip():
+        return "It is empty. Compilers print warnings on standard error, so add 2>&1."
+    if re.search(r"(?:#\d+|at) 0x[0-9a-fA-F]+", text):
+        return "Its stacks show no flaw at a line of source. Was the program built with -g?"
+    if text.lstrip().startswith("<?xml"):
+        return "It is XML. Give the tool's text or SARIF."
+    return (
+        "Expected SARIF, or the text of gcc, clang, clang-tidy, cppcheck, Infer, "
+        "AddressSanitizer, LeakSanitizer or Valgrind."
+    )
+
+
+def _distinct(warnings: Iterable[Diagnostic]) -> list[Diagnostic]:
+    kept: dict[Hashable, Diagnostic] = {}
+    for warning in warnings:
+        kept.setdefault(_identity(warning, warning.kind), warning)
+    named = {
+        (each.path, each.line, each.column, each.kind) for each in kept.values() if each.subject
+    }
+
+    def is_said_better(warning: Diagnostic) -> bool:
+        kind = warning.kind
+        if kind in _SAID_BETTER_BY and _identity(warning, _SAID_BETTER_BY[kind]) in kept:
+            return True
+        # Many things can leak at one place, but only one can be misused there.
+        is_vague = not warning.subject and kind not in (Kind.LEAK, Kind.RESOURCE_LEAK)
+        return is_vague and (warning.path, warning.line, warning.column, kind) in named
+
+    return [warning for warning in kept.values() if not is_said_better(warning)]
+
+
+def _identity(warning: Diagnostic, kind: Kind) -> Hashable:
+    place = (os.path.abspath(warning.path), warning.line, warning.column, kind)
+    if warning.subject:
+        return (*place, warning.subject)
+    # Two nameless leaks at one brace, or through one allocating wrapper, differ in their origins.
+    origins = tuple(p for p in warning.related if p.role in (Role.ACQUIRED, Role.CALLER))
+    return (*place, warning.message if kind is Kind.OTHER or not warning.line else origins)

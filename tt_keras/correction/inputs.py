@@ -1,0 +1,100 @@
+"""From the paths that a user names to a report on each file."""
+
+import functools
+import itertools
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import IO, NamedTuple
+
+from tt_keras import files
+from tt_keras.correction.corrector import MAX_TEXT_LENGTH, Corrector, Listing
+from tt_keras.correction.reports import FileReport
+from tt_keras.errors import InputError
+from tt_keras.system import git
+from tt_keras.system.selection import Selection
+
+_FILES_PER_BATCH = 32
+Tell = Callable[[object], None]
+
+
+def listed(
+    named: Sequence[str],
+    wanted: Callable[[str], bool],
+    selection: Selection,
+    note: Tell,
+    fail: Tell,
+) -> list[str]:
+    """Replaces each folder by its `wanted` files, and lists each file once."""
+    paths: dict[str, str] = {}
+    for name in named:
+        if os.path.isdir(name):
+            found = list(filter(wanted, selection.walk(name, fail)))
+            if not found:
+                note(f"{name}: holds no code to correct")
+        else:
+            found = [name] if name == files.STDIN or not selection.excludes(name) else []
+        for path in found:
+            paths.setdefault(os.path.realpath(path), path)
+    return list(paths.values())
+
+
+class Job(NamedTuple):
+    """How to correct files.
+
+    Attributes:
+        model_for: Names a file's model, or raises `InputError`.
+        load: Opens a model by that name, once.
+        listing: Which candidates to list.
+        since: If given, only what has changed is corrected.
+        unread: If given, it gets the bytes of a file that cannot be read as text.
+    """
+
+    model_for: Callable[[str], str | None]
+    load: Callable[[str | None], Corrector]
+    listing: Listing = "best"
+    since: git.Since | None = None
+    unread: IO[bytes] | None = None
+
+
+def correct_files(paths: Iterable[str], job: Job, fail: Tell) -> Iterator[FileReport]:
+    """Yields a report on each file that can be read, and gives `fail` the error of any other."""
+    paths = list(paths)
+    on_disk = [path for path in paths if path != files.STDIN]
+    project_for = functools.cache(lambda model: job.load(model).language.project(on_disk))
+
+    def readable() -> Iterator[tuple[str | None, str, str, files.Encoding, str]]:
+        for path in paths:
+            try:
+                yield (job.model_for(path), path, *_read(path, job.unread), _earlier(path, job))
+            except InputError as error:
+                fail(error)
+
+    for model, group in itertools.groupby(readable(), key=lambda entry: entry[0]):
+        while batch := list(itertools.islice(group, _FILES_PER_BATCH)):
+            _, names, texts, encodings, earlier = zip(*batch, strict=True)
+            corrections = job.load(model).correct_all(
+                texts, names, listing=job.listing, earlier=earlier, project=project_for(model)
+            )
+            yield from map(FileReport, names, texts, encodings, corrections)
+
+
+def _read(path: str, unread: IO[bytes] | None) -> tuple[str, files.Encoding]:
+    with files.located(path), files.opened(path) as file:
+        data = file.read(MAX_TEXT_LENGTH + 1)
+        try:
+            if len(data) > MAX_TEXT_LENGTH:
+                raise InputError(f"larger than the limit of {MAX_TEXT_LENGTH:,} bytes")
+            return files.decode(data)
+        except InputError:
+            while unread and data:
+                unread.write(data)
+                data = file.read(MAX_TEXT_LENGTH)
+            raise
+
+
+def _earlier(path: str, job: Job) -> str:
+    data = job.since.earlier(path) if job.since else b""
+    try:
+        return files.decode(data)[0] if len(data) <= MAX_TEXT_LENGTH else ""
+    except InputError:
+        return ""

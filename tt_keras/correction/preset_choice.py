@@ -1,0 +1,53 @@
+"""Chooses a preset by what it reads. Its name does not matter."""
+
+import functools
+import pathlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tt_keras import presets
+from tt_keras.errors import InputError
+from tt_keras.frontends import registry
+from tt_keras.frontends.interface import FrontEnd
+from tt_keras.store.model_folder import ModelFolder
+
+
+class Preset(NamedTuple):
+    """A preset's name, its language, and whether it was trained to read warnings."""
+
+    name: str
+    front_end: FrontEnd
+    reads_warnings: bool
+
+
+def for_file(path: str) -> str | None:
+    """Names the preset that corrects a file with this name."""
+    return next((preset.name for preset in _listed(False) if preset.front_end.is_for(path)), None)
+
+
+def is_code(path: str) -> bool:
+    """Says whether a file is code that a preset corrects."""
+    return any(p.front_end.is_code and p.front_end.is_for(path) for p in _listed(False))
+
+
+def for_language(language: FrontEnd | None, reads_warnings: bool) -> Preset:
+    """Returns the preset for the same files as a front end, or for None the first one."""
+    for preset in _listed(reads_warnings):
+        if language is None or preset.front_end.suffixes & language.suffixes:
+            return preset
+    work = "repairs warnings" if reads_warnings else "corrects without a warning"
+    raise InputError(f"no preset {work} in this model's language")
+
+
+def _listed(reads_warnings: bool) -> Iterator[Preset]:
+    opened = (_opened(name, path) for name, path in presets.folders().items())
+    return (preset for preset in opened if preset and preset.reads_warnings == reads_warnings)
+
+
+@functools.cache
+def _opened(name: str, path: pathlib.Path) -> Preset | None:
+    folder = ModelFolder.read(path)
+    if folder.config.data.front_end == "none":
+        return None
+    front_end = registry.find(folder.config.data)
+    return Preset(name, front_end, front_end.reads_warnings(folder.vocabulary))

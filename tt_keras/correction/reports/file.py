@@ -1,0 +1,159 @@
+"""A file's correction as a patch or as JSON."""
+
+import collections
+import dataclasses
+import difflib
+import hashlib
+import json
+import os
+import pathlib
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from tt_keras import files
+from tt_keras.correction.accounts import Account, author_of
+from tt_keras.correction.findings import Correction
+from tt_keras.errors import InputError
+from tt_keras.system import git
+from tt_keras.text import changes
+from tt_keras.text.edits import Edit
+from tt_keras.text.lines import Lines
+
+JSON_VERSION = 1
+
+
+@dataclasses.dataclass(frozen=True)
+class FileReport:
+    """A file as it was read, and its correction."""
+
+    path: str
+    text: str
+    encoding: files.Encoding
+    correction: Correction
+
+    @property
+    def original(self) -> bytes:
+        """The file's bytes."""
+        return self.encoding.encode(self.text)
+
+    @property
+    def corrected(self) -> bytes:
+        """The corrected file's bytes."""
+        return self.encoding.encode(self.correction.text)
+
+    @property
+    def skipped(self) -> int:
+        """The number of parts that were not checked, by the model or by `--verify`."""
+        return sum(
+            note.kind in ("skipped", "unparsable", "unverified") for note in self.correction.notes
+        )
+
+    def rewrite(self) -> None:
+        """Stores the corrected file in one step, unless it has changed since it was read."""
+        if files.read_bytes(self.path) != self.original:
+            raise InputError(f"{self.path}: changed while it was being corrected, so not rewritten")
+        files.write_bytes(self.path, self.corrected)
+
+    def fingerprints(self) -> list[str]:
+        """Identifies each finding by its file, function, rule and the tokens that change.
+
+        A file counts from the top of its repository, or else from the current folder. An added
+        include does not count, since an edit elsewhere can make it needless.
+        """
+        path = os.path.relpath(self.path, git.root_of(self.path) or ".")
+        lines, seen, found = Lines(self.text), collections.Counter[str](), []
+        for finding in self.correction.findings:
+            change = changes.Change.of(self.text, lines, finding.repair.parted(lines)[1])
+            tokens = [sorted(change.removed), sorted(change.added)]
+            key = json.dumps([path, finding.name, finding.repair.rule.id, tokens])
+            seen[key] += 1
+            found.append(hashlib.sha256(f"{key}{seen[key]}".encode()).hexdigest()[:16])
+        return found
+
+    def diff(self) -> bytes:
+        """Returns a unified diff for `git apply` or `patch -p1`, in the file's own encoding.
+
+        No patch tool reads UTF-16 or UTF-32, so such a file's diff is in UTF-8, and for the eye.
+        """
+        if not self.correction.edits:
+            return b""
+        encoding = files.Encoding() if self.encoding.is_wide else self.encoding
+        old, new = (
+            re.findall(rb"[^\n]*\n|[^\n]+", encoding.encode(text))
+            for text in (self.text, self.correction.text)
+        )
+        a, b = (_patch_name(side, self.path) for side in "ab")
+        return b"".join(
+            line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+            for line in difflib.diff_bytes(difflib.unified_diff, old, new, a, b)
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """Returns the findings, edits and notes, and the warnings' accounts if there are any.
+
+        Offsets are in characters and in bytes. A repair of warnings has an author, and its
+        confidence is None.
+        """
+        correction, places, findings = self.correction, self._places(), []
+        unrated: set[Edit] = set()
+
+        def described(edit: Edit) -> dict[str, Any]:
+            said = vars(edit) | places[edit.start, edit.end]
+            return said | {"confidence": None} if edit in unrated else said
+
+        keys = dict(zip(map(id, correction.findings), self.fingerprints(), strict=True))
+        for finding in correction.findings:
+            said = finding.to_json()
+            if accounts := correction.accounts_for(finding):
+                said |= {"confidence": None, "author": author_of(accounts) or None}
+                unrated.update(finding.repair.edits)
+            own = [described(edit) for edit in finding.repair.edits]
+            findings.append(said | {"fingerprint": keys[id(finding)], "edits": own})
+        warnings = [
+            account.to_json() | {"finding": keys.get(id(correction.finding_for(account)))}
+            for account in correction.accounts
+        ]
+        return {
+            "path": files.display_name(self.path),
+            "encoding": self.encoding.codec,
+            "findings": findings,
+            "edits": [described(edit) for edit in correction.edits],
+            "notes": [note._asdict() for note in correction.notes],
+            **({"warnings": warnings} if warnings else {}),
+        }
+
+    def _places(self) -> dict[tuple[int, int], dict[str, int]]:
+        """Returns the line, the column and the bytes of each edit, by its start and end."""
+        lines, codec, places = Lines(self.text), self.encoding.codec, {}
+        done, position = 0, len(self.encoding.mark)
+        for edit in self.correction.edits:
+            byte_start = position + len(self.text[done : edit.start].encode(codec))
+            position = byte_start + len(self.text[edit.start : edit.end].encode(codec))
+            done = edit.end
+            places[edit.start, edit.end] = {
+                "line": lines.number(edit.start),
+                "column": lines.column(edit.start),
+                "byte_start": byte_start,
+                "byte_end": position,
+            }
+        return places
+
+
+def accounts_of(reports: Iterable[FileReport], unplaced: Iterable[Account] = ()) -> list[Account]:
+    """Lists every warning's account: file by file, and then those whose file was not read."""
+    return [*(account for report in reports for account in report.correction.accounts), *unplaced]
+
+
+def _patch_name(side: str, path: str) -> bytes:
+    """Names a file from the current folder if it lies there, or its repository's top, or `/`."""
+    full = pathlib.Path(os.path.realpath(path))
+    bases = pathlib.Path.cwd(), git.root_of("."), full.anchor
+    base = next(base for base in bases if base and full.is_relative_to(base))
+    name = os.fsencode(
+        f"{side}/{'stdin' if path == files.STDIN else full.relative_to(base).as_posix()}"
+    )
+    quoted = re.sub(rb'[\x00-\x1f"\\]', lambda match: b"\\%03o" % ord(match[0]), name)
+    if quoted != name:
+        return b'"' + quoted + b'"'
+    return name + b"\t" if b" " in name else name

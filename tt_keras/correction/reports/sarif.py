@@ -1,0 +1,181 @@
+"""Findings as SARIF 2.1.0, each with its fix, and the warnings that remain."""
+
+import collections
+import hashlib
+import json
+import os
+import pathlib
+import re
+import urllib.parse
+from collections.abc import Sequence
+from typing import Any
+
+from tt_keras import files
+from tt_keras.correction.accounts import Account, author_of
+from tt_keras.correction.findings import Finding, Repair
+from tt_keras.correction.reports.file import FileReport
+from tt_keras.system import git
+from tt_keras.text import changes
+from tt_keras.text.edits import Edit
+from tt_keras.text.lines import Lines
+from tt_keras.version import VERSION
+
+_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+_ROOT = "SRCROOT"
+_REPORTED = "A compiler, an analyzer or a sanitizer reported this."
+Json = dict[str, Any]
+
+
+def log(
+    reports: Sequence[FileReport], errors: Sequence[str], unplaced: Sequence[Account] = ()
+) -> Json:
+    """Returns one run. Files are named from the top of this repository, or else from here.
+
+    A repaired warning is part of its finding's result. Any other is a result without a fix, as
+    are the `unplaced` ones, whose file was not read.
+    """
+    root = git.root_of(".") or pathlib.Path.cwd()
+    texts = dict(sorted({f.repair.rule for report in reports for f in report.correction.findings}))
+    results: list[tuple[Json, str]] = []
+    artifacts, seen = [], collections.Counter[str]()
+    notices: list[Json] = [{"level": "error", "message": _message(error)} for error in errors]
+    for report in reports:
+        correction = report.correction
+        artifact, lines = _artifact(report.path, root), Lines(report.text)
+        artifacts.append({"location": artifact, "encoding": _iana_name(report.encoding.codec)})
+        for finding, key in zip(correction.findings, report.fingerprints(), strict=True):
+            accounts = correction.accounts_for(finding)
+            results.append((_result(finding, accounts, artifact, report.text, lines), key))
+        results += [
+            (_remaining(account, artifact), _fingerprint(account, artifact, seen))
+            for account in correction.accounts
+            if not correction.finding_for(account)
+        ]
+        for note in report.correction.notes:
+            where = [_location(artifact, {"startLine": note.line})]
+            notices.append({"level": "note", "message": _message(note.message), "locations": where})
+    for account in unplaced:
+        artifact = _artifact(account.warning.path, root)
+        results.append((_remaining(account, artifact), _fingerprint(account, artifact, seen)))
+    rules = sorted({result["ruleId"] for result, _ in results})
+    described = [_rule(rule, texts.get(rule, _REPORTED)) for rule in rules]
+    indexed = [
+        result
+        | {"ruleIndex": rules.index(result["ruleId"]), "partialFingerprints": {"ttKeras/v1": key}}
+        for result, key in results
+    ]
+    run = {
+        "tool": {"driver": {"name": "tt-correct", "version": VERSION, "rules": described}},
+        "invocations": [{"executionSuccessful": not errors, "toolExecutionNotifications": notices}],
+        "originalUriBaseIds": {_ROOT: {"uri": root.as_uri().removesuffix("/") + "/"}},
+        "columnKind": "unicodeCodePoints",
+        "newlineSequences": ["\r\n", "\n", "\r"],
+        "artifacts": artifacts,
+        "results": indexed,
+    }
+    return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
+
+
+def _rule(name: str, text: str) -> Json:
+    return {"id": name, "shortDescription": {"text": text}, "help": {"text": text}}
+
+
+def _result(
+    finding: Finding, accounts: Sequence[Account], artifact: Json, text: str, lines: Lines
+) -> Json:
+    repair = finding.repair
+    verdict = {"verdict": finding.verdict} if finding.verdict else {}
+    if repair.parted(lines)[0]:
+        region = {"startLine": repair.line, "startColumn": repair.column}
+    else:
+        region = _region(changes.core(text, repair.edits[0]), lines)
+    result = {
+        "ruleId": repair.rule.id,
+        "level": "warning",
+        "rank": round(100 * repair.confidence, 2),
+        "message": _message(repair.message),
+        "locations": [_location(artifact, region)],
+        "fixes": [_fix(repair, artifact, lines)],
+        "properties": {"confidence": repair.confidence, **verdict},
+    }
+    if accounts:
+        # The rank is the confidence, which a repair of warnings does not have.
+        del result["rank"]
+        result["relatedLocations"] = [
+            {"id": number, **_warned(account, artifact), "message": _told(account)}
+            for number, account in enumerate(accounts)
+        ]
+        warnings = [account.to_json() for account in accounts]
+        result["properties"] = {"author": author_of(accounts), "warnings": warnings, **verdict}
+    return result
+
+
+def _remaining(account: Account, artifact: Json) -> Json:
+    return {
+        "ruleId": account.warning.kind.value,
+        "level": "warning",
+        "message": _told(account),
+        "locations": [_warned(account, artifact)],
+        "properties": {"warnings": [account.to_json()]},
+    }
+
+
+def _told(account: Account) -> Json:
+    outcome = ": ".join(filter(None, [account.outcome.words, account.reason]))
+    return _message(f"{account.warning.message or account.warning.kind} ({outcome})")
+
+
+def _warned(account: Account, artifact: Json) -> Json:
+    column = {"startColumn": account.warning.column} if account.warning.column else {}
+    return _location(artifact, {"startLine": max(1, account.warning.line), **column})
+
+
+def _fingerprint(account: Account, artifact: Json, seen: collections.Counter[str]) -> str:
+    """Identifies a warning without its line. `seen` counts the earlier ones, to part twins."""
+    warning = account.warning
+    function = account.function or warning.function
+    key = json.dumps([artifact["uri"], function, warning.kind, warning.check, warning.subject])
+    seen[key] += 1
+    return hashlib.sha256(f"{key}{seen[key]}".encode()).hexdigest()[:16]
+
+
+def _fix(repair: Repair, artifact: Json, lines: Lines) -> Json:
+    replacements = [
+        {"deletedRegion": _region(edit, lines), "insertedContent": {"text": edit.replacement}}
+        for edit in repair.edits
+    ]
+    change = {"artifactLocation": artifact, "replacements": replacements}
+    return {"description": _message(repair.message), "artifactChanges": [change]}
+
+
+def _region(edit: Edit, lines: Lines) -> Json:
+    return {
+        "startLine": lines.number(edit.start),
+        "startColumn": lines.column(edit.start),
+        "endLine": lines.number(edit.end),
+        "endColumn": lines.column(edit.end),
+    }
+
+
+def _location(artifact: Json, region: Json) -> Json:
+    return {"physicalLocation": {"artifactLocation": artifact, "region": region}}
+
+
+def _artifact(path: str, root: pathlib.Path) -> Json:
+    if path == files.STDIN:
+        return {"uri": "stdin"}
+    full = pathlib.Path(os.path.abspath(path))
+    if not full.is_relative_to(root):
+        return {"uri": full.as_uri()}
+    name = os.fsencode(full.relative_to(root).as_posix())
+    return {"uri": urllib.parse.quote(name), "uriBaseId": _ROOT}
+
+
+def _iana_name(codec: str) -> str:
+    names = {"cp1252": "windows-1252", "latin-1": "iso-8859-1"}
+    return names.get(codec) or re.sub(r"-(le|be)$", r"\1", codec)
+
+
+def _message(text: str) -> Json:
+    """In a message, SARIF reads `{0}` as a placeholder and `[a](b)` as a link."""
+    return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}

@@ -1,0 +1,98 @@
+"""Reports for people at a terminal."""
+
+import collections
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, Any
+
+from tt_keras import files
+from tt_keras.correction.accounts import Account, Outcome, author_of
+from tt_keras.correction.findings import Finding
+from tt_keras.correction.reports.file import FileReport, accounts_of
+from tt_keras.trees.drawing import visible
+
+_BOLD, _COLOURS = 1, {"-": 31, "+": 32, "@": 36}
+_AUTHORS = {"model": "the model", "rule": "a rule", "model and rule": "the model and a rule"}
+
+
+def wants_colour(choice: str, stream: IO[Any]) -> bool:
+    """Decides `always`, `never` or `auto`, which heeds `NO_COLOR`."""
+    able = stream.isatty() and os.environ.get("TERM") != "dumb" and not os.environ.get("NO_COLOR")
+    return choice == "always" or (choice == "auto" and able)
+
+
+def for_the_eye(report: FileReport, coloured: bool) -> bytes:
+    """Returns the diff in UTF-8, with the file's own control characters made visible."""
+    codec = "utf-8" if report.encoding.is_wide else report.encoding.codec
+    shown = []
+    for number, data in enumerate(report.diff().split(b"\n")[:-1]):
+        is_header = number < 2
+        line = os.fsdecode(data) if is_header else data.decode(codec, errors="replace")
+        line = visible(line.removesuffix("\r"))
+        code = _BOLD if is_header else _COLOURS.get(line[:1])
+        shown.append(f"\x1b[{code}m{line}\x1b[0m\n" if code and coloured else f"{line}\n")
+    return "".join(shown).encode()
+
+
+def standing(finding: Finding, accounts: Sequence[Account] = ()) -> str:
+    """Says how sure a finding is, or given the accounts of its warnings, what it rests on."""
+    # A rule has no confidence, and the model's does not measure whether a warning is repaired.
+    if not accounts:
+        parts = [f"confidence {finding.repair.confidence:.2f}"]
+    else:
+        author = author_of(accounts)
+        parts = [
+            f"repairs {_some(len(accounts), 'warning')}",
+            author and f"written by {_AUTHORS.get(author, author)}",
+        ]
+    return ", ".join(filter(None, [*parts, finding.verdict]))
+
+
+def finding_lines(report: FileReport) -> Iterator[str]:
+    """Yields a line for each finding, in the form that editors follow."""
+    for finding in report.correction.findings:
+        repair = finding.repair
+        place = f"{files.display_name(report.path)}:{repair.line}:{repair.column}"
+        basis = standing(finding, report.correction.accounts_for(finding))
+        yield f"{place}: {repair.rule.id}: {repair.message} ({basis})"
+
+
+def account_lines(accounts: Iterable[Account]) -> Iterator[str]:
+    """Yields a line for each warning, in the form that editors follow.
+
+    An unknown column is given as 1, and an account without a reason has the warning's own words.
+    """
+    for account in accounts:
+        warning = account.warning
+        place = f"{files.display_name(warning.path)}:{warning.line}:{warning.column or 1}"
+        parts = [place, warning.kind, account.outcome.words, account.reason or warning.message]
+        line = ": ".join(filter(None, parts)) + (warning.check and f" [{warning.check}]")
+        yield visible(line).replace("\n", "\\n")
+
+
+def summary(
+    reports: Sequence[FileReport], count: int, errors: int, unplaced: Sequence[Account] = ()
+) -> str:
+    """Sums up a run over `count` files.
+
+    Args:
+        reports: At least those with a finding, a note or an account.
+        count: The number of files that were read.
+        errors: The number of errors.
+        unplaced: The accounts of the warnings whose file was not read.
+    """
+    findings = [len(report.correction.findings) for report in reports]
+    affected = f"{sum(map(bool, findings)):,} of {_some(count, 'file')}"
+    parts = [f"{_some(sum(findings), 'finding')} in {affected}"]
+    if skipped := sum(report.skipped for report in reports):
+        parts.append(f"{_some(skipped, 'part')} skipped")
+    said = ", ".join(parts + [_some(errors, "error")] * bool(errors))
+    if accounts := accounts_of(reports, unplaced):
+        counts = collections.Counter(account.outcome for account in accounts)
+        ends = ", ".join(f"{counts[end]:,} {end.words}" for end in Outcome if counts[end])
+        said += f"; {_some(len(accounts), 'warning')}: {ends}"
+    return said
+
+
+def _some(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,1 @@
+"""Writes a model for TF Serving. The name `tt_keras.export` belongs to the function."""

@@ -1,0 +1,218 @@
+"""One function's warnings, repaired one after another."""
+
+import collections
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from tt_keras.frontends.base import Patch, Rejected
+from tt_keras.frontends.c import checks, exits, first_values
+from tt_keras.frontends.c.checks import Trial, paths
+from tt_keras.frontends.c.document import Function
+from tt_keras.frontends.c.flaw import Flaw
+from tt_keras.frontends.c.flow.states import TooIntricate
+from tt_keras.frontends.c.flow.study import Study
+from tt_keras.frontends.c.mending import giving_up, locating, names, templates
+from tt_keras.frontends.c.mending.site import Site
+from tt_keras.frontends.c.mending.style import Style
+from tt_keras.frontends.c.window import Window
+from tt_keras.frontends.mending import MENDED_TOO, Asking, Declined, Task, Writers
+from tt_keras.text import changes
+from tt_keras.text.diagnostic import Diagnostic, Kind
+from tt_keras.trees import NO_NODE, Tree
+from tt_keras.trees.results import Hypothesis
+
+MODEL, RULE, BOTH = "model", "rule", "model and rule"
+# Below this, a candidate of the model's comes after those of the rules.
+_BEFORE_RULES = 0.1
+# Where the code cannot confirm a bound, a size or a first value, the model must be this sure.
+_WITHOUT_FLOW = 0.7
+
+
+class Candidate(NamedTuple):
+    """A repaired function, with its real names. A rule's confidence is 0."""
+
+    tree: Tree
+    author: str
+    confidence: float = 0.0
+
+
+class _Version(NamedTuple):
+    study: Study
+    patch: Patch
+    confidence: float
+
+
+class FunctionMending:
+    """A `Mending`: a function and its tasks.
+
+    Args:
+        function: The function.
+        habits: Gives the ways in which its file's functions give up.
+        style: Gives its file's style.
+
+    Attributes:
+        tasks: Its warnings.
+        lines: Its lines.
+    """
+
+    def __init__(
+        self, function: Function, habits: Callable[[], exits.Habits], style: Callable[[], Style]
+    ) -> None:
+        self.function, self._habits, self._style = function, habits, style
+        self.tasks: list[Task] = []
+        self.lines = range(function.line, function.file.lines.number(function.spans[-1].start) + 1)
+        self._original = Study(function.raw, function.file.symbols)
+        self._now = _Version(self._original, Patch([], []), 1.0)
+
+    @property
+    def original(self) -> Tree:
+        """The function as it stands."""
+        return self.function.raw
+
+    @property
+    def tree(self) -> Tree:
+        """The function with its repairs."""
+        return self._now.study.code.tree
+
+    @property
+    def patch(self) -> Patch:
+        """The edits that make them."""
+        return self._now.patch
+
+    @property
+    def confidence(self) -> float:
+        """That of the least sure of them."""
+        return self._now.confidence
+
+    def task_for(self, warning: Diagnostic, seen: Diagnostic) -> Task:
+        """Makes a task of a warning that is `seen` at a place in this function.
+
+        Raises:
+            Declined: The warning is stale, doubtful or false.
+        """
+        try:
+            site = Site(self.function, self._original, seen)
+            self._flaws(site)
+        except TooIntricate:
+            raise Declined("the function is too intricate for our flow check") from None
+        return Task(warning, site)
+
+    def could_do_more(self, task: Task) -> bool:
+        """Says whether the task's variable has other sure leaks."""
+        return self._flaws(task.site, thorough=True) != self._flaws(task.site)
+
+    def _flaws(self, site: Site, thorough: bool = False) -> list[Flaw]:
+        return locating.flaws(site, self._habits, thorough)
+
+    def mend(self, writers: Writers) -> Asking:
+        """Repairs every task anew, each on top of the ones before it."""
+        self._now = _Version(self._original, Patch([], []), 1.0)
+        # A new way out must copy the releases, so leaks go first.
+        for task in sorted(self.tasks, key=lambda t: (t.warning.kind == Kind.NULL, t.warning.line)):
+            task.repairs, task.author, task.reason, before = [], "", task.refusal, self._now
+            try:
+                for flaw in [] if task.refusal else self._flaws(task.site, task.thorough):
+                    yield from self._mend(task, flaw, writers)
+            except (Declined, TooIntricate) as error:
+                self._now, task.repairs, task.author = before, [], ""
+                task.reason = (
+                    task.doubt or str(error) or "the function is too intricate for our flow check"
+                )
+
+    def _mend(self, task: Task, flaw: Flaw, writers: Writers) -> Asking:
+        study, so_far = self._now.study, Trial(self._original, self._now.study, flaw)
+        if study is not self._original:
+            if not paths.flaw_is_gone(so_far):
+                twin = next((t for t in self.tasks if t.repairs and t is not task), task)
+                task.repairs, task.author = task.repairs or [()], task.author or twin.author
+                task.reason = task.reason or MENDED_TOO
+                return
+            if flaw.at not in so_far.moved:
+                raise Declined("another repair has rewritten its statement")
+            flaw = flaw._replace(
+                at=so_far.moved[flaw.at], source=so_far.moved.get(flaw.source, NO_NODE)
+            )
+        answers: list[Candidate] = []
+        if writers.keeps:
+            window = Window(study.code, flaw, writers.keeps)
+            answers = self._restored(window, (yield window.tree), flaw, writers)
+        objections = []
+        for candidate in self._candidates(answers, flaw, writers):
+            try:
+                return self._accept(task, flaw, candidate)
+            except Rejected as rejected:
+                objections.append((candidate.author != RULE, str(rejected)))
+        # What is wrong with the plainest repair says the most about the warning.
+        best = min(objections, key=lambda objection: objection[0], default=None)
+        raise Declined(
+            f"no repair passes our checks: {best[1]}"
+            if best
+            else "the code does not show how to repair it"
+        )
+
+    def _restored(
+        self, window: Window, found: Sequence[Hypothesis], flaw: Flaw, writers: Writers
+    ) -> list[Candidate]:
+        """Answers that differ only in style pool their confidence."""
+        pooled = collections.defaultdict[Tree, float](float)
+        for hypothesis in found:
+            try:
+                tree = window.restore(hypothesis.tree, self.function.file.words)
+            except Rejected:
+                continue
+            pooled[self._styled(names.renamed(self._now.study, tree), flaw)] += (
+                hypothesis.confidence
+            )
+        is_a_guess = not flaw.subject or (
+            flaw.kind == Kind.UNINITIALISED and not first_values.fitting(self._now.study, flaw).sure
+        )
+        floor = max(writers.min_confidence, _WITHOUT_FLOW * is_a_guess)
+        ranked = sorted(pooled.items(), key=lambda pair: -pair[1])
+        return [Candidate(tree, MODEL, min(1.0, share)) for tree, share in ranked if share >= floor]
+
+    def _candidates(
+        self, answers: list[Candidate], flaw: Flaw, writers: Writers
+    ) -> Iterator[Candidate]:
+        study, seen = self._now.study, {self.tree}
+
+        def listed() -> Iterator[Candidate]:
+            for tree in templates.preferred(study, flaw) if writers.rules else ():
+                yield Candidate(tree, RULE)
+            yield from (answer for answer in answers if answer.confidence >= _BEFORE_RULES)
+            for tree in templates.candidates(study, flaw) if writers.rules else ():
+                yield Candidate(self._styled(tree, flaw), RULE)
+            yield from answers
+
+        for candidate in listed():
+            if candidate.tree in seen:
+                continue
+            seen.add(candidate.tree)
+            yield candidate
+            if writers.rules and flaw.kind in (Kind.NULL, Kind.REALLOC):
+                whole = self._styled(
+                    giving_up.completed(study, Study(candidate.tree, study.symbols), flaw), flaw
+                )
+                if whole != candidate.tree:
+                    yield Candidate(
+                        whole, RULE if candidate.author == RULE else BOTH, candidate.confidence
+                    )
+
+    def _styled(self, tree: Tree, flaw: Flaw) -> Tree:
+        return self._style().applied(self._now.study.code, tree, [flaw.subject])
+
+    def _accept(self, task: Task, flaw: Flaw, candidate: Candidate) -> None:
+        function, old = self.function, self._now.study
+        patch = function.rewrite(candidate.tree, names.from_project(old, flaw))
+        added = [edit for edit in patch.edits if edit not in self.patch.edits]
+        key = tuple(f"{edit.start} {edit.replacement}" for edit in added)
+        if key in task.banned:
+            raise Rejected(task.doubt)
+        new = Study(candidate.tree, old.symbols)
+        trial = Trial(old, new, flaw, function.file.text, function.spans, added)
+        if reason := checks.objection(trial) or self._style().objection(old.code, new.code):
+            raise Rejected(reason)
+        self._now = _Version(new, patch, min(self.confidence, candidate.confidence))
+        said = changes.in_words(function.file.text, added or patch.edits).removesuffix(".")
+        task.author = candidate.author if task.author in ("", candidate.author) else BOTH
+        task.reason = task.reason if task.repairs else said[0].lower() + said[1:]
+        task.repairs.append(key)

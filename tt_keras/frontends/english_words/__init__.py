@@ -1,0 +1,1 @@
+"""English for the sequence baselines."""

@@ -1,0 +1,12 @@
+"""English without its parser."""
+
+from tt_keras.frontends.english.front_end import English
+
+
+class EnglishWords(English):
+    """Each sentence's words stand under one node."""
+
+    _flat = True
+
+
+FRONT_END = EnglishWords

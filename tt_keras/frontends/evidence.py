@@ -1,0 +1,41 @@
+"""What a front end may offer besides: evidence that a unit is flawed."""
+
+from typing import NamedTuple, Protocol
+
+from tt_keras.frontends.base import Patch, Unit
+from tt_keras.text.changes import Rule
+from tt_keras.trees import Tree
+
+
+class Testimony(NamedTuple):
+    """A repair, and the evidence for it.
+
+    Attributes:
+        rule: The kind of flaw.
+        reason: What the code shows, as a clause.
+        is_sure: Whether that leaves no doubt of the flaw.
+        patch: The repair.
+        tree: The repaired unit, with the text's own names.
+    """
+
+    rule: Rule
+    reason: str
+    is_sure: bool
+    patch: Patch
+    tree: Tree
+
+
+class Witness(Protocol):
+    """The evidence in one document."""
+
+    def is_sure(self, unit: Unit) -> bool:
+        """Says whether a unit is sure to have a flaw."""
+        ...
+
+    def backs(self, unit: Unit, corrected: Tree) -> Testimony | None:
+        """Returns the evidence for a model's candidate, if it mends a flaw and adds none."""
+        ...
+
+    def writes(self, unit: Unit) -> Testimony | None:
+        """Repairs a unit's sure flaws by rule, as far as there are rules for them."""
+        ...

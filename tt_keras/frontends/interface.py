@@ -1,0 +1,116 @@
+"""What a language gives the rest of the package.
+
+To add one, write `frontends/NAME/front_end.py`, with a subclass of `FrontEnd` as its `FRONT_END`.
+A config then names it as `data.front_end`. No other file has to change.
+"""
+
+import abc
+import pathlib
+from collections.abc import Callable, Iterable, Sequence, Set
+from typing import Any, Protocol
+
+from tt_keras import files
+from tt_keras.config import Config, DataConfig
+from tt_keras.errors import InputError
+from tt_keras.frontends.base import Document
+from tt_keras.frontends.evidence import Witness
+from tt_keras.frontends.mending import Mender
+from tt_keras.text import changes
+from tt_keras.trees import Tree, Vocabulary
+from tt_keras.trees.results import Decoded
+
+
+class Decoder(Protocol):
+    """A model, as `TreeDecoder` offers it."""
+
+    config: Config
+
+    def decode(
+        self,
+        trees: Iterable[Tree | str],
+        min_confidence: float | None = None,
+        search_all: bool = False,
+        progress: bool = False,
+    ) -> list[Decoded]: ...
+
+
+class FrontEnd(abc.ABC):
+    """A language. It must have `suffixes` and `read`, and everything else has a default.
+
+    Args:
+        data: The settings of the model or the corpus that uses it.
+
+    Attributes:
+        suffixes: The extensions of its files.
+        is_code: Whether its files are corrected in a folder when no model is named.
+        option: `build` or `tokenized`, if `read` takes that keyword.
+        slots: If its units are functions with `raw` trees: a class that takes such a tree and the
+            names that stay, and puts slots in the place of the others. Mining a history needs it.
+    """
+
+    suffixes: Set[str]
+    is_code = True
+    option = ""
+    slots: Callable[[Tree, Callable[[str], bool]], Any] | None = None
+
+    def __init__(self, data: DataConfig) -> None:
+        self.data = data
+
+    @abc.abstractmethod
+    def read(self, text: str, vocabulary: Vocabulary, filename: str | None = None) -> Document:
+        """Finds the units of a text. Each unit turns a correction of its tree into edits."""
+
+    def is_for(self, path: str) -> bool:
+        """Says whether a file's name shows that it is in this language."""
+        return has_suffix(path, self.suffixes)
+
+    @staticmethod
+    def tokens(tree: Tree) -> Sequence[Any]:
+        """Returns the tokens by which any tree is scored."""
+        return tree.leaves()
+
+    def essence(self, text: str) -> str:
+        """Returns a piece of text without its layout and comments, to tell if it has changed."""
+        return without_spaces(text)
+
+    def propose(self, decoder: Decoder, trees: list[Tree], min_confidence: float) -> list[Decoded]:
+        """Returns the candidates for each unit's tree, with the answer first."""
+        return decoder.decode(trees, min_confidence, progress=True)
+
+    def rule_for(self, change: changes.Change) -> changes.Rule:
+        """Names the kind of a repair."""
+        return changes.general_rule(change)
+
+    # A language that can check its own repairs also has these.
+
+    def project(self, paths: Sequence[str], more: Sequence[files.PathLike] = ()) -> Any:
+        """Returns what the files around some paths, and in `more` folders, say about them."""
+        return None
+
+    def witness(self, document: Document, project: Any) -> Witness | None:
+        """Opens the evidence of flaws in a document, for `decoding.evidence`."""
+        return None
+
+    # A language that repairs the warnings of analyzers also has these.
+
+    def reads_warnings(self, vocabulary: Vocabulary) -> bool:
+        """Says whether the model with this vocabulary was trained on trees with warnings."""
+        return False
+
+    def is_analyzed(self, path: str) -> bool:
+        """Says whether an analyzer is run on one of its files that the user has not named."""
+        return True
+
+    def mender(self, path: str, text: str, project: Any) -> Mender:
+        """Opens a file that has warnings."""
+        raise InputError(f"the front end '{self.data.front_end}' repairs no warnings")
+
+
+def has_suffix(path: str, suffixes: Set[str]) -> bool:
+    """Says whether a file's extension, in lower case, is among these."""
+    return pathlib.PurePath(path).suffix.lower() in suffixes
+
+
+def without_spaces(text: str) -> str:
+    """Leaves out all white space."""
+    return "".join(text.split())

@@ -1,0 +1,1 @@
+"""Runs a trained model: from a folder, from an export, or on a server."""

@@ -1,0 +1,1 @@
+"""The layers of the paper's two sequence baselines."""

@@ -1,0 +1,138 @@
+"""Copy actions: a step may also copy a source subtree whole, or open a source parent."""
+
+from collections.abc import Callable
+from typing import Any
+
+import keras
+from keras import ops
+
+from tt_keras.layers.base import MASKED, Projection, Tensor, build_all, mask_to_bias
+from tt_keras.layers.encoder import EncoderStack
+from tt_keras.layers.extensions.locator import Locator
+from tt_keras.layers.extensions.pointer import Pointer
+from tt_keras.layers.source import Source, look_up
+from tt_keras.layers.token_head import TokenHead, token_logits
+from tt_keras.layers.tree_convolution import gather_nodes, gather_relatives
+from tt_keras.trees.vocabulary import PAD_ID
+
+_TINY = 1e-30
+
+
+class CopyHead(TokenHead):
+    """After the vocabulary's tokens come two actions for each source node: copy it, and open it.
+
+    Args:
+        encoder: It owns the table of embeddings.
+        locator: Let one node's odds of an edit open the whole path to it.
+    """
+
+    def __init__(self, encoder: EncoderStack, locator: bool) -> None:
+        super().__init__(encoder)
+        d_model, policy = encoder.d_model, encoder.dtype_policy
+        self.pointer = Pointer(d_model, dtype=policy, name="pointer")
+        self.copied_input = Projection(d_model, dtype=policy, name="copied_input")
+        self.cursor_input = Projection(d_model, dtype=policy, name="cursor_input")
+        self.locator = Locator(d_model, dtype=policy, name="locator") if locator else None
+
+    def studied(self, source: Source) -> Source:
+        if not self.locator:
+            return source
+        odds = self.locator(source.memory, source.parents, source.tokens != PAD_ID)
+        return source._replace(edit_odds=odds)
+
+    def embed(self, actions: Tensor, source: Source) -> Tensor:
+        """A copied or opened node is its label, its encoder state, and which of the two it was."""
+        points = actions >= self.encoder.vocabulary_size
+        offsets = ops.maximum(actions - self.encoder.vocabulary_size, 0)
+        tokens = ops.where(points, look_up(source.tokens, offsets // 2), actions)
+        copied = self.copied_input(gather_nodes(source.memory, offsets // 2))
+        copied += ops.take(ops.cast(self.copy_kinds, copied.dtype), offsets % 2, axis=0)
+        return self.encoder.embed(tokens) + copied * ops.cast(points, copied.dtype)[..., None]
+
+    def informed(self, states: Tensor, source: Source, cursors: Tensor) -> Tensor:
+        """Adds the encoder's states at the cursor, and at its right sibling."""
+        if cursors is None:
+            raise ValueError("this model copies, so its data must be made with copy_actions=True")
+        found = gather_relatives(source.memory, favoured(source, cursors), self.missing_cursor)
+        return states + self.cursor_input(found)
+
+    def log_probabilities(self, states: Tensor, source: Source, cursors: Tensor) -> Tensor:
+        encoder, (batch, steps) = self.encoder, ops.shape(states)[:2]
+        generated = token_logits(encoder.embedding, states)
+        pointed = self.pointer(states, source.memory, favoured(source, cursors))
+        if self.locator:
+            pointed += self.locator.opening(states, source.edit_odds, cursors)
+        is_parent = source.tokens >= encoder.first_parent_id
+        possible = ops.stack([source.tokens != PAD_ID, is_parent], axis=-1)
+        pointed = ops.reshape(pointed + mask_to_bias(possible)[:, None], (batch, steps, -1))
+        scores = ops.log_softmax(ops.concatenate([generated, pointed], axis=-1))
+        is_leaf = encoder.is_leaf(source.tokens)
+        return merge_leaf_copies(source, is_leaf, scores, cursors, encoder.vocabulary_size)
+
+    def stored_layers(self) -> dict[str, Any]:
+        names = "pointer", "copied_input", "cursor_input", "locator"
+        return {name: getattr(self, name) for name in names}
+
+    def build(self, add_weight: Callable[..., Tensor]) -> None:
+        d_model = self.encoder.d_model
+        build_all([self.pointer, self.copied_input], d_model)
+        build_all([self.cursor_input], 2 * d_model)
+        self.missing_cursor, self.copy_kinds = (
+            add_weight(shape=(2, d_model), initializer="random_normal", name=name)
+            for name in ("missing_cursor", "copy_kinds")
+        )
+        if self.locator:
+            build_all([self.locator], d_model)
+
+
+def ahead_of_cursor(source: Source, cursors: Tensor) -> Tensor:
+    """Marks each of `[batch, steps]` cursors and its later siblings: `[batch, steps, nodes]`.
+
+    Copying or opening one of these moves the cursor past it.
+    """
+    positions = ops.arange(ops.shape(source.parents)[1], dtype="int32")
+    same_parent = source.parents[:, None, :] == look_up(source.parents, cursors)[..., None]
+    cursors = cursors[..., None]
+    return ops.logical_and(same_parent, ops.logical_and(cursors >= 0, positions >= cursors))
+
+
+def favoured(source: Source, cursors: Tensor) -> Tensor:
+    """Returns `[batch, steps, 2]`: each cursor, and its right sibling."""
+    return ops.stack([cursors, look_up(source.right_siblings, cursors)], axis=-1)
+
+
+def merge_leaf_copies(
+    source: Source, is_leaf: Tensor, scores: Tensor, cursors: Tensor, size: int
+) -> Tensor:
+    """Counts copying a leaf as generating it, unless the copy would move the cursor.
+
+    A variable occurs many times, and pointing at any of them should be equally right.
+
+    Args:
+        source: The encoded inputs.
+        is_leaf: `[batch, nodes]`.
+        scores: `[batch, steps, size + 2 * nodes]` log-probabilities.
+        cursors: `[batch, steps]`.
+        size: The vocabulary's size.
+    """
+    batch, steps = ops.shape(cursors)
+    generated, pointed = _split(scores, size)
+    copied, opened = ops.unstack(ops.reshape(pointed, (batch, steps, -1, 2)), 2, -1)
+    merged = ops.logical_and(is_leaf[:, None, :], ops.logical_not(ahead_of_cursor(source, cursors)))
+    mass = ops.transpose(ops.where(merged, ops.exp(copied), 0.0), (0, 2, 1))
+    rows = ops.arange(batch, dtype="int32")[:, None] * size + source.tokens
+    mass = ops.segment_sum(ops.reshape(mass, (-1, steps)), ops.reshape(rows, (-1,)), batch * size)
+    mass = ops.transpose(ops.reshape(mass, (batch, size, steps)), (0, 2, 1))
+    generated = ops.where(mass > _TINY, ops.log(ops.exp(generated) + mass + _TINY), generated)
+    pointed = ops.stack([ops.where(merged, MASKED, copied), opened], axis=-1)
+    return ops.concatenate([generated, ops.reshape(pointed, (batch, steps, -1))], axis=-1)
+
+
+def _split(scores: Tensor, size: int) -> tuple[Tensor, Tensor]:
+    """Cuts the last axis in two. In TensorFlow, the gradient of two slices would be far slower."""
+    if keras.backend.backend() != "tensorflow":
+        return scores[..., :size], scores[..., size:]
+    import tensorflow as tf
+
+    head, tail = tf.split(scores, [size, -1], axis=-1)
+    return head, tail

@@ -1,0 +1,111 @@
+"""BERT's forward pass, over sentences laid end to end.
+
+keras-hub has this model too, but does not import on every Keras that we support.
+"""
+
+import tensorflow as tf
+
+from tt_keras.data.forest import Tensor
+from tt_keras.errors import InputError
+from tt_keras.pretrained.checkpoint import Checkpoint
+from tt_keras.pretrained.interface import Adapters, FrozenEncoder
+
+_EMBEDDINGS = (
+    "word_embeddings.weight",
+    "position_embeddings.weight",
+    "token_type_embeddings.weight",
+)
+_SUBLAYERS = """attention.self.query attention.self.key attention.self.value attention.output.dense
+    attention.output.LayerNorm intermediate.dense output.dense output.LayerNorm""".split()
+
+
+class Bert(FrozenEncoder):
+    """The first `num_layers` of a checkpoint, or all of them for 0.
+
+    Its matrix products are in `dtype`, and all else is in float32.
+    """
+
+    def __init__(
+        self, checkpoint: Checkpoint, num_layers: int = 0, dtype: tf.DType = tf.float32
+    ) -> None:
+        super().__init__(name=checkpoint.config["model_type"])
+        config = checkpoint.config
+        for key, only in {"hidden_act": "gelu", "position_embedding_type": "absolute"}.items():
+            if config.get(key, only) != only:
+                raise InputError(f"its {key} is {config[key]}, and not {only}")
+        self.num_layers = num_layers or config["num_hidden_layers"]
+        if self.num_layers > config["num_hidden_layers"]:
+            raise InputError(f"has {config['num_hidden_layers']} layers, not {num_layers}")
+        self.width, self._heads = config["hidden_size"], config["num_attention_heads"]
+        self._epsilon = config["layer_norm_eps"]
+        self._first_position = self._first_position_of(checkpoint)
+        self.max_length = config["max_position_embeddings"] - self._first_position
+        parts = [f"encoder.layer.{n}.{part}" for n in range(self.num_layers) for part in _SUBLAYERS]
+        names = [
+            f"{part}.{kind}"
+            for part in ("embeddings.LayerNorm", *parts)
+            for kind in ("weight", "bias")
+        ]
+        kernels = {f"{part}.weight" for part in parts if not part.endswith("LayerNorm")}
+        with tf.init_scope():
+            self._weights = {
+                name: tf.Variable(
+                    tf.cast(checkpoint.weights[name], dtype if name in kernels else tf.float32),
+                    trainable=False,
+                )
+                for name in (*names, *(f"embeddings.{name}" for name in _EMBEDDINGS))
+            }
+
+    @staticmethod
+    def _first_position_of(checkpoint: Checkpoint) -> int:
+        return 0
+
+    def __call__(
+        self, ids: Tensor, rows: Tensor, positions: Tensor, adapters: Adapters = ()
+    ) -> Tensor:
+        branches = iter([*[None] * (2 * self.num_layers - len(adapters)), *adapters])
+
+        def residual(inputs: Tensor) -> Tensor:
+            adapter = next(branches)
+            return inputs if adapter is None else inputs + tf.cast(adapter(inputs), tf.float32)
+
+        words, places, types = (self._weights[f"embeddings.{name}"] for name in _EMBEDDINGS)
+        states = tf.gather(words, ids) + tf.gather(places, positions + self._first_position)
+        states = self._norm("embeddings.LayerNorm", states + types[0])
+        # Only attention needs the sentences side by side, with padding.
+        cells = tf.stack([rows, positions], 1)
+        found = tf.scatter_nd(cells, tf.range(1, tf.size(ids) + 1), tf.reduce_max(cells, 0) + 1)
+        bias, index = tf.where(found > 0, 0.0, -1e9)[:, None, None], tf.maximum(found - 1, 0)
+        size = self.width // self._heads
+
+        def by_head(flat: Tensor) -> Tensor:
+            return tf.transpose(
+                tf.gather(tf.reshape(flat, [-1, self._heads, size]), index), [0, 2, 1, 3]
+            )
+
+        for layer in (f"encoder.layer.{number}" for number in range(self.num_layers)):
+            query, key, value = (
+                by_head(self._dense(f"{layer}.{name}", states)) for name in _SUBLAYERS[:3]
+            )
+            attention = tf.nn.softmax(tf.matmul(query * size**-0.5, key, transpose_b=True) + bias)
+            mixed = tf.gather_nd(tf.transpose(attention @ value, [0, 2, 1, 3]), cells)
+            states = residual(states) + self._dense(
+                f"{layer}.attention.output.dense", tf.reshape(mixed, [-1, self.width])
+            )
+            states = self._norm(f"{layer}.attention.output.LayerNorm", states)
+            inner = tf.nn.gelu(self._dense(f"{layer}.intermediate.dense", states))
+            states = residual(states) + self._dense(f"{layer}.output.dense", inner)
+            states = self._norm(f"{layer}.output.LayerNorm", states)
+        return states
+
+    def _dense(self, name: str, inputs: Tensor) -> Tensor:
+        kernel = self._weights[f"{name}.weight"]
+        product = tf.matmul(tf.cast(inputs, kernel.dtype), kernel, transpose_b=True)
+        return tf.cast(product, tf.float32) + self._weights[f"{name}.bias"]
+
+    def _norm(self, name: str, inputs: Tensor) -> Tensor:
+        inputs -= tf.reduce_mean(inputs, -1, keepdims=True)
+        inputs *= tf.math.rsqrt(
+            tf.reduce_mean(tf.square(inputs), -1, keepdims=True) + self._epsilon
+        )
+        return inputs * self._weights[f"{name}.weight"] + self._weights[f"{name}.bias"]

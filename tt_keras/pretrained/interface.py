@@ -1,0 +1,47 @@
+"""What any pretrained encoder offers. `families` lists those that there are."""
+
+import abc
+from collections.abc import Callable, Sequence
+
+import tensorflow as tf
+
+from tt_keras.data.forest import Tensor
+
+Adapters = Sequence[Callable[[Tensor], Tensor]]
+
+
+class Splitter(tf.Module, abc.ABC):
+    """Splits words into an encoder's sub-words, in ops that TF Serving has.
+
+    Attributes:
+        marks: The ids that start and end a sentence.
+    """
+
+    marks: tuple[int, int]
+
+    @abc.abstractmethod
+    def __call__(self, words: Tensor) -> tf.RaggedTensor:
+        """Returns `[words, None]` ids. A word starts with a space if one comes before it."""
+
+
+class FrozenEncoder(tf.Module, abc.ABC):
+    """Gives each sub-word of some sentences a state. Nothing in it trains.
+
+    Attributes:
+        num_layers: The layers in use.
+        width: The width of its states.
+        max_length: The most sub-words in a sentence, with the two that mark its ends.
+    """
+
+    num_layers: int
+    width: int
+    max_length: int
+
+    @abc.abstractmethod
+    def __call__(
+        self, ids: Tensor, rows: Tensor, positions: Tensor, adapters: Adapters = ()
+    ) -> Tensor:
+        """Returns `[sub-words, width]`, given each one's id, sentence and position in that.
+
+        The adapters stand beside the last sublayers, one each.
+        """

@@ -1,0 +1,67 @@
+"""Attaches a pretrained encoder to a model. Training, `call` and the search all come this way."""
+
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import keras
+from keras import ops
+
+from tt_keras.config import ModelConfig
+from tt_keras.data.features import STATES_KEY
+from tt_keras.layers.base import Tensor, build_all
+from tt_keras.layers.extensions.adapter import Adapter
+from tt_keras.trees import Vocabulary
+
+
+class PretrainedPart:
+    """A frozen encoder, and our adapters beside its last sublayers. It is a `Part` of a model.
+
+    The encoder is no weight of the model's, and is read at its first use. So a model can be
+    built, saved and loaded without it.
+
+    Args:
+        options: They name the encoder.
+        vocabulary: The model's.
+        policy: The model's `dtype_policy`.
+    """
+
+    def __init__(self, options: ModelConfig, vocabulary: Vocabulary, policy: Any) -> None:
+        self._options, self._vocabulary, self._dtype = options, vocabulary, policy.compute_dtype
+        self._leaves: Any = None
+        self._lock = threading.Lock()
+        self.adapters = [
+            Adapter(options.adapter_rank, dtype=policy, name=f"adapter_{i}")
+            for i in range(2 * options.adapted_layers)
+        ]
+
+    def load(self, options: ModelConfig | None = None) -> Any:
+        """Returns the `LeafEncoder`. Other `options` say that the encoder has moved."""
+        if keras.backend.backend() != "tensorflow":
+            raise ValueError(f"without the TensorFlow backend, this model needs {STATES_KEY}")
+        import tensorflow as tf
+
+        from tt_keras.pretrained.leaves import LeafEncoder
+
+        with self._lock:
+            if options and options.pretrained != self._options.pretrained:
+                self._options, self._leaves = options, None
+            if self._leaves is None:
+                # The first use may come while a function is being traced.
+                with tf.init_scope():
+                    dtype = tf.as_dtype(self._dtype)
+                    self._leaves = LeafEncoder(self._options, self._vocabulary, dtype)
+            return self._leaves
+
+    def states(self, inputs: Mapping[str, Tensor]) -> Tensor:
+        """Returns `[batch, nodes, width]`: the inputs' own `source_states`, if they have any."""
+        if STATES_KEY in inputs:
+            return inputs[STATES_KEY]
+        ids = (ops.cast(inputs[key], "int32") for key in ("source_tokens", "source_parents"))
+        return self.load()(*ids, self.adapters)
+
+    def stored_layers(self) -> dict[str, Any]:
+        return {"adapters": self.adapters} if self.adapters else {}
+
+    def build(self, add_weight: Callable[..., Tensor]) -> None:
+        build_all(self.adapters, self._options.pretrained_width)

@@ -1,5 +1,0 @@
-"""Corrections as patches, JSON, SARIF, a page, or lines on a terminal."""
-
-from tt_keras.reports.file import JSON_VERSION, FileReport, accounts_of
-
-__all__ = ["JSON_VERSION", "FileReport", "accounts_of"]

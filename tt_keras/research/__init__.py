@@ -1,0 +1,1 @@
+"""The benchmarks, and the paper's experiments. Nothing else in the package imports these."""

@@ -1,0 +1,50 @@
+"""The leak reports of SAVER's benchmark (Hong et al., ICSE 2020), as warnings."""
+
+import collections
+import json
+import pathlib
+from collections.abc import Iterator
+
+from tt_keras import files
+from tt_keras.correction.mending.run import Mended, Run
+from tt_keras.frontends.c.symbols.project import project_of
+from tt_keras.inference.decoder import TreeDecoder
+from tt_keras.scoring.tables import markdown
+from tt_keras.text.diagnostic import Diagnostic, Kind, Place, Role
+
+
+def results(
+    folder: pathlib.Path, decoder: TreeDecoder | None
+) -> Iterator[tuple[str, bool, Mended]]:
+    """Repairs each report by itself, for the projects that the benchmark's folder holds.
+
+    It yields each report's name, whether SAVER's authors found it true, and what came of it.
+    """
+    labels = json.loads(files.read_text(folder / "benchmarks.json"))
+    for project in sorted((folder / "projects").iterdir()):
+        symbols, true = (
+            project_of([], [project]),
+            labels[project.name]["MEMORY_LEAK"]["true_alarms"],
+        )
+        for report in sorted(folder.glob(f"error-reports/memory-leak/{project.name}_*.json")):
+            stored = json.loads(files.read_text(report))
+            source, sink = (
+                Place(str(project / stored[key]["filepath"]), stored[key]["line"], 0, Role.ACQUIRED)
+                for key in ("source", "sink")
+            )
+            run = Run([sink.path], decoder, project=symbols)
+            run.report([Diagnostic(sink.path, sink.line, 0, Kind.LEAK, related=(source,))])
+            yield report.stem, int(report.stem.rpartition("_")[2]) in true, run.finish()
+
+
+def table(folder: pathlib.Path, decoder: TreeDecoder) -> Iterator[str]:
+    """Yields a table of the true and the false reports that get a repair."""
+    rows = []
+    for system, model in (("Model and rules", decoder), ("Rules alone", None)):
+        counts = collections.Counter(
+            (is_true, mended.accounts[0].is_repaired)
+            for _, is_true, mended in results(folder, model)
+        )
+        sizes = ((counts[side, True], counts[side, False]) for side in (True, False))
+        rows.append([system, *(f"{done} of {done + left}" for done, left in sizes)])
+    yield from markdown(["System", "True reports repaired", "False reports touched"], rows)

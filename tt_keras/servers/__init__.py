@@ -1,0 +1,1 @@
+"""Correction as a service."""

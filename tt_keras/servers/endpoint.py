@@ -1,0 +1,81 @@
+"""The text endpoint: text in, text and edits out, as JSON. It needs the `serve` extra."""
+
+from typing import Any
+
+import flask
+from werkzeug import exceptions
+
+from tt_keras import files
+from tt_keras.correction.corrector import Corrector
+from tt_keras.errors import InputError
+from tt_keras.inference.client import ServerError
+
+DEFAULT_MAX_REQUEST_BYTES = 1_000_000
+_FIELDS = {
+    "text": (str,),
+    "filename": (str, type(None)),
+    "min_confidence": (int, float, type(None)),
+}
+
+
+def create_app(
+    corrector: Corrector, max_request_bytes: int = DEFAULT_MAX_REQUEST_BYTES
+) -> flask.Flask:
+    """Returns a WSGI app with `POST /correct` and `GET /health`. An error is `{"error": ...}`."""
+    app = flask.Flask(__name__, static_folder=None)
+    app.config["MAX_CONTENT_LENGTH"] = max_request_bytes
+
+    @app.post("/correct")
+    def correct() -> dict[str, Any]:
+        result = corrector.correct(**_arguments(flask.request))
+        edits, notes = map(vars, result.edits), (note._asdict() for note in result.notes)
+        findings = [finding.to_json() for finding in result.findings]
+        return {
+            "text": result.text,
+            "edits": list(edits),
+            "notes": list(notes),
+            "findings": findings,
+        }
+
+    @app.get("/health")
+    def health() -> dict[str, Any]:
+        # An empty tree goes all the way to the model's graph, or to its server, and costs nothing.
+        corrector.decoder.decode([""])
+        return {"status": "ok", "front_end": corrector.front_end}
+
+    @app.errorhandler(InputError)
+    def refused(error: InputError) -> tuple[dict[str, str], int]:
+        return {"error": str(error)}, 502 if isinstance(error, ServerError) else 400
+
+    @app.errorhandler(exceptions.HTTPException)
+    def failed(error: exceptions.HTTPException) -> tuple[dict[str, Any], int]:
+        too_large = f"the request is larger than the limit of {max_request_bytes:,} bytes"
+        return {"error": too_large if error.code == 413 else error.description}, error.code or 500
+
+    @app.after_request
+    def never_a_page(response: flask.Response) -> flask.Response:
+        response.headers["X-Content-Type-Options"] = "nosniff"
+        return response
+
+    return app
+
+
+def _arguments(request: flask.Request) -> dict[str, Any]:
+    """Reads a JSON object, or a `text/plain` body as the text itself."""
+    data = request.get_data()
+    if request.mimetype == "text/plain":
+        return {"text": files.decode(data)[0], "filename": request.args.get("filename")}
+    try:
+        body = request.get_json(force=True, silent=True)
+    except RecursionError:
+        body = None
+    if not isinstance(body, dict) or "text" not in body:
+        raise InputError('expected JSON such as {"text": "..."}, or Content-Type: text/plain')
+    for key, value in body.items():
+        if key not in _FIELDS:
+            raise InputError(f"unknown field '{key}'. The fields are {', '.join(_FIELDS)}.")
+        if type(value) not in _FIELDS[key]:
+            raise InputError(
+                f"'{key}' must be a {'number' if key == 'min_confidence' else 'string'}"
+            )
+    return body

@@ -1,1 +1,0 @@
-"""SavedModels, their clients, and the text endpoint."""

@@ -1,0 +1,1 @@
+"""Other programs and the machine: git, processes, cores, folders and compile commands."""

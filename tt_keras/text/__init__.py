@@ -1,0 +1,1 @@
+"""Plain text in any language: lines, edits, splicing, silencing and diagnostics."""

@@ -1,0 +1,77 @@
+"""A search's results as Python objects. No TensorFlow."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from tt_keras.trees import Tree
+from tt_keras.trees.status import Status
+
+# The score of a tree that the model did not rate. It is finite, so that JSON can hold it.
+NO_SCORE = -1e9
+
+
+@dataclasses.dataclass(frozen=True)
+class Hypothesis:
+    """One output.
+
+    Attributes:
+        text: The tree in bracket notation.
+        score: The log-probability of its likeliest action sequence.
+        confidence: From 0 to 1. For a correction model, `docs/model.md` defines it.
+        origins: For each node in depth-first order, its position in the source, or -1 if it is new.
+    """
+
+    text: str
+    score: float
+    confidence: float
+    origins: tuple[int, ...] = ()
+
+    @functools.cached_property
+    def tree(self) -> Tree:
+        """The tree."""
+        return Tree.from_brackets(self.text)
+
+
+class Decoded(NamedTuple):
+    """What a model made of one input.
+
+    Attributes:
+        status: `ok`, or why the model's output was not used.
+        hypotheses: Distinct trees, with the answer first. If the status is not `ok`, a correction
+            model's answer is the input as it came, and another model may have none.
+    """
+
+    status: Status
+    hypotheses: list[Hypothesis]
+
+    @property
+    def text(self) -> str:
+        """The answer in bracket notation, or the empty string."""
+        return self.hypotheses[0].text if self.hypotheses else ""
+
+
+# Takes bracketed trees, the threshold for an edit, and the confidence below which an edit need not
+# be listed.
+Search = Callable[[Sequence[str], float, float], list[Decoded]]
+
+
+def from_columns(columns: Mapping[str, Any]) -> list[Decoded]:
+    """Reads the pipeline's outputs, as arrays or as lists from JSON."""
+    results = []
+    lists = (columns[key] for key in ("trees", "scores", "confidences", "origins"))
+    for status, *row in zip(columns["status"], *lists, strict=True):
+        hypotheses = [
+            Hypothesis(
+                _text(tree), float(score), float(confidence), tuple(map(int, origins.split()))
+            )
+            for tree, score, confidence, origins in zip(*row, strict=True)
+            if tree
+        ]
+        results.append(Decoded(Status(_text(status)), hypotheses))
+    return results
+
+
+def _text(value: bytes | str) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else value
