@@ -86,11 +86,11 @@ def main(named: list[str]) -> int:
     is_warned = bool(FLAGS.warnings or FLAGS.analyzer)
     reader = _warning_reader() if is_warned else None
     if reader:
-        wanted = registry.find(reader.config.data).is_for
+        wanted = registry.lookup(reader.config.data).is_for
     elif FLAGS.model or FLAGS.server:
         wanted = load(FLAGS.model).language.is_for
     else:
-        wanted = preset_choice.is_code
+        wanted = preset_choice.code_filter()
     paths = inputs.listed(named, wanted, Selection(FLAGS.exclude), _note, fail)
     if since := git.Since(FLAGS.since, named) if FLAGS.since else None:
         paths = [path for path in paths if not os.path.exists(path) or since.has_changed(path)]
@@ -184,10 +184,10 @@ def _warning_reader() -> TreeDecoder:
     """Opens the model for warnings. A preset that reads none hands over to one that does."""
     model = FLAGS.model
     if not FLAGS.server and (not model or model in presets.folders()):
-        language = registry.find(ModelFolder.open(model).config.data) if model else None
+        language = registry.lookup(ModelFolder.open(model).config.data) if model else None
         model = preset_choice.for_language(language, reads_warnings=True).name
     decoder = model_flags.load_decoder(FLAGS, model)
-    language = registry.find(decoder.config.data)
+    language = registry.lookup(decoder.config.data)
     if not language.reads_warnings(decoder.vocabulary):
         raise InputError(
             f"{model or FLAGS.server}: this model was not trained to read warnings. Leave it out, "
@@ -205,7 +205,7 @@ def _mended(
         fail(f"{path}: No such file or directory")
     paths = list(filter(os.path.isfile, paths))
     run = Run(
-        paths, decoder, project=registry.find(decoder.config.data).project(paths, FLAGS.include)
+        paths, decoder, project=registry.lookup(decoder.config.data).project(paths, FLAGS.include)
     )
     with cli.stopping_on_sigterm():
         if chosen:

@@ -55,7 +55,7 @@ def test_presets_are_chosen_by_what_they_read(renamed):
     names = [preset_choice.for_file(name) for name in ("a.py", "a.md", "a.c", "a.rs")]
     assert names == ["snake", "renamed-0", "renamed-2", None]
     for language in ("c", "clang"):
-        chosen = preset_choice.for_language(registry.find(language), reads_warnings=True)
+        chosen = preset_choice.for_language(registry.lookup(language), reads_warnings=True)
         assert chosen.name == "renamed-1"
 
 
@@ -88,7 +88,7 @@ def test_each_language_says_what_is_only_a_comment(renamed, old, new, is_changed
 
 @pytest.mark.parametrize("name", config.FRONT_ENDS)
 def test_every_folder_with_a_front_end_can_be_named_in_a_config(name):
-    found = registry.find(config.load_config("python", [f"front_end={name}"]).data)
+    found = registry.lookup(config.load_config("python", [f"front_end={name}"]).data)
     assert isinstance(found, interface.FrontEnd)
     assert all(found.is_for(f"a{suffix}") for suffix in found.suffixes)
     assert not found.is_for("a.png")

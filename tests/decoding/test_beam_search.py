@@ -21,7 +21,7 @@ FEW = [1, *(VOCABULARY.token_id(tree(text)) for text in ("dog", "cat", "(S)"))]
 def narrow_model(seed, copy_actions):
     """A random model that generates only `FEW`, so that every output can be listed."""
     model = tiny_model(seed, copy_actions=copy_actions, num_layers=1)
-    inner = model.head.log_probabilities
+    inner = model._head.log_probabilities
 
     def restricted(*arguments):
         scores = inner(*arguments)
@@ -29,7 +29,7 @@ def narrow_model(seed, copy_actions):
         allowed = (ids >= SIZE) | tf.reduce_any(ids[:, None] == FEW, 1)
         return tf.nn.log_softmax(tf.where(allowed, 2 * scores, -1e9))
 
-    model.head.log_probabilities = restricted
+    model._head.log_probabilities = restricted
     return model
 
 

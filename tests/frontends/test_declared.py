@@ -17,7 +17,7 @@ NO_NAMES = Vocabulary([], [])
 
 def repaired(old, new, data=PYTHON):
     """Gives `old`'s first function the tree of `new`'s."""
-    front_end = registry.find(data)
+    front_end = registry.lookup(data)
     known = Vocabulary(["len", "None"], [])
     before, after = (front_end.read(text, known).units[0] for text in (old, new))
     target = front_end.slots(before.raw, known.has_leaf).abstract_target(after.raw)
@@ -110,4 +110,4 @@ def test_a_corrector_repairs_python_and_names_what_it_skips():
 )
 def test_a_wrong_declaration_is_explained(setting, message):
     with pytest.raises(InputError, match=message):
-        registry.find(load_config("python", [setting]).data)
+        registry.lookup(load_config("python", [setting]).data)

@@ -7,11 +7,13 @@ import json
 import pathlib
 import pickle
 
+import keras
+import numpy as np
 import pytest
-from helpers import run_python, tiny_model
+from helpers import VOCABULARY, batch_of, run_python, tiny_config, tiny_model, write_files
 from released import interface
 
-from tt_keras import config, presets
+from tt_keras import TreeTransformer, config, presets
 
 LINES = pathlib.Path(__file__).with_name("interface.txt").read_text().splitlines()
 
@@ -125,6 +127,53 @@ def test_old_paths_work_in_every_form_of_import_and_load_no_tensorflow():
         print("tensorflow" in sys.modules)
     """
     assert run_python(script).stdout == "False\n"
+
+
+def test_threads_that_import_an_old_path_at_once_all_get_the_module():
+    script = """
+        import concurrent.futures, importlib.util, time
+        import tt_keras
+
+        def load(number):
+            time.sleep(number / 50)
+            from tt_keras.corrector import Corrector
+            return Corrector
+
+        assert importlib.util.find_spec("tt_keras.git").origin.endswith("git.py")
+        with concurrent.futures.ThreadPoolExecutor(6) as pool:
+            assert set(pool.map(load, range(6))) == {tt_keras.Corrector}
+    """
+    run_python(script)
+
+
+def test_retired_names_still_do_their_work(tmp_path):
+    from tt_keras import Vocabulary, inputs, repairs
+    from tt_keras.frontends import registry
+
+    english, read = registry.find("english"), registry.READERS["c"]
+    assert isinstance(english, registry.FrontEnd)
+    assert english.vote and registry.find("c").vote is None
+    write_files(tmp_path, {"CMakeLists.txt": "", "notes.txt": "", "main.c": ""})
+    found = inputs.expand([str(tmp_path)], english.suffixes, inputs.Selection(), print, print)
+    assert found == [str(tmp_path / "notes.txt")]
+    old, new = (f"void f(void) {{ 1 +* /; // {word}\n}}\n" for word in ("one", "two"))
+    before, after = (read(text, Vocabulary([], []), "a.c") for text in (old, new))
+    assert after.notes != repairs.only_changed(after, new, before, old).notes == []
+
+
+def test_a_subclass_can_add_a_head_and_override_the_logits():
+    class Own(TreeTransformer):
+        def __init__(self, *arguments, **options):
+            super().__init__(*arguments, **options)
+            self.head = self.decoder = keras.layers.Identity()
+
+        def token_logits(self, states):
+            return 0 * super().token_logits(states)
+
+    model = Own.from_settings(config.Config(tiny_config(num_layers=1)), VOCABULARY)
+    np.testing.assert_allclose(
+        np.exp(model(batch_of([("a", "a")], False))), 1 / len(VOCABULARY), 1e-5
+    )
 
 
 def test_a_module_that_never_was_is_still_an_error():

@@ -1,5 +1,6 @@
 """Makes the paths in `moved` work. An old path gives the very same module as the new one."""
 
+import copy
 import functools
 import importlib
 import importlib.abc
@@ -57,7 +58,9 @@ class _Finder(importlib.abc.MetaPathFinder):
         if not name.startswith("tt_keras."):
             return None
         if (new := _today(name)) != name:
-            return importlib.util.find_spec(new) and importlib.util.spec_from_loader(name, _Alias())
+            if spec := copy.copy(importlib.util.find_spec(new)):
+                spec.name, spec.loader = name, _Alias()
+            return spec
         spec = importlib.machinery.PathFinder.find_spec(name, path) if name in _LOST else None
         if spec and spec.loader:
             spec.loader = _WithLostNames(spec.loader)
@@ -65,9 +68,13 @@ class _Finder(importlib.abc.MetaPathFinder):
 
 
 class _Alias(importlib.abc.Loader):
+    def create_module(self, spec: importlib.machinery.ModuleSpec) -> None:
+        # After this, `sys.modules` holds an empty module, which another thread could take.
+        importlib.import_module(_today(spec.name))
+
     def exec_module(self, module: ModuleType) -> None:
         # An import returns whatever `sys.modules` holds after this.
-        sys.modules[module.__name__] = importlib.import_module(_today(module.__name__))
+        sys.modules[module.__name__] = sys.modules[_today(module.__name__)]
 
 
 class _WithLostNames(importlib.abc.Loader):

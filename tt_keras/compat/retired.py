@@ -4,12 +4,14 @@ import functools
 from collections.abc import Callable, Sequence, Set
 from typing import Any, NamedTuple
 
-from tt_keras.correction import inputs
+from tt_keras.config import DataConfig
+from tt_keras.correction import inputs, repairs
 from tt_keras.frontends import registry
 from tt_keras.frontends.base import Document
 from tt_keras.frontends.c.slots import Slots
 from tt_keras.frontends.english import document as english
 from tt_keras.frontends.english import voting
+from tt_keras.frontends.english.front_end import English
 from tt_keras.frontends.interface import has_suffix
 from tt_keras.system.selection import Selection
 from tt_keras.text import changes
@@ -30,16 +32,18 @@ class FrontEnd(NamedTuple):
     respell: Callable[[Tree, Tree], Tree | None] | None = None
 
 
-def _record(name: str) -> FrontEnd:
-    found = registry.find(name)
-    record = FrontEnd(found.read, found.suffixes, found.tokens, found.option, None, found.rule_for)
-    if found.is_code:
+def find(front_end: str | DataConfig) -> FrontEnd:
+    """Like `registry.lookup`, as a record."""
+    found = registry.lookup(front_end)
+    own = found.read, found.suffixes, found.tokens, found.option
+    record = FrontEnd(*own, rule_for=found.rule_for, slots=found.slots or Slots)
+    if not isinstance(found, English):
         return record
-    reread = functools.partial(english.reread, flat=name == "english_words")
+    reread = functools.partial(english.reread, flat=found.data.front_end == "english_words")
     return record._replace(reread=reread, vote=voting.vote, respell=english.respelled)
 
 
-FRONT_ENDS = {name: _record(name) for name in ("c", "clang", "english", "english_words")}
+FRONT_ENDS = {name: find(name) for name in ("c", "clang", "english", "english_words")}
 READERS = {name: front_end.read for name, front_end in FRONT_ENDS.items()}
 SUFFIXES = {name: front_end.suffixes for name, front_end in FRONT_ENDS.items()}
 
@@ -53,5 +57,10 @@ def expand(
 ) -> list[str]:
     """Like `inputs.listed`, for the files with these extensions."""
     if suffixes == SUFFIXES["english"]:
-        return inputs.listed(named, registry.find("english").is_for, selection, note, fail)
+        return inputs.listed(named, registry.lookup("english").is_for, selection, note, fail)
     return inputs.listed(named, lambda path: has_suffix(path, suffixes), selection, note, fail)
+
+
+def only_changed(document: Document, text: str, earlier: Document, earlier_text: str) -> Document:
+    """Like `repairs.changed_part`, with the comments of C."""
+    return repairs.changed_part(document, text, earlier, earlier_text, registry.lookup("c").essence)

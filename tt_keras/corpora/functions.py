@@ -45,7 +45,7 @@ class Names(NamedTuple):
 
 def front_end(data: DataConfig) -> Any:
     """Returns a config's `FrontEnd`, if it is one of functions, and so has `slots`."""
-    if data.front_end == "none" or not (found := registry.find(data)).slots:
+    if data.front_end == "none" or not (found := registry.lookup(data)).slots:
         raise InputError("this corpus needs a front end of functions, such as c or declared")
     return found
 

@@ -11,7 +11,7 @@ from tt_keras.correction.analysis import logs
 from tt_keras.correction.analysis.analyzers import choose
 from tt_keras.correction.findings import Correction
 from tt_keras.correction.mending.run import Mended, Run
-from tt_keras.correction.repairs import MIN_WITH_EVIDENCE, SURE, Repairs, only_changed
+from tt_keras.correction.repairs import MIN_WITH_EVIDENCE, SURE, Repairs, changed_part
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
 from tt_keras.frontends.base import Document, Note, Unit
@@ -60,7 +60,7 @@ class Corrector:
     ) -> None:
         self.decoder, self.front_end = decoder, decoder.config.data.front_end
         self._read = registry.reader(decoder.config.data, build, tokenized)
-        self.language = registry.find(decoder.config.data)
+        self.language = registry.lookup(decoder.config.data)
         self.suffixes = self.language.suffixes
         self._reads_warnings = self.language.reads_warnings(decoder.vocabulary)
 
@@ -195,7 +195,7 @@ class Corrector:
         if not earlier:
             return document
         old = self._read(earlier, self.decoder.vocabulary, filename)
-        return only_changed(document, text, old, earlier, self.language.essence)
+        return changed_part(document, text, old, earlier, self.language.essence)
 
     def _evidence(
         self,

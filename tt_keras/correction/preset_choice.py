@@ -2,7 +2,7 @@
 
 import functools
 import pathlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tt_keras import presets
@@ -25,9 +25,10 @@ def for_file(path: str) -> str | None:
     return next((preset.name for preset in _listed(False) if preset.front_end.is_for(path)), None)
 
 
-def is_code(path: str) -> bool:
-    """Says whether a file is code that a preset corrects."""
-    return any(p.front_end.is_code and p.front_end.is_for(path) for p in _listed(False))
+def code_filter() -> Callable[[str], bool]:
+    """Returns what says whether a file is code that a preset corrects."""
+    languages = [preset.front_end for preset in _listed(False) if preset.front_end.is_code]
+    return lambda path: any(language.is_for(path) for language in languages)
 
 
 def for_language(language: FrontEnd | None, reads_warnings: bool) -> Preset:
@@ -49,5 +50,5 @@ def _opened(name: str, path: pathlib.Path) -> Preset | None:
     folder = ModelFolder.read(path)
     if folder.config.data.front_end == "none":
         return None
-    front_end = registry.find(folder.config.data)
+    front_end = registry.lookup(folder.config.data)
     return Preset(name, front_end, front_end.reads_warnings(folder.vocabulary))

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from tt_keras.correction.findings import Finding, Repair
 from tt_keras.frontends.base import Document, Note, Patch, Rejected, Unit
 from tt_keras.frontends.evidence import Testimony, Witness
-from tt_keras.frontends.interface import without_spaces
 from tt_keras.text import changes
 from tt_keras.text.edits import Edit
 from tt_keras.text.lines import Lines
@@ -118,12 +117,12 @@ class Repairs:
         return self._silence.covers(lines, repair.rule.id)
 
 
-def only_changed(
+def changed_part(
     document: Document,
     text: str,
     earlier: Document,
     earlier_text: str,
-    essence: Callable[[str], str] = without_spaces,
+    essence: Callable[[str], str],
 ) -> Document:
     """Leaves out the units and the notes that an earlier version of the text has too.
 

@@ -1,1 +1,1 @@
-"""Prepared data: records, shards and batches. Only `batches` imports TensorFlow."""
+"""Prepared data: records, shards and batches. Writing it needs no TensorFlow."""

@@ -45,7 +45,7 @@ def encode_example(integers: Mapping[str, Sequence[int]], floats: Mapping[str, f
     """Serialises a `tf.train.Example` of integer lists and single floats."""
     example = _Example()
     for key, values in integers.items():
-        example.features.feature.add(key=key).value.int64_list.value.extend(values)
+        example.features.feature.add(key=key).value.int64_list.value.extend(map(int, values))
     for key, value in floats.items():
         example.features.feature.add(key=key).value.float_list.value.append(value)
     return bytes(example.SerializeToString())

@@ -16,7 +16,7 @@ from tt_keras.trees import Tree, Vocabulary
 Reader = Callable[[str, Vocabulary, str | None], Document]
 
 
-def find(front_end: str | DataConfig) -> interface.FrontEnd:
+def lookup(front_end: str | DataConfig) -> interface.FrontEnd:
     """Returns a front end by its name, or the one that a config names or declares."""
     data = front_end if isinstance(front_end, DataConfig) else DataConfig(front_end)
     if data.front_end not in config.FRONT_ENDS:
@@ -30,14 +30,14 @@ def _class_of(name: str) -> type[interface.FrontEnd]:
 
 def reads(front_end: str, path: str) -> bool:
     """Says whether a file's extension is one that a front end is for."""
-    return interface.has_suffix(path, find(front_end).suffixes)
+    return interface.has_suffix(path, lookup(front_end).suffixes)
 
 
 def reader(
     front_end: str | DataConfig, build: Build | None = None, tokenized: bool = False
 ) -> Reader:
     """Returns a front end's reader, and refuses an option that it has no use for."""
-    found = find(front_end)
+    found = lookup(front_end)
     read: Callable[..., Document] = found.read
     option = found.option
     if build and option != "build":

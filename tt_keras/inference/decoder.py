@@ -69,7 +69,7 @@ class TreeDecoder(BaseDecoder):
 
     @classmethod
     def connect(cls, url: str, overrides: Iterable[str] = (), **options: Any) -> "TreeDecoder":
-        """Uses an export on TF Serving, with the options of `serving.client.Client`."""
+        """Uses an export on TF Serving, with the options of `inference.client.Client`."""
         from tt_keras.inference.client import Client
 
         client = Client(url, **options)

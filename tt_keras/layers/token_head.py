@@ -3,21 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-import keras
 from keras import ops
 
-from tt_keras.layers.base import Tensor, mask_to_bias
+from tt_keras.layers.base import Tensor
 from tt_keras.layers.source import Source
-from tt_keras.trees.vocabulary import PAD_ID
-
-
-def token_logits(embedding: keras.layers.Embedding, states: Tensor) -> Tensor:
-    """Scores the vocabulary for `[batch, steps, d_model]`, in float32. Padding is ruled out."""
-    size, d_model = embedding.input_dim, embedding.output_dim
-    table = ops.transpose(ops.cast(embedding.embeddings, states.dtype))
-    logits = ops.matmul(ops.reshape(states, (-1, d_model)), table)
-    logits = ops.reshape(logits, (*ops.shape(states)[:2], size))
-    return ops.cast(logits, "float32") + mask_to_bias(ops.arange(size) != PAD_ID)
 
 
 class TokenHead:
@@ -28,10 +17,11 @@ class TokenHead:
 
     Args:
         encoder: It owns the table.
+        token_logits: Scores the vocabulary by that table, as `Transducer.token_logits` does.
     """
 
-    def __init__(self, encoder: Any) -> None:
-        self.encoder = encoder
+    def __init__(self, encoder: Any, token_logits: Callable[[Tensor], Tensor]) -> None:
+        self.encoder, self.token_logits = encoder, token_logits
 
     def embed(self, actions: Tensor, source: Source) -> Tensor:
         """Returns `[batch, steps, d_model]`."""
@@ -39,11 +29,7 @@ class TokenHead:
 
     def log_probabilities(self, states: Tensor, source: Source, cursors: Tensor) -> Tensor:
         """Returns `[batch, steps, actions]`, in float32."""
-        return ops.log_softmax(token_logits(self.encoder.embedding, states))
-
-    def studied(self, source: Source) -> Source:
-        """Adds to an encoded source what every step will need of it."""
-        return source
+        return ops.log_softmax(self.token_logits(states))
 
     def informed(self, states: Tensor, source: Source, cursors: Tensor) -> Tensor:
         """Adds to the decoder's input."""

@@ -16,7 +16,6 @@ from tt_keras.decoding.interface import Steps
 from tt_keras.errors import InputError
 from tt_keras.layers.base import Tensor, mask_to_bias
 from tt_keras.layers.source import Source, right_siblings
-from tt_keras.layers.token_head import token_logits
 from tt_keras.store import weights
 from tt_keras.store.model_folder import ModelFolder
 from tt_keras.trees import Tree, Vocabulary
@@ -180,7 +179,11 @@ class Transducer(keras.Model):
 
     def token_logits(self, states: Tensor) -> Tensor:
         """Scores the vocabulary for `[batch, steps, d_model]`, by the shared embeddings."""
-        return token_logits(self.encoder.embedding, states)
+        table = ops.transpose(ops.cast(self.encoder.embedding.embeddings, states.dtype))
+        logits = ops.matmul(ops.reshape(states, (-1, self.d_model)), table)
+        logits = ops.reshape(logits, (*ops.shape(states)[:2], self.vocabulary_size))
+        possible = ops.arange(self.vocabulary_size) != PAD_ID
+        return ops.cast(logits, "float32") + mask_to_bias(possible)
 
     def compute_mask(self, inputs: Mapping[str, Tensor], previous_mask: Any = None) -> Tensor:
         return ops.not_equal(inputs["target_actions"], PAD_ID)

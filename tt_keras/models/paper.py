@@ -1,7 +1,10 @@
-"""The Tree-Transformer as the paper has it (section 3), with nothing added.
+"""The Tree-Transformer as the paper has it (section 3).
 
 It is a Transformer with a tree convolution in the place of each feed-forward sublayer. Read this
 file first, and then `encoder`, `decoder` and `tree_convolution` in `layers`.
+
+The paper has no use for `cursors`, which only pass through to the head. With its own head,
+`informed` changes nothing.
 """
 
 import functools
@@ -40,8 +43,8 @@ class PaperModel(Transducer):
     ) -> None:
         super().__init__(vocabulary, options, settings, **kwargs)
         self._add_encoder(options)
-        self.decoder = self._adopt(DecoderStack(options, self.dtype_policy, self._DECODER_LAYER))
-        self.head = self._adopt(self._make_head(options))
+        self._stack = self._adopt(DecoderStack(options, self.dtype_policy, self._DECODER_LAYER))
+        self._head = self._adopt(self._make_head(options))
 
     def _add_encoder(self, options: ModelConfig) -> None:
         self.encoder = EncoderStack(**self._encoder_arguments(options))
@@ -58,7 +61,7 @@ class PaperModel(Transducer):
         }
 
     def _make_head(self, options: ModelConfig) -> TokenHead:
-        return TokenHead(self.encoder)
+        return TokenHead(self.encoder, self.token_logits)
 
     def build(self, input_shape: Any = None) -> None:
         if not self.encoder.built:
@@ -71,24 +74,21 @@ class PaperModel(Transducer):
         actions, parents, siblings, cursors = (
             ops.cast(inputs[key], "int32") if key in inputs else None for key in TARGET_KEYS
         )
-        informed = functools.partial(self.head.informed, source=source, cursors=cursors)
+        informed = functools.partial(self._head.informed, source=source, cursors=cursors)
         embeddings = self.embed_actions(source, actions)
-        states = self.decoder(embeddings, parents, siblings, source, informed, training)
-        return self.head.log_probabilities(states, source, cursors)
-
-    def encode(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Source:
-        return self.head.studied(super().encode(inputs, training))
+        states = self._stack(embeddings, parents, siblings, source, informed, training)
+        return self._head.log_probabilities(states, source, cursors)
 
     # The search (section 5.2) calls these four. `decoding.interface.Steps` explains them.
 
     def embed_actions(self, source: Source, actions: Tensor) -> Tensor:
-        return self.head.embed(actions, source)
+        return self._head.embed(actions, source)
 
     def project_memory(self, source: Source) -> list[tuple[Tensor, Tensor]]:
-        return [layer.project_memory(source.memory) for layer in self.decoder.layers]
+        return [layer.project_memory(source.memory) for layer in self._stack.layers]
 
     def empty_cache(self, hypotheses: Tensor) -> DecoderCache:
-        caches = tuple(layer.empty_cache(hypotheses) for layer in self.decoder.layers)
+        caches = tuple(layer.empty_cache(hypotheses) for layer in self._stack.layers)
         return DecoderCache(caches[0].history, caches)
 
     def step(
@@ -100,8 +100,8 @@ class PaperModel(Transducer):
         cursors: Tensor,
         cache: DecoderCache,
     ) -> tuple[Tensor, DecoderCache]:
-        informed = functools.partial(self.head.informed, source=source, cursors=cursors)
-        states, cache = self.decoder.step(
+        informed = functools.partial(self._head.informed, source=source, cursors=cursors)
+        states, cache = self._stack.step(
             cache, parents, siblings, source, informed, projected_memory
         )
-        return self.head.log_probabilities(states, source, cursors), cache
+        return self._head.log_probabilities(states, source, cursors), cache

@@ -8,6 +8,7 @@ from tt_keras.data.features import STATES_KEY
 from tt_keras.layers.base import Tensor, serializable
 from tt_keras.layers.extensions.copy_head import CopyHead
 from tt_keras.layers.extensions.encoder import TreeEncoder
+from tt_keras.layers.source import Source
 from tt_keras.layers.token_head import TokenHead
 from tt_keras.models.paper import PaperModel
 from tt_keras.pretrained.part import PretrainedPart
@@ -122,8 +123,12 @@ class TreeTransformer(PaperModel):
 
     def _make_head(self, options: ModelConfig) -> TokenHead:
         if options.copy_actions:
-            return CopyHead(self.encoder, options.locator)
+            return CopyHead(self.encoder, self.token_logits, options.locator)
         return super()._make_head(options)
+
+    def encode(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Source:
+        source = super().encode(inputs, training)
+        return self._head.with_edit_odds(source) if isinstance(self._head, CopyHead) else source
 
     def _extra_features(self, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
         return {STATES_KEY: self._pretrained.states(inputs)} if self._pretrained else {}

@@ -241,5 +241,5 @@ class Run:
 
 def _language_of(decoder: TreeDecoder | None) -> FrontEnd:
     if decoder:
-        return registry.find(decoder.config.data)
+        return registry.lookup(decoder.config.data)
     return preset_choice.for_language(None, reads_warnings=True).front_end

@@ -11,7 +11,7 @@ from tt_keras.layers.encoder import EncoderStack
 from tt_keras.layers.extensions.locator import Locator
 from tt_keras.layers.extensions.pointer import Pointer
 from tt_keras.layers.source import Source, look_up
-from tt_keras.layers.token_head import TokenHead, token_logits
+from tt_keras.layers.token_head import TokenHead
 from tt_keras.layers.tree_convolution import gather_nodes, gather_relatives
 from tt_keras.trees.vocabulary import PAD_ID
 
@@ -23,18 +23,22 @@ class CopyHead(TokenHead):
 
     Args:
         encoder: It owns the table of embeddings.
+        token_logits: Scores the vocabulary by that table.
         locator: Let one node's odds of an edit open the whole path to it.
     """
 
-    def __init__(self, encoder: EncoderStack, locator: bool) -> None:
-        super().__init__(encoder)
+    def __init__(
+        self, encoder: EncoderStack, token_logits: Callable[[Tensor], Tensor], locator: bool
+    ) -> None:
+        super().__init__(encoder, token_logits)
         d_model, policy = encoder.d_model, encoder.dtype_policy
         self.pointer = Pointer(d_model, dtype=policy, name="pointer")
         self.copied_input = Projection(d_model, dtype=policy, name="copied_input")
         self.cursor_input = Projection(d_model, dtype=policy, name="cursor_input")
         self.locator = Locator(d_model, dtype=policy, name="locator") if locator else None
 
-    def studied(self, source: Source) -> Source:
+    def with_edit_odds(self, source: Source) -> Source:
+        """Adds the locator's odds to an encoded source, if there is a locator."""
         if not self.locator:
             return source
         odds = self.locator(source.memory, source.parents, source.tokens != PAD_ID)
@@ -58,7 +62,7 @@ class CopyHead(TokenHead):
 
     def log_probabilities(self, states: Tensor, source: Source, cursors: Tensor) -> Tensor:
         encoder, (batch, steps) = self.encoder, ops.shape(states)[:2]
-        generated = token_logits(encoder.embedding, states)
+        generated = self.token_logits(states)
         pointed = self.pointer(states, source.memory, favoured(source, cursors))
         if self.locator:
             pointed += self.locator.opening(states, source.edit_odds, cursors)
