@@ -85,6 +85,7 @@ def main(named: list[str]) -> int:
     load = functools.cache(_load)
     is_warned = bool(FLAGS.warnings or FLAGS.analyzer)
     reader = _warning_reader() if is_warned else None
+    wanted: Callable[[str], bool]
     if reader:
         wanted = registry.lookup(reader.config.data).is_for
     elif FLAGS.model or FLAGS.server:
