@@ -2,7 +2,6 @@
 
 import collections
 import dataclasses
-import difflib
 import hashlib
 import json
 import os
@@ -16,7 +15,7 @@ from tt_keras.correction.accounts import Account, author_of
 from tt_keras.correction.findings import Correction
 from tt_keras.errors import InputError
 from tt_keras.system import git
-from tt_keras.text import changes
+from tt_keras.text import changes, diffs
 from tt_keras.text.edits import Edit
 from tt_keras.text.lines import Lines
 
@@ -79,15 +78,15 @@ class FileReport:
         if not self.correction.edits:
             return b""
         encoding = files.Encoding() if self.encoding.is_wide else self.encoding
-        old, new = (
-            re.findall(rb"[^\n]*\n|[^\n]+", encoding.encode(text))
-            for text in (self.text, self.correction.text)
-        )
+        # The byte order mark belongs to the first line.
+        mark = encoding.mark.decode(encoding.codec)
+        edits = [
+            Edit(edit.start + len(mark), edit.end + len(mark), edit.replacement)
+            for edit in self.correction.edits
+        ]
         a, b = (_patch_name(side, self.path) for side in "ab")
-        return b"".join(
-            line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
-            for line in difflib.diff_bytes(difflib.unified_diff, old, new, a, b)
-        )
+        body = "".join(diffs.hunks(mark + self.text, edits)).encode(encoding.codec)
+        return body and b"--- %s\n+++ %s\n%s" % (a, b, body)
 
     def to_json(self) -> dict[str, Any]:
         """Returns the findings, edits and notes, and the warnings' accounts if there are any.
