@@ -16,7 +16,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from absl import flags
-from tt_keras.tools import cli
 
 from tt_keras import files, presets
 from tt_keras.config import Config, load_config
@@ -32,6 +31,7 @@ from tt_keras.errors import InputError
 from tt_keras.frontends import registry
 from tt_keras.frontends.c import window
 from tt_keras.scoring import overlap
+from tt_keras.tools import cli
 from tt_keras.trees import Vocabulary
 
 _REAL = ("git", "projects", "students")
@@ -160,7 +160,8 @@ def _real(
 ) -> Iterator[tuple[str, Example]]:
     named = {"train": FLAGS.input, "valid": FLAGS.valid, "test": FLAGS.test}
     if FLAGS.corpus == "projects":
-        found = projects.read({s: name for s, name in named.items() if name}, config.data, notes)
+        folders = {split: name for split, name in named.items() if name}
+        found = projects.read(folders, config.data, notes, packed=True)
     elif FLAGS.valid or FLAGS.test:
         raise InputError(f"--corpus={FLAGS.corpus} has its own splits: no --valid, and no --test")
     elif FLAGS.corpus == "git":

@@ -3,7 +3,8 @@
 import collections
 import dataclasses
 import difflib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tt_keras.config import DataConfig
@@ -11,13 +12,22 @@ from tt_keras.corpora.example import SPLITS, Example
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
 from tt_keras.frontends.base import Rejected
+from tt_keras.system import parallel
 from tt_keras.trees import Tree, Vocabulary
 
 # A larger change is a rewrite, which nothing in the old function foretells.
 MAX_CHANGED_TOKENS = 40
 # A name stays in the trees if so many functions use it, or so many fixes bring it in.
 _MIN_USES, _MIN_FIXES = 10, 2
+_PAIRS_PER_JOB = 1000
 _NO_NAMES = Vocabulary([], [])
+
+
+class Packed(NamedTuple):
+    """A tree as its notation, in a twentieth of the memory. It can stand for one in a `Pair`."""
+
+    text: str
+    size: int
 
 
 class Pair(NamedTuple):
@@ -27,13 +37,27 @@ class Pair(NamedTuple):
     """
 
     split: str
-    source: Tree
-    targets: tuple[Tree, ...]
+    source: Any
+    targets: tuple[Any, ...]
     origin: str
     family: str = ""
     kind: str = ""
     group: str = ""
     rate: float = 1.0
+
+    def packed(self) -> "Pair":
+        """Returns it with `Packed` trees."""
+        source, *targets = (Packed(str(x), x.size) for x in (self.source, *self.targets))
+        return self._replace(
+            source=source, targets=tuple(source if x == source else x for x in targets)
+        )
+
+    def unpacked(self) -> "Pair":
+        """Returns it with trees."""
+        if not isinstance(self.source, Packed):
+            return self
+        trees = {x: Tree.from_brackets(x.text) for x in {self.source, *self.targets}}
+        return self._replace(source=trees[self.source], targets=tuple(map(trees.get, self.targets)))
 
 
 class Names(NamedTuple):
@@ -100,23 +124,40 @@ def examples(
         names: Which names stay.
         min_groups: The groups that must use a name for it to be common.
     """
-    make_slots = front_end(data).slots
+    front_end(data)
     keeps = _keeps([pair for pair in pairs if pair.split == "train"], names, min_groups)
     seen: dict[str, str] = {}
     flawed: set[str] = set()
-    for pair in sorted(pairs, key=lambda p: (p.source in p.targets, SPLITS.index(p.split))):
-        slots, is_correct = make_slots(pair.source, keeps), pair.source in pair.targets
-        trees = [slots.tree] if is_correct else list(map(slots.abstract_target, pair.targets))
-        source, targets = str(slots.tree), tuple(dict.fromkeys(map(str, trees)))
-        if source in (flawed if is_correct else targets):
-            continue
-        if pair.split == "train" and not is_correct and not _can_restore(slots, trees[0]):
+    pairs = sorted(pairs, key=lambda p: (p.source in p.targets, SPLITS.index(p.split)))
+    jobs = [(part, data, keeps) for part in _in_parts(pairs)]
+    slotted = itertools.chain.from_iterable(parallel.ordered_map(_slotted, jobs, "naming slots"))
+    for pair, (source, targets, is_usable) in zip(pairs, slotted, strict=True):
+        is_correct = pair.source in pair.targets
+        if source in (flawed if is_correct else targets) or not is_usable:
             continue
         if seen.setdefault(source, pair.split) == pair.split:
             flawed.update(() if is_correct else [source])
             example = Example(source, targets, pair.family, pair.origin, rate=pair.rate)
             kinds = (pair.kind,) * len(targets) if pair.kind else ()
             yield pair.split, dataclasses.replace(example, kinds=kinds)
+
+
+def _in_parts(pairs: Sequence[Pair]) -> list[Sequence[Pair]]:
+    return [pairs[start : start + _PAIRS_PER_JOB] for start in range(0, len(pairs), _PAIRS_PER_JOB)]
+
+
+def _slotted(
+    job: tuple[Sequence[Pair], DataConfig, Callable[[str], bool]],
+) -> list[tuple[str, tuple[str, ...], bool]]:
+    """Returns each pair's source and targets with slots, and whether its split can use it."""
+    pairs, data, keeps = job
+    make_slots, found = front_end(data).slots, []
+    for pair in map(Pair.unpacked, pairs):
+        slots, is_correct = make_slots(pair.source, keeps), pair.source in pair.targets
+        trees = [slots.tree] if is_correct else list(map(slots.abstract_target, pair.targets))
+        is_usable = is_correct or pair.split != "train" or _can_restore(slots, trees[0])
+        found.append((str(slots.tree), tuple(dict.fromkeys(map(str, trees))), is_usable))
+    return found
 
 
 def _can_restore(slots: Any, target: Tree) -> bool:
@@ -127,22 +168,34 @@ def _can_restore(slots: Any, target: Tree) -> bool:
     return True
 
 
-def _keeps(pairs: Iterable[Pair], names: Names, min_groups: int) -> Callable[[str], bool]:
+def _keeps(pairs: Sequence[Pair], names: Names, min_groups: int) -> Callable[[str], bool]:
     if names.vocabulary and not names.grow:
         return names.vocabulary.has_leaf
+    uses, fixes, places = collections.Counter[str](), collections.Counter[str](), set()
+    for counted in parallel.ordered_map(_counted, _in_parts(pairs), "counting names"):
+        uses.update(counted[0])
+        fixes.update(counted[1])
+        places |= counted[2]
+    groups = collections.Counter(token for token, _ in places)
+    common = {
+        token
+        for token, count in groups.items()
+        if count >= min_groups and (uses[token] >= _MIN_USES or fixes[token] >= _MIN_FIXES)
+    }
+    return common.union(names.vocabulary.leaves if names.vocabulary else ()).__contains__
+
+
+def _counted(
+    pairs: Sequence[Pair],
+) -> tuple[Mapping[str, int], Mapping[str, int], set[tuple[str, str]]]:
+    """Counts the functions that use each token and the fixes that add it, and lists its groups."""
     uses, fixes = collections.Counter[str](), collections.Counter[str]()
-    groups: dict[str, set[str]] = collections.defaultdict(set)
-    for pair in pairs:
+    places: set[tuple[str, str]] = set()
+    for pair in map(Pair.unpacked, pairs):
         tokens = set(pair.targets[0].leaves())
         if pair.source in pair.targets:
             uses.update(tokens)
         else:
             fixes.update(tokens.difference(pair.source.leaves()))
-        for token in tokens:
-            groups[token].add(pair.group)
-    common = {
-        token
-        for token, found in groups.items()
-        if len(found) >= min_groups and (uses[token] >= _MIN_USES or fixes[token] >= _MIN_FIXES)
-    }
-    return common.union(names.vocabulary.leaves if names.vocabulary else ()).__contains__
+        places.update((token, pair.group) for token in tokens)
+    return uses, fixes, places
