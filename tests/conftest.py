@@ -1,11 +1,14 @@
 import gc
 import io
+import os
+import pathlib
 import sys
 from typing import NamedTuple
 
 import hypothesis
 import pytest
 from helpers import formula_pairs
+
 from tt_keras.tools import cli
 
 SLOW_FOLDERS = {"inference", "layers", "pretrained", "released", "research", "training"}
@@ -50,6 +53,12 @@ def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TT_KERAS_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def own_results(own_cache):
+    """Tests share the graphs, but none sees the results of another."""
+    pathlib.Path(os.environ["TT_KERAS_CACHE"], "results.sqlite").unlink(missing_ok=True)
 
 
 class Outcome(NamedTuple):

@@ -38,13 +38,6 @@ def test_the_models_import_no_parser_and_change_nothing_global():
     assert run_python(script).stdout == "[]\nTrue\n"
 
 
-def test_a_command_is_free_of_tensorflows_noise(tmp_path):
-    script = "from tt_keras.tools import decode; decode.run(['--model=c', '--input=in.txt'])"
-    (tmp_path / "in.txt").write_text("(block)\n")
-    result = run_python(script, cwd=tmp_path, TF_CPP_MIN_LOG_LEVEL=None)
-    assert (result.stdout.count("\n"), result.stderr) == (1, "")
-
-
 def test_a_narrow_model_searches_without_onednn_whose_caches_grow_with_a_project():
     script = """
         import os

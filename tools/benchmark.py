@@ -3,6 +3,7 @@
 Usage: tt-benchmark --data_dir=JULIET/preset [--suite=search,start_up]
        tt-benchmark --data_dir=JULIET/preset --suite=latency --model=EXPORT
        tt-benchmark --data_dir=ENGLISH_DATA --suite=sentences --model=english
+       tt-benchmark --data_dir=C_PROJECT --suite=commands [--english] [--against=TT_CORRECT]
        tt-benchmark --data_dir=CONLL_FOLDER --suite=scorer
        tt-benchmark --data_dir=JULIET_FOLDER --suite=round_trip
        tt-benchmark --data_dir=STUDENTS_FOLDER --suite=students
@@ -21,7 +22,6 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 
 from absl import flags
-from tt_keras.tools import cli
 
 from tt_keras import files
 from tt_keras.correction.analysis import analyzers
@@ -32,6 +32,7 @@ from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.research.benchmarks import (
     agreement,
     analyzer_time,
+    commands,
     injected,
     parsing,
     real_fixes,
@@ -44,6 +45,7 @@ from tt_keras.research.benchmarks import (
 )
 from tt_keras.store import description
 from tt_keras.store.model_folder import ModelFolder
+from tt_keras.tools import cli
 
 _COMMAND = cli.Command("tt-benchmark", __doc__)
 FLAGS = _COMMAND.flags
@@ -72,6 +74,8 @@ flags.DEFINE_string(
 )
 flags.DEFINE_multi_enum("analyzer", ["gcc"], [*analyzers.NAMES, "auto"], "Those to run.", FLAGS)
 flags.DEFINE_string("repairs", None, "For injected: a file for the repairs to read.", FLAGS)
+flags.DEFINE_bool("english", False, "For commands: time a file of English too.", FLAGS)
+flags.DEFINE_string("against", None, "For commands: another release's tt-correct.", FLAGS)
 _OF_WARNINGS = ("real_fixes", "injected", "analyzer_time", "saver")
 
 
@@ -88,7 +92,7 @@ def main(_: list[str]) -> int:
     if FLAGS.suite in (["students"], ["sven"]):
         print(*_repairs(folder), sep="\n")
         return cli.DONE
-    if FLAGS.suite in (["parsing"], ["unwarned"], *([name] for name in _OF_WARNINGS)):
+    if FLAGS.suite in (["commands"], ["parsing"], ["unwarned"], *([name] for name in _OF_WARNINGS)):
         if not folder.is_dir():
             raise InputError(f"{folder}: not a folder")
         print(*_real_code(FLAGS.suite[0], folder), sep="\n")
@@ -119,6 +123,8 @@ def _repairs(folder: pathlib.Path) -> Iterator[str]:
 
 
 def _real_code(suite: str, folder: pathlib.Path) -> Iterable[str]:
+    if suite == "commands":
+        return commands.table(folder, FLAGS.repeats, FLAGS.against, FLAGS.english)
     if suite == "parsing":
         return parsing.table(folder)
     model = FLAGS.model if suite == "unwarned" or FLAGS["model"].present else "c_warnings"

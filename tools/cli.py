@@ -21,6 +21,7 @@ DONE, FOUND_EDITS, BAD_INPUT = 0, 1, 2
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
 _MAX_NARROW_WIDTH = 128
 _MAX_LISTED = 20
+_QUIET = "3"
 _HELP = {"-h", "-help", "--help", "--helpfull", "--helpshort"}
 
 
@@ -133,19 +134,33 @@ def stopping_on_sigterm() -> Iterator[None]:
 
 
 def import_tensorflow() -> None:
-    """Imports TensorFlow without its start-up messages, unless `TF_CPP_MIN_LOG_LEVEL` is set."""
+    """Imports TensorFlow without its start-up messages, unless `TF_CPP_MIN_LOG_LEVEL` asks."""
     if "tensorflow" in sys.modules:
         return
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    with _loading_tensorflow() as is_quiet:
+        if is_quiet:
+            tf = importlib.import_module("tensorflow")
+            tf.config.list_physical_devices()
+            tf.get_logger().setLevel("ERROR")
+
+
+@contextlib.contextmanager
+def loading_for_search(config: Config) -> Iterator[None]:
+    """Like `set_up_search`, around the loading of TensorFlow's C library alone."""
+    _choose_matrix_library(config)
+    with _loading_tensorflow():
+        yield
+
+
+@contextlib.contextmanager
+def _loading_tensorflow() -> Iterator[bool]:
+    """Yields whether TensorFlow is to be quiet, and if so, keeps it quiet."""
     # oneDNN is off by default on AMD CPUs, where it nearly doubles the speed.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-    os.environ["KERAS_BACKEND"] = "tensorflow"
-    if "TF_CPP_MIN_LOG_LEVEL" in os.environ:
-        return
-    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
-    with _muted_standard_error():
-        tf = importlib.import_module("tensorflow")
-        tf.config.list_physical_devices()
-    tf.get_logger().setLevel("ERROR")
+    is_quiet = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", _QUIET) == _QUIET
+    with _muted_standard_error() if is_quiet else contextlib.nullcontext():
+        yield is_quiet
 
 
 def set_up_search(config: Config) -> None:

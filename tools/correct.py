@@ -22,7 +22,6 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 
 from absl import flags
-from tt_keras.tools import cli, model_flags
 
 from tt_keras import files, presets
 from tt_keras.correction import inputs, preset_choice, reports
@@ -35,10 +34,12 @@ from tt_keras.correction.verify import scratch, trials
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
 from tt_keras.inference.decoder import TreeDecoder
+from tt_keras.inference.result_cache import ResultCache
 from tt_keras.store.model_folder import ModelFolder
 from tt_keras.system import git
 from tt_keras.system.build import Build
 from tt_keras.system.selection import Selection
+from tt_keras.tools import cli, model_flags
 from tt_keras.trees.drawing import visible
 
 _COMMAND = cli.Command("tt-correct", __doc__, takes_paths=True)
@@ -51,6 +52,7 @@ flags.DEFINE_enum("color", "auto", ["auto", "always", "never"], "Colour the diff
 flags.DEFINE_bool("in_place", False, "Also rewrite the files.", FLAGS)
 flags.DEFINE_bool("check", False, "Exit with status 1 if there are edits or warnings.", FLAGS)
 flags.DEFINE_bool("strict", False, "Exit with status 2 if anything was skipped.", FLAGS)
+flags.DEFINE_bool("no_cache", False, "Neither use nor keep the results of other runs.", FLAGS)
 flags.DEFINE_multi_string("warnings", [], "A log or SARIF file to repair, or -. Repeatable.", FLAGS)
 flags.DEFINE_multi_enum(
     "analyzer", [], [*analyzers.NAMES, "auto"], "Run it, and repair what it reports.", FLAGS
@@ -175,9 +177,14 @@ def _checked(named: list[str]) -> list[str]:
     return named
 
 
+def _load_decoder(model: str | None, min_beam_size: int = 1) -> TreeDecoder:
+    cache = None if FLAGS.no_cache else ResultCache.of_user()
+    return model_flags.load_decoder(FLAGS, model, min_beam_size, True, cache)
+
+
 def _load(model: str | None) -> Corrector:
     given = FLAGS.include, FLAGS.define, FLAGS.compile_commands
-    decoder = model_flags.load_decoder(FLAGS, model, FLAGS.candidates if FLAGS.verify else 1, True)
+    decoder = _load_decoder(model, FLAGS.candidates if FLAGS.verify else 1)
     return Corrector(decoder, Build(*given) if any(given) else None, FLAGS.tokenized)
 
 
@@ -187,7 +194,7 @@ def _warning_reader() -> TreeDecoder:
     if not FLAGS.server and (not model or model in presets.folders()):
         language = registry.lookup(ModelFolder.open(model).config.data) if model else None
         model = preset_choice.for_language(language, reads_warnings=True).name
-    decoder = model_flags.load_decoder(FLAGS, model)
+    decoder = _load_decoder(model)
     language = registry.lookup(decoder.config.data)
     if not language.reads_warnings(decoder.vocabulary):
         raise InputError(

@@ -10,9 +10,9 @@ import json
 from collections.abc import Sequence
 
 from absl import flags
-from tt_keras.tools import cli, model_flags
 
 from tt_keras import files
+from tt_keras.tools import cli, model_flags
 from tt_keras.trees.results import Decoded
 from tt_keras.trees.status import Status
 

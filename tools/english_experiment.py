@@ -8,11 +8,11 @@ import pathlib
 from collections.abc import Sequence
 
 from absl import flags
-from tt_keras.tools import cli
 
 from tt_keras import files
 from tt_keras.research import fusion
 from tt_keras.research.experiments import english
+from tt_keras.tools import cli
 
 _COMMAND = cli.Command("tt-english-experiment", __doc__)
 FLAGS = _COMMAND.flags

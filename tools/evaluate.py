@@ -17,7 +17,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from absl import flags
-from tt_keras.tools import cli, model_flags
 
 from tt_keras.corpora import pairs
 from tt_keras.corpora.example import SPLITS, Example
@@ -29,6 +28,7 @@ from tt_keras.scoring import maxmatch, sentences, tables
 from tt_keras.scoring.baseline import NearestNeighbour
 from tt_keras.scoring.exact_match import exact_match_report
 from tt_keras.scoring.trees import TokenScores
+from tt_keras.tools import cli, model_flags
 
 _COMMAND = cli.Command("tt-evaluate", __doc__)
 FLAGS = _COMMAND.flags

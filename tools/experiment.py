@@ -11,13 +11,13 @@ import pathlib
 from collections.abc import Sequence
 
 from absl import flags
-from tt_keras.tools import cli
 
 from tt_keras import files
 from tt_keras.research.experiments import jobs, plan, report, results
 from tt_keras.research.experiments.corpus import Corpus
 from tt_keras.research.experiments.running import Workplace
 from tt_keras.system import parallel
+from tt_keras.tools import cli
 
 _COMMAND = cli.Command("tt-experiment", __doc__)
 FLAGS = _COMMAND.flags

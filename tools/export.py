@@ -6,9 +6,9 @@ Usage: tt-export --model=c --export_dir=exports/c [--beam_size=6] [--max_nodes=1
 from collections.abc import Sequence
 
 from absl import flags
-from tt_keras.tools import cli
 
 from tt_keras.store.model_folder import ModelFolder
+from tt_keras.tools import cli
 
 _COMMAND = cli.Command("tt-export", __doc__)
 FLAGS = _COMMAND.flags

@@ -4,12 +4,13 @@ import pathlib
 import sys
 
 from absl import flags
-from tt_keras.tools import cli
 
 from tt_keras import presets
 from tt_keras.errors import InputError
 from tt_keras.inference.decoder import TreeDecoder
+from tt_keras.inference.result_cache import ResultCache
 from tt_keras.store import description, model_folder
+from tt_keras.tools import cli
 
 
 def define(values: flags.FlagValues) -> None:
@@ -30,7 +31,11 @@ def define(values: flags.FlagValues) -> None:
 
 
 def load_decoder(
-    values: flags.FlagValues, model: str | None, min_beam_size: int = 1, if_able: bool = False
+    values: flags.FlagValues,
+    model: str | None,
+    min_beam_size: int = 1,
+    if_able: bool = False,
+    cache: ResultCache | None = None,
 ) -> TreeDecoder:
     """Opens a model with the flags' settings. TensorFlow is imported, quietly, at its first use.
 
@@ -52,17 +57,19 @@ def load_decoder(
             f"using the preset {model}. For the folder of that name, write ./{model}",
             file=sys.stderr,
         )
-    decoder = _load(model, overrides)
+    decoder = _load(model, overrides, cache)
     if values.beam_size or decoder.config.decoding.beam_size >= min_beam_size:
         return decoder
     if if_able and model not in presets.folders() and description.find_export(pathlib.Path(model)):
         return decoder
-    return _load(model, [*overrides, f"beam_size={min_beam_size}"])
+    return _load(model, [*overrides, f"beam_size={min_beam_size}"], cache)
 
 
-def _load(model: str, overrides: list[str]) -> TreeDecoder:
+def _load(model: str, overrides: list[str], cache: ResultCache | None) -> TreeDecoder:
     def set_up() -> None:
         cli.set_up_search(decoder.config)
 
-    decoder = TreeDecoder.load(model, overrides, set_up)
+    decoder = TreeDecoder.load(
+        model, overrides, set_up, lambda: cli.loading_for_search(decoder.config), cache
+    )
     return decoder

@@ -12,12 +12,12 @@ import time
 from collections.abc import Iterator, Sequence
 
 from absl import flags
-from tt_keras.tools import cli
 
 from tt_keras import files
 from tt_keras.corpora.example import SPLITS, split_of
 from tt_keras.errors import InputError
 from tt_keras.frontends.english import parser, parser_training, prose, tokens, treebank
+from tt_keras.tools import cli
 from tt_keras.trees import Tree
 
 _COMMAND = cli.Command("tt-parse", __doc__)

@@ -10,10 +10,10 @@ import importlib.util
 from collections.abc import Sequence
 
 from absl import flags
-from tt_keras.tools import cli, model_flags
 
 from tt_keras.correction.corrector import Corrector
 from tt_keras.errors import InputError
+from tt_keras.tools import cli, model_flags
 
 _COMMAND = cli.Command("tt-serve", __doc__)
 FLAGS = _COMMAND.flags

@@ -11,12 +11,12 @@ import os
 from collections.abc import Sequence
 
 from absl import flags
-from tt_keras.tools import cli
 
 from tt_keras.config import apply_overrides, load_config
 from tt_keras.data.folder import DataFolder
 from tt_keras.errors import InputError
 from tt_keras.store.model_folder import ModelFolder
+from tt_keras.tools import cli
 
 _COMMAND = cli.Command("tt-train", __doc__)
 FLAGS = _COMMAND.flags

@@ -2,11 +2,11 @@ import json
 import random
 
 import pytest
-from tt_keras.tools import prepare
 
 from tt_keras.corpora.english import noise, readers
 from tt_keras.data.folder import DataFolder
 from tt_keras.frontends import registry
+from tt_keras.tools import prepare
 
 EXPECTED = {
     "A well-known café do n't open .": ["A well-known café does n't open ."],

@@ -3,13 +3,13 @@ import shutil
 
 import pytest
 from helpers import commit, scripted, write_files
-from tt_keras.tools import evaluate, prepare
 
 from tt_keras import Corrector, load_config
 from tt_keras.corpora.c.students import programs
 from tt_keras.corpora.example import SPLITS, split_of
 from tt_keras.data.folder import DataFolder
 from tt_keras.research.benchmarks import candidates, students, sven
+from tt_keras.tools import evaluate, prepare
 
 LANGUAGES = {
     "c": ("a.c", "int f{0}(int a) {{ return a {1} {0}; }}\n"),

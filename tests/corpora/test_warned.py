@@ -5,7 +5,6 @@ import random
 import subprocess
 
 import pytest
-from tt_keras.tools import prepare
 
 from tt_keras.corpora.c.warned import examples, fixes
 from tt_keras.frontends.base import Rejected
@@ -14,6 +13,7 @@ from tt_keras.frontends.c.flaw import Flaw
 from tt_keras.frontends.c.statements import Code
 from tt_keras.frontends.c.window import Window
 from tt_keras.text.diagnostic import Kind
+from tt_keras.tools import prepare
 from tt_keras.trees import Tree, Vocabulary
 
 

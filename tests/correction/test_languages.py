@@ -2,12 +2,12 @@
 
 import pytest
 from helpers import VOCABULARY, commit, write_files
-from tt_keras.tools import correct, prepare, train
 
 from tt_keras import Corrector, InputError, config, presets
 from tt_keras.correction import preset_choice
 from tt_keras.frontends import interface, registry
 from tt_keras.store.model_folder import ModelFolder
+from tt_keras.tools import correct, prepare, train
 
 FUNCTION = "def f{0}(a, b):\n    {1}\n    return a {2} None\n\n\n"
 STATEMENTS = ["b += 1", "print(b)", "b = a", "b(a)", "a += b", "b -= 2", "print(a)", "b[a] = 0"]

@@ -6,13 +6,13 @@ import pytest
 from helpers import scripted, tree
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tt_keras.tools import correct
 
 from tt_keras import InputError, TreeDecoder
 from tt_keras.frontends.base import Rejected
 from tt_keras.frontends.clang import document, vocabulary
 from tt_keras.system.build import Build
 from tt_keras.text.edits import apply_edits
+from tt_keras.tools import correct
 
 VOCABULARY = vocabulary.build()
 PRELUDE = """\

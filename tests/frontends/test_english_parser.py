@@ -4,10 +4,10 @@ import pytest
 from helpers import tree
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tt_keras.tools import parse
 
 from tt_keras import Tree
 from tt_keras.frontends.english import parser, parser_training, transitions, treebank
+from tt_keras.tools import parse
 
 TAGGED = st.builds(Tree, st.sampled_from(["NN", "VBD", "IN", ","]), st.just(["w"]))
 PHRASES = st.recursive(

@@ -6,7 +6,7 @@ import pytest
 
 import tt_keras
 from tt_keras import InputError, TreeDecoder, TreeTransformer
-from tt_keras.inference import graph_cache
+from tt_keras.inference import caches, graph_cache, tracing
 from tt_keras.store import weights
 
 TREES = ["(neg a)", "(+ é (neg b))", "("]
@@ -17,8 +17,8 @@ def test_a_cached_graph_serves_any_weights_and_a_damaged_one_is_replaced(
 ):
     monkeypatch.setenv("TT_KERAS_CACHE", str(tmp_path / "cache"))
     model = shutil.copytree(toy / "model", tmp_path / "model")
-    traces, trace = [], graph_cache._trace
-    monkeypatch.setattr(graph_cache, "_trace", lambda *given: traces.append(1) or trace(*given))
+    traces, trace = [], tracing.of_model
+    monkeypatch.setattr(tracing, "of_model", lambda *given: traces.append(1) or trace(*given))
     first = TreeDecoder.load(model).decode(TREES)
     (stored,) = (tmp_path / "cache").iterdir()
 
@@ -51,4 +51,4 @@ def test_other_settings_get_another_graph_and_the_cache_can_be_turned_off(toy_de
 def test_a_graphs_name_depends_on_every_source_file():
     package = pathlib.Path(tt_keras.__file__).parent
     wanted = {"config.py", "layers/tree_convolution.py", "decoding/beam_search.py"}
-    assert {package / name for name in wanted} <= set(graph_cache._SOURCES)
+    assert {package / name for name in wanted} <= set(caches._SOURCES)

@@ -10,13 +10,16 @@ import pytest
 import safetensors.numpy
 import tensorflow as tf
 from helpers import VOCABULARY, batch_of, run_python, tiny_config, tiny_model
-from tt_keras.tools import decode, export, train
 
 import tt_keras
 from tt_keras import InputError, TreeDecoder
+from tt_keras.config import Config
 from tt_keras.inference.session import SessionModel
 from tt_keras.pretrained.leaves import CachedLeaves, LeafEncoder
 from tt_keras.pretrained.sub_words import byte_characters
+from tt_keras.tools import decode, export, train
+from tt_keras.training.devices import mirrored
+from tt_keras.training.trainer import Trainer
 
 WIDTH, SPACE = 8, "\u0120"
 MERGES = ["o g", "d o", "d og", f"{SPACE} dog", f"{SPACE} c", "a t"]
@@ -155,7 +158,7 @@ def test_call_fit_and_the_search_all_run_the_encoder(bert):
     model = tiny_model(num_layers=1, **options)
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     model.compile(keras.optimizers.Adam(0.03), loss)
-    model.fit(tt_keras.make_dataset([pair] * 60, VOCABULARY, False, 2), verbose=0)
+    model.fit(tt_keras.make_dataset([pair] * 60, VOCABULARY, False, 2), shuffle=False, verbose=0)
     assert model.adapters[1].up.numpy().any()
 
     batch = batch_of([pair], False)
@@ -167,6 +170,29 @@ def test_call_fit_and_the_search_all_run_the_encoder(bert):
     (best, *_) = TreeDecoder.from_model(model).decode([pair[0]], 0.0)[0].hypotheses
     whole = np.take_along_axis(scores, batch["target_actions"][..., None], -1).sum()
     assert (best.text, best.score) == (pair[1], pytest.approx(whole, abs=1e-4))
+
+
+def test_a_replica_runs_no_string_op_and_gets_the_loss_of_a_plain_call(roberta):
+    model = tiny_config(
+        num_layers=1,
+        pretrained=str(roberta),
+        pretrained_layers=1,
+        pretrained_width=WIDTH,
+        adapted_layers=1,
+    )
+    trainer = Trainer(Config(model), VOCABULARY, mirrored(["CPU:1", "CPU:2"]))
+    graph = trainer.functions["count"].get_concrete_function().graph
+    places = {
+        op.device[-5:]
+        for op in graph.get_operations()
+        if any(x.dtype == tf.string for x in op.outputs) and op.type != "Const"
+    }
+    assert places == {"CPU:0"}
+    batch = batch_of([("(S cat dog)", "(S dog)"), ("(S dog)", "(S cat)")], False)
+    chosen = np.take_along_axis(
+        trainer.model(batch).numpy(), batch["target_actions"][..., None], -1
+    )
+    assert trainer.validate([batch])["loss"] == pytest.approx(-chosen.mean(), rel=1e-5)
 
 
 def test_a_model_is_built_and_saved_without_its_encoder(tmp_path):
@@ -236,6 +262,13 @@ def test_a_model_trains_without_storing_the_encoder_and_its_export_holds_it(
     (expected, _) = TreeDecoder.load(tmp_path / "model", [f"pretrained={moved}"]).decode(
         trees, search_all=True
     )
+    script = """
+        import sys, tt_keras
+        decoder = tt_keras.TreeDecoder.load(sys.argv[1], [sys.argv[2]])
+        print(decoder.decode(sys.argv[3:], search_all=True)[0], "tensorflow" in sys.modules)
+    """
+    native = run_python(script, tmp_path / "model", f"pretrained={moved}", *trees).stdout
+    assert native == f"{expected} False\n"
     command(
         export,
         f"--model={tmp_path}/model",

@@ -18,6 +18,7 @@ import tempfile
 import helpers
 import juliet_miniature
 import numpy as np
+
 from tt_keras.tools import (
     cli,
     correct,

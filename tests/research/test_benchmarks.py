@@ -5,13 +5,13 @@ import types
 import pytest
 import tensorflow as tf
 from helpers import VOCABULARY, batch_of, tiny_model
-from tt_keras.tools import benchmark
 
 from tt_keras import InputError, Tree, TreeDecoder
 from tt_keras.config import load_config
 from tt_keras.corpora.example import Example
 from tt_keras.research.benchmarks import sentences
 from tt_keras.research.benchmarks.measuring import training_flops
+from tt_keras.tools import benchmark
 from tt_keras.trees.results import Decoded, Hypothesis
 from tt_keras.trees.status import Status
 

@@ -1,11 +1,11 @@
 import json
 
 import pytest
-from tt_keras.tools import correct, english_experiment, evaluate, export, fuse, train
 
 from tt_keras import TreeDecoder
 from tt_keras.config import load_config
 from tt_keras.store.model_folder import ModelFolder
+from tt_keras.tools import correct, english_experiment, evaluate, export, fuse, train
 
 NOUNS = "dog cat bird fish cow ant bee hen".split()
 TINY = "num_layers=1 d_model=16 d_ff=16 steps=3 beam_size=2 max_extra_steps=3 num_pieces=30"

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from helpers import VOCABULARY, batch_of, tree
 from juliet_miniature import write_suite
-from tt_keras.tools import benchmark, experiment
 
 from tt_keras import models
 from tt_keras.config import load_config
 from tt_keras.corpora.c.juliet.cases import definitions_in
 from tt_keras.research.experiments import plan
 from tt_keras.research.experiments.corpus import Corpus
+from tt_keras.tools import benchmark, experiment
 from tt_keras.training.devices import mirrored
 from tt_keras.training.trainer import Trainer
 from tt_keras.trees import Vocabulary

@@ -1,8 +1,8 @@
 import pytest
 from rest_server import serving
-from tt_keras.tools import export
 
 from tt_keras.inference.session import SessionModel
+from tt_keras.tools import export
 
 
 @pytest.fixture(scope="session")

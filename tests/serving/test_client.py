@@ -2,9 +2,9 @@ import socket
 
 import pytest
 from helpers import EXAMPLES, run_python
-from tt_keras.tools import correct
 
 from tt_keras import Corrector, InputError, TreeDecoder
+from tt_keras.tools import correct
 
 SOURCE = (EXAMPLES / "inventory.c").read_text()
 

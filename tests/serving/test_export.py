@@ -9,13 +9,13 @@ from helpers import EXAMPLES, chain, run_python, tiny_model
 from keras_harness import policy
 from tensorflow.core.protobuf import saved_model_pb2
 from tensorflow_serving.apis import prediction_log_pb2
-from tt_keras.tools import benchmark, export
 
 import tt_keras
 from tt_keras import InputError, TreeDecoder, TreeTransformer
 from tt_keras.exporting import saved_model
 from tt_keras.frontends.c import document
 from tt_keras.inference.session import SessionModel
+from tt_keras.tools import benchmark, export
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +40,13 @@ def test_the_export_equals_its_checkpoint(c_export, session_model, c_corrector, 
     )
     loaded = TreeDecoder.load(c_export.parent)
     assert [r.text for r in loaded.decode(functions)] == [r.text for r in expected]
+    script = """
+        import sys, tt_keras
+        print([r.text for r in tt_keras.TreeDecoder.load(sys.argv[1]).decode(sys.argv[2:])])
+        assert "tensorflow" not in sys.modules
+    """
+    native = run_python(script, c_export, *functions[:9]).stdout
+    assert native == f"{[r.text for r in expected[:9]]}\n"
     with pytest.raises(InputError, match=r"has decoding\.beam_size=6"):
         TreeDecoder.load(c_export, ["beam_size=2"])
 

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 from helpers import EXAMPLES
+
 from tt_keras.tools import correct, model_flags
 
 FLAWED = """\

@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from tt_keras.tools import benchmark, evaluate
 
 from tt_keras.data.folder import DataFolder
+from tt_keras.tools import benchmark, evaluate
 
 GOLD = """\
 S She go to the café

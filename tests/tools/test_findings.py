@@ -8,11 +8,11 @@ import shutil
 import pytest
 import yaml
 from helpers import ROOT, commit, git, scripted, write_files
-from tt_keras.tools import correct, model_flags
 
 from tt_keras.system.selection import Selection
 from tt_keras.text.lines import Lines
 from tt_keras.text.silencing import Silence
+from tt_keras.tools import correct, model_flags
 
 LOOP = """\
 int sum(int *a, int n)

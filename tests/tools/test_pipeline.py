@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 from juliet_miniature import write_suite
-from tt_keras.tools import decode, evaluate, prepare, train
 
 from tt_keras.data.folder import DataFolder
+from tt_keras.tools import decode, evaluate, prepare, train
 
 
 def test_decode_keeps_each_lines_place_and_reports_bad_ones(toy, command):

@@ -7,7 +7,6 @@ import time
 
 import pytest
 from helpers import scripted, write_files
-from tt_keras.tools import correct, model_flags
 
 from tt_keras import Tree, files
 from tt_keras.correction.accounts import Account, Outcome
@@ -18,6 +17,7 @@ from tt_keras.system import processes
 from tt_keras.text.changes import OTHER as OTHER_RULE
 from tt_keras.text.diagnostic import Diagnostic
 from tt_keras.text.edits import Edit
+from tt_keras.tools import correct, model_flags
 
 CODE = "int f(int a, int b) { return a <= b; }\n"
 OTHER = "int g(int a, int b) { return a - b; }\n"

@@ -2,12 +2,12 @@ import itertools
 
 import numpy as np
 import pytest
-from tt_keras.tools import export, train
 
 from tt_keras import TreeDecoder
 from tt_keras.data.folder import DataFolder
 from tt_keras.scoring import calibration
 from tt_keras.store.model_folder import ModelFolder
+from tt_keras.tools import export, train
 
 
 def platt(p, slope, offset):

@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from helpers import formula_pairs, seed_weights
-from tt_keras.tools import train as train_command
 
 from tt_keras import InputError, TreeTokenizer, TreeTransformer, load_config
 from tt_keras.config import DataConfig
@@ -21,6 +20,7 @@ from tt_keras.data.prepare import prepare
 from tt_keras.errors import Stopped
 from tt_keras.store import weights
 from tt_keras.store.model_folder import ModelFolder
+from tt_keras.tools import train as train_command
 from tt_keras.training import checkpoints, devices, loop, preflight
 from tt_keras.training.trainer import Trainer
 

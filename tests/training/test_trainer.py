@@ -35,7 +35,8 @@ def uneven_batch(pairs=PAIRS):
 
 
 def make_trainer(replicas=1, dropout=0.0, **settings):
-    devices = [device.name for device in tf.config.list_logical_devices(KIND)][:replicas]
+    # Taking the last ones shows what is left behind on the first CPU.
+    devices = [device.name for device in tf.config.list_logical_devices(KIND)][-replicas:]
     assert devices, f"TensorFlow sees no {KIND}"
     # By default a GPU multiplies with 10 bits of mantissa.
     tf.config.experimental.enable_tensor_float_32_execution(False)
@@ -126,6 +127,15 @@ def test_dropout_differs_between_replicas_and_steps_and_every_replica_is_updated
     assert trainer.gradient(batch_of(PAIRS[1:2], True))[0].loss == pytest.approx(once)
     trainer.train_step(uneven_batch(), 0.0)
     assert abs(trainer.gradient(batch_of(PAIRS[1:2], True))[0].loss - once) > 1e-3
+
+    graph = trainer.functions["gradient"].get_concrete_function().graph
+    first = trainer.model.copy_kinds.value.values[0].device
+    (total,) = (
+        op
+        for op in graph.get_operations()
+        if op.type == "AddN" and op.outputs[0].shape.rank == 1 and op.outputs[0].shape[0] > 1000
+    )
+    assert total.device == first == trainer._adam.weights.device
 
     before = trainer.model.copy_kinds.numpy()
     trainer.train_step(uneven_batch(), 0.01)

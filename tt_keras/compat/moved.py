@@ -15,6 +15,7 @@ MOVED = {
     "decoder": "inference.decoder",
     "decoding.graph_cache": "inference.graph_cache",
     "decoding.local": "decoding.in_process",
+    "decoding.local:as_search": "trees.results:as_search",
     "decoding.results": "trees.results",
     "experiments": "research.experiments",
     "findings": "correction.findings",

@@ -1,37 +1,28 @@
 """Text in, edits out."""
 
+import concurrent.futures
 import functools
-import itertools
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 from tt_keras import files
 from tt_keras.correction import preset_choice
 from tt_keras.correction.analysis import logs
 from tt_keras.correction.analysis.analyzers import choose
+from tt_keras.correction.batch import Batch, Listing, Order, Source
 from tt_keras.correction.findings import Correction
 from tt_keras.correction.mending.run import Mended, Run
-from tt_keras.correction.repairs import MIN_WITH_EVIDENCE, SURE, Repairs, changed_part
+from tt_keras.correction.remembering import Memory
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
-from tt_keras.frontends.base import Document, Note, Unit
-from tt_keras.frontends.evidence import Witness
+from tt_keras.frontends.interface import Project
 from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.system.build import Build
 from tt_keras.text.diagnostic import Diagnostic
 from tt_keras.trees import Tree
 from tt_keras.trees.results import Decoded
-from tt_keras.trees.status import Status
 
 MAX_TEXT_LENGTH = 5_000_000
-Listing = Literal["best", "others", "all"]
-
-
-class _Evidence(NamedTuple):
-    """A document's witness, and the units that it is sure are flawed."""
-
-    witness: Witness
-    flawed: list[Unit]
 
 
 class Corrector:
@@ -62,6 +53,7 @@ class Corrector:
         self._read = registry.reader(decoder.config.data, build, tokenized)
         self.language = registry.lookup(decoder.config.data)
         self.suffixes = self.language.suffixes
+        self._tokenized = tokenized
         self._reads_warnings = self.language.reads_warnings(decoder.vocabulary)
 
     @classmethod
@@ -102,7 +94,7 @@ class Corrector:
         min_confidence: float | None = None,
         listing: Listing = "best",
         earlier: Sequence[str] | None = None,
-        project: Any = None,
+        project: Project | None = None,
     ) -> list[Correction]:
         """Like `correct` for each text, but faster.
 
@@ -118,34 +110,43 @@ class Corrector:
         """
         if isinstance(texts, str) or not all(isinstance(text, str) for text in texts):
             raise TypeError("expected text as str. tt_keras.files.decode turns bytes into text.")
-        if any(len(text) > MAX_TEXT_LENGTH for text in texts):
-            raise InputError(f"the text is longer than the limit of {MAX_TEXT_LENGTH:,} characters")
+        names, olds = filenames or [None] * len(texts), earlier or [""] * len(texts)
+        sources = [Source(*given) for given in zip(texts, names, olds, strict=True)]
+        (corrections,) = self.correct_batches([sources], min_confidence, listing, project)
+        return corrections
+
+    def correct_batches(
+        self,
+        batches: Iterable[Sequence[Source]],
+        min_confidence: float | None = None,
+        listing: Listing = "best",
+        project: Project | None = None,
+    ) -> Iterator[list[Correction]]:
+        """Like `correct_all` for each batch. It parses the next one while the model runs."""
         if self._reads_warnings:
-            given = texts, filenames, min_confidence, listing, earlier, project
-            return self._unwarned.correct_all(*given)
+            yield from self._unwarned.correct_batches(batches, min_confidence, listing, project)
+            return
         if min_confidence is None:
             min_confidence = self.decoder.config.decoding.min_confidence
-        names, olds = filenames or [None] * len(texts), earlier or [""] * len(texts)
-        documents = [self._document(*given) for given in zip(texts, names, olds, strict=True)]
-        trees = [unit.tree for document in documents for unit in document.units]
-        proposed = self.language.propose(self.decoder, trees, min_confidence)
-        results = dict(zip(trees, proposed, strict=True))
-        evidence = [self._evidence(found, project, results, min_confidence) for found in documents]
-        if min_confidence > MIN_WITH_EVIDENCE:
-            flawed = [unit.tree for found in evidence if found for unit in found.flawed]
-            deeper = zip(flawed, self.decoder.decode(flawed, MIN_WITH_EVIDENCE), strict=True)
-            results.update((tree, found) for tree, found in deeper if found.status == Status.OK)
-        wanted = [
-            tree
-            for tree, result in results.items()
-            if listing != "best" and (listing == "all" or result.text != str(tree))
-        ]
-        listed = self.decoder.decode(wanted, min_confidence, search_all=True, progress=True)
-        others = dict(zip(wanted, listed, strict=True))
-        return [
-            self._correction(text, document, its, results, others, min_confidence, listing)
-            for text, document, its in zip(texts, documents, evidence, strict=True)
-        ]
+        memory = self._memory(min_confidence, listing)
+        order = Order(
+            self.decoder, self.language, self._read, min_confidence, listing, project, memory
+        )
+        parsed = (Batch(_within_limit(sources), order) for sources in batches)
+        with concurrent.futures.ThreadPoolExecutor(1) as pool:
+
+            def start(batch: Batch) -> Callable[[], dict[Tree, Decoded]]:
+                # Loading TensorFlow mutes standard error, so nothing else may run meanwhile.
+                is_ready = self.decoder.is_loaded
+                return pool.submit(batch.propose).result if is_ready else batch.propose
+
+            waiting: list[tuple[Batch, Callable[[], dict[Tree, Decoded]]]] = []
+            for batch in parsed:
+                waiting.append((batch, start(batch)))
+                if len(waiting) > 1:
+                    earlier, proposal = waiting.pop(0)
+                    yield earlier.finish(proposal())
+            yield from (last.finish(proposal()) for last, proposal in waiting)
 
     def repair_warnings(
         self, warnings: str | Iterable[Diagnostic], paths: Sequence[files.PathLike] = (".",)
@@ -182,7 +183,8 @@ class Corrector:
 
     @functools.cached_property
     def _unwarned(self) -> "Corrector":
-        return Corrector.load(preset_choice.for_language(self.language, reads_warnings=False).name)
+        name = preset_choice.for_language(self.language, reads_warnings=False).name
+        return Corrector(TreeDecoder.load(name, cache=self.decoder.cache))
 
     @functools.cached_property
     def _warning_reader(self) -> TreeDecoder:
@@ -190,61 +192,15 @@ class Corrector:
             return self.decoder
         return TreeDecoder.load(preset_choice.for_language(self.language, reads_warnings=True).name)
 
-    def _document(self, text: str, filename: str | None, earlier: str) -> Document:
-        document = self._read(text, self.decoder.vocabulary, filename)
-        if not earlier:
-            return document
-        old = self._read(earlier, self.decoder.vocabulary, filename)
-        return changed_part(document, text, old, earlier, self.language.essence)
-
-    def _evidence(
-        self,
-        document: Document,
-        project: Any,
-        results: Mapping[Tree, Decoded],
-        min_confidence: float,
-    ) -> _Evidence | None:
-        wanted = self.decoder.config.decoding.evidence
-        if not (wanted and (witness := self.language.witness(document, project))):
+    def _memory(self, min_confidence: float, listing: Listing) -> Memory | None:
+        # A front end that reads headers depends on files that we do not know.
+        if not self.decoder.cache or self.language.option == "build":
             return None
-        read = (unit for unit in document.units if results[unit.tree].status == Status.OK)
-        return _Evidence(
-            witness, [u for u in read if min_confidence <= SURE and witness.is_sure(u)]
-        )
+        settings = self.decoder.config.to_dict(), self._tokenized, min_confidence, listing
+        return Memory(self.decoder.cache, self.decoder.fingerprint, *settings)
 
-    def _correction(
-        self,
-        text: str,
-        document: Document,
-        evidence: _Evidence | None,
-        results: Mapping[Tree, Decoded],
-        others: Mapping[Tree, Decoded],
-        min_confidence: float,
-        listing: Listing,
-    ) -> Correction:
-        """Takes each unit's best candidate that is confident enough, and that can stand there."""
-        repairs, notes = Repairs(text, self.language.rule_for), list(document.notes)
-        findings, doubtful = [], []
-        for unit in document.units:
-            status, candidates = results[unit.tree]
-            if status != Status.OK:
-                reason = self.decoder.explain(str(unit.tree), status)
-                notes.append(Note(unit.line, "skipped", f"skipped {unit.name}: {reason}"))
-                continue
-            if evidence:
-                is_flawed = unit in evidence.flawed
-                made = repairs.evident(
-                    unit, candidates, min_confidence, evidence.witness, is_flawed
-                )
-            else:
-                made = repairs.accepted(
-                    unit, (c for c in candidates if c.confidence >= min_confidence)
-                )
-            best = list(itertools.islice(made, 1))
-            more = others[unit.tree].hypotheses if unit.tree in others else []
-            if finding := repairs.finding(unit, [*best, *repairs.accepted(unit, more)]):
-                if best:
-                    findings.append(finding)
-                elif listing == "all":
-                    doubtful.append(finding)
-        return Correction.of(text, findings, repairs.audible(notes), doubtful)
+
+def _within_limit(sources: Sequence[Source]) -> Sequence[Source]:
+    if any(len(source.text) > MAX_TEXT_LENGTH for source in sources):
+        raise InputError(f"the text is longer than the limit of {MAX_TEXT_LENGTH:,} characters")
+    return sources

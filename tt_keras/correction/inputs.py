@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import IO, NamedTuple
 
 from tt_keras import files
+from tt_keras.correction.batch import Source
 from tt_keras.correction.corrector import MAX_TEXT_LENGTH, Corrector, Listing
 from tt_keras.correction.reports import FileReport
 from tt_keras.errors import InputError
@@ -56,26 +57,39 @@ class Job(NamedTuple):
     unread: IO[bytes] | None = None
 
 
+class _File(NamedTuple):
+    model: str | None
+    source: Source
+    path: str
+    encoding: files.Encoding
+
+
 def correct_files(paths: Iterable[str], job: Job, fail: Tell) -> Iterator[FileReport]:
     """Yields a report on each file that can be read, and gives `fail` the error of any other."""
     paths = list(paths)
     on_disk = [path for path in paths if path != files.STDIN]
     project_for = functools.cache(lambda model: job.load(model).language.project(on_disk))
 
-    def readable() -> Iterator[tuple[str | None, str, str, files.Encoding, str]]:
+    def readable() -> Iterator[_File]:
         for path in paths:
             try:
-                yield (job.model_for(path), path, *_read(path, job.unread), _earlier(path, job))
+                model, (text, encoding) = job.model_for(path), _read(path, job.unread)
+                yield _File(model, Source(text, path, _earlier(path, job)), path, encoding)
             except InputError as error:
                 fail(error)
 
-    for model, group in itertools.groupby(readable(), key=lambda entry: entry[0]):
-        while batch := list(itertools.islice(group, _FILES_PER_BATCH)):
-            _, names, texts, encodings, earlier = zip(*batch, strict=True)
-            corrections = job.load(model).correct_all(
-                texts, names, listing=job.listing, earlier=earlier, project=project_for(model)
-            )
-            yield from map(FileReport, names, texts, encodings, corrections)
+    for model, group in itertools.groupby(readable(), key=lambda file: file.model):
+        given, kept = itertools.tee(_in_batches(group))
+        sources = ([file.source for file in batch] for batch in given)
+        corrected = job.load(model).correct_batches(sources, None, job.listing, project_for(model))
+        for corrections, batch in zip(corrected, kept, strict=True):
+            for file, correction in zip(batch, corrections, strict=True):
+                yield FileReport(file.path, file.source.text, file.encoding, correction)
+
+
+def _in_batches(found: Iterator[_File]) -> Iterator[list[_File]]:
+    while batch := list(itertools.islice(found, _FILES_PER_BATCH)):
+        yield batch
 
 
 def _read(path: str, unread: IO[bytes] | None) -> tuple[str, files.Encoding]:

@@ -13,6 +13,8 @@ TARGET_KEYS = ("target_actions", "target_parents", "target_siblings", "target_cu
 EDITS_KEY = "target_edits"
 # `[batch, nodes, width]` floats from a pretrained encoder, for a model that has one.
 STATES_KEY = "source_states"
+# That encoder's input, which a trainer makes outside the replicas, because it takes string ops.
+SUB_WORDS_KEY = "source_sub_words"
 
 
 def source_features(source: Tree, vocabulary: Vocabulary) -> Features:

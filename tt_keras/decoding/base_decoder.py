@@ -79,6 +79,13 @@ class BaseDecoder:
                 raise InputError(f"tree {number}: {self.explain(text, result.status)}")
         return [result.hypotheses[0].tree for result in results]
 
+    def fits(self, tree: Tree) -> bool:
+        """Says whether a tree is within the limits, as the search would."""
+        max_nodes = self.config.data.max_nodes
+        if tree.size > max_nodes or self.vocabulary.split(tree).size > max_nodes:
+            return False
+        return len(str(tree).encode(errors="surrogatepass")) <= self.config.decoding.max_bytes
+
     def explain(self, text: str, status: Status) -> str:
         """Says in words why an input got a status."""
         max_bytes, max_nodes = self.config.decoding.max_bytes, self.config.data.max_nodes

@@ -20,7 +20,7 @@ from tt_keras.layers.base import Tensor
 from tt_keras.models import Transducer
 from tt_keras.store import description
 from tt_keras.trees import Tree, Vocabulary
-from tt_keras.trees.results import Search
+from tt_keras.trees.results import Search, as_search
 
 WARM_UP_FILE = pathlib.Path("assets.extra", "tf_serving_warmup_requests")
 
@@ -62,7 +62,7 @@ def load_search(path: pathlib.Path) -> Search:
     except (IndexError, OSError, RuntimeError, ValueError, tf.errors.OpError) as error:
         raise InputError(f"{path}: cannot load this export: {str(error).splitlines()[0]}") from None
     # The signature holds its variables weakly, so the function must keep `loaded` alive.
-    return in_process.as_search(lambda **inputs: loaded.signatures["search"](**inputs))
+    return as_search(lambda **inputs: loaded.signatures["search"](**inputs))
 
 
 def _save(model: Transducer, config: Config, path: pathlib.Path) -> None:

@@ -59,3 +59,8 @@ class Document(NamedTuple):
 
     units: Sequence[Unit]
     notes: list[Note]
+
+
+def too_large(unit: Unit, max_nodes: int) -> Note:
+    """Returns the note on a unit that a front end refuses before it has made its tree."""
+    return Note(unit.line, "skipped", f"skipped {unit.name}: past the limit of {max_nodes:,} nodes")

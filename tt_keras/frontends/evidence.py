@@ -28,6 +28,15 @@ class Testimony(NamedTuple):
 class Witness(Protocol):
     """The evidence in one document."""
 
+    @property
+    def asked_project(self) -> bool:
+        """Whether anything about this document so far has depended on the files around it."""
+        ...
+
+    def clears(self, unit: Unit) -> bool:
+        """Says that it will back no candidate for a unit. It may say False to save its own time."""
+        ...
+
     def is_sure(self, unit: Unit) -> bool:
         """Says whether a unit is sure to have a flaw."""
         ...

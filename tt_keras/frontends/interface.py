@@ -34,6 +34,15 @@ class Decoder(Protocol):
     ) -> list[Decoded]: ...
 
 
+class Project(Protocol):
+    """What a front end has read around some files."""
+
+    @property
+    def digest(self) -> str:
+        """Changes with any file that it reads."""
+        ...
+
+
 class FrontEnd(abc.ABC):
     """A language. It must have `suffixes` and `read`, and everything else has a default.
 
@@ -83,7 +92,7 @@ class FrontEnd(abc.ABC):
 
     # A language that can check its own repairs also has these.
 
-    def project(self, paths: Sequence[str], more: Sequence[files.PathLike] = ()) -> Any:
+    def project(self, paths: Sequence[str], more: Sequence[files.PathLike] = ()) -> Project | None:
         """Returns what the files around some paths, and in `more` folders, say about them."""
         return None
 

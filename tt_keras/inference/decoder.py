@@ -1,13 +1,17 @@
 """Trees in and trees out, from a trained model."""
 
+import functools
 import pathlib
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from tt_keras import files, presets
 from tt_keras.config import CLIENT_SETTINGS, Config
 from tt_keras.decoding.base_decoder import BaseDecoder
 from tt_keras.errors import InputError
+from tt_keras.inference import graph_cache, runtime
+from tt_keras.inference.result_cache import CachedSearch, ResultCache
 from tt_keras.store import description
 from tt_keras.store.model_folder import ModelFolder
 from tt_keras.trees.results import Search
@@ -17,47 +21,61 @@ if TYPE_CHECKING:
 
 
 class TreeDecoder(BaseDecoder):
-    """Decodes trees by beam search. Get one from `load`, `connect` or `from_model`."""
+    """Decodes trees by beam search. Get one from `load`, `connect` or `from_model`.
+
+    Attributes:
+        cache: Where it keeps its results between runs, if anywhere.
+        fingerprint: With a cache, a digest of its weights and of the settings of its search.
+    """
+
+    cache: ResultCache | None = None
+    fingerprint = ""
+
+    @property
+    def is_loaded(self) -> bool:
+        """Whether its model is in memory yet."""
+        search = self._search
+        return search.is_loaded if isinstance(search, CachedSearch) else search is not None
 
     @classmethod
     def load(
         cls,
         model: files.PathLike,
         overrides: Iterable[str] = (),
-        import_tensorflow: Callable[[], None] = lambda: None,
+        import_tensorflow: Callable[[], None] = runtime.do_nothing,
+        around_library: runtime.Around | None = None,
+        cache: ResultCache | None = None,
     ) -> "TreeDecoder":
         """Opens a preset, a model folder or an export.
 
         Args:
             model: The preset's name, or the folder. Of an export's versions, the latest is taken.
             overrides: Settings such as `beam_size=12`.
-            import_tensorflow: Called just before TensorFlow is first needed, to set it up.
+            import_tensorflow: Called just before Python's TensorFlow is first needed, to set it up.
+            around_library: A cached graph needs only TensorFlow's C library, which is loaded in
+                the context that this gives. A program that gives `import_tensorflow` alone always
+                gets Python's TensorFlow.
+            cache: Such as `ResultCache.of_user()`. With one, no tree is decoded twice.
         """
+        if import_tensorflow is runtime.do_nothing:
+            around_library = around_library or nullcontext
+        set_up = runtime.SetUp(import_tensorflow, around_library)
         is_preset = isinstance(model, str) and model in presets.folders()
         if not is_preset and (export := description.find_export(pathlib.Path(model))):
-            config, vocabulary = description.read_description(export)
-
-            def load_export() -> Search:
-                import_tensorflow()
-                from tt_keras.exporting import saved_model
-
-                return saved_model.load_search(export)
-
-            return cls(_exported(config, overrides), vocabulary, load_export)
-
-        folder = ModelFolder.open(model)
-        config = folder.config.for_use(overrides)
-
-        def load_folder() -> Search:
-            import_tensorflow()
-            from tt_keras import models
-            from tt_keras.inference import graph_cache
-
-            if config.model.pretrained:
-                return _in_process(models.load(folder, dtype="float32"), config)
-            return graph_cache.load_search(folder, config)
-
-        return cls(config, folder.vocabulary, load_folder)
+            stored, vocabulary = description.read_description(export)
+            config = _exported(stored, overrides)
+            load = functools.partial(graph_cache.load_export, export, set_up)
+            fingerprint = graph_cache.export_fingerprint(export) if cache else ""
+        else:
+            folder = ModelFolder.open(model)
+            config, vocabulary = folder.config.for_use(overrides), folder.vocabulary
+            load = functools.partial(graph_cache.load_search, folder, config, set_up)
+            fingerprint = graph_cache.folder_fingerprint(folder, config) if cache else ""
+        if not cache:
+            return cls(config, vocabulary, load)
+        decoder = cls(config, vocabulary, lambda: CachedSearch(load, fingerprint, cache))
+        decoder.cache, decoder.fingerprint = cache, fingerprint
+        return decoder
 
     @classmethod
     def from_model(cls, model: "Transducer", overrides: Iterable[str] = ()) -> "TreeDecoder":

@@ -1,135 +1,99 @@
-"""Keeps the traced search between runs, which saves a command a third of its start-up.
+"""Keeps each traced search between runs, so that only the first run needs Python's TensorFlow.
 
-A graph takes the weights as inputs, so the cache holds none, and further training outdates nothing.
+The cache holds no weights, so further training outdates nothing.
 """
 
 import contextlib
-import hashlib
-import importlib.resources
-import json
 import os
 import pathlib
-from collections.abc import Mapping
+from collections.abc import Callable
+from types import ModuleType
 
-import keras
-import numpy as np
-import tensorflow as tf
-
-from tt_keras import files, models
+from tt_keras import files
 from tt_keras.config import CLIENT_SETTINGS, Config, DecodingConfig
-from tt_keras.data.tables import VocabularyTables
-from tt_keras.decoding import in_process, pipeline
-from tt_keras.decoding.outputs import Ranked
 from tt_keras.errors import InputError
-from tt_keras.layers.base import Tensor
+from tt_keras.inference import caches, runtime
+from tt_keras.inference.native import NativeError
+from tt_keras.inference.runtime import SetUp
+from tt_keras.inference.stored_graph import StoredGraph
+from tt_keras.pretrained import checkpoint
 from tt_keras.store import weights
 from tt_keras.store.model_folder import ModelFolder
 from tt_keras.trees import Vocabulary
 from tt_keras.trees.results import Search
 
 _MAX_GRAPHS = 32
-_DIGEST_BYTES = 32
-_WEIGHT, _OUTPUT, _TABLES = "weight/", "output/", "fill_tables"
-# Taken beside the imports above, so that an upgrade during a long run cannot misname a graph.
-_SOURCES = sorted(pathlib.Path(str(importlib.resources.files("tt_keras"))).rglob("*.py"))
-_SOURCE_DIGEST = hashlib.sha256(b"".join(map(pathlib.Path.read_bytes, _SOURCES))).hexdigest()
 
 
-def load_search(folder: ModelFolder, config: Config) -> Search:
+def load_search(folder: ModelFolder, config: Config, set_up: SetUp = runtime.PLAIN) -> Search:
     """Returns a model folder's search with these settings, tracing it only if no run has yet."""
     arrays, path = weights.read_arrays(folder.weights), _path(config, folder.vocabulary)
-    graph = _read(path) if path else None
-    if graph is None:
-        graph = _trace(config, folder.vocabulary)
-        if path:
-            _write(path, graph)
-    wanted = {
-        op.name.removeprefix(_WEIGHT): op.outputs[0]
-        for op in graph.get_operations()
-        if op.name.startswith(_WEIGHT)
-    }
+    graph = _graph(path, set_up, lambda tracing: tracing.of_model(config, folder.vocabulary))
     with files.located(folder.weights):
-        weights.check_shapes(arrays, wanted)
-    feeds = {tensor: arrays[name].astype(np.float32) for name, tensor in wanted.items()}
-    session = tf.compat.v1.Session(
-        graph=graph, config=tf.compat.v1.ConfigProto(allow_soft_placement=True)
-    )
-    session.run(_TABLES)
-
-    def run(**inputs: np.ndarray) -> Mapping[str, np.ndarray]:
-        fetches = {name: f"{_OUTPUT}{name}:0" for name in Ranked._fields}
-        return dict(session.run(fetches, feeds | {f"{k}:0": x for k, x in inputs.items()}))
-
-    return in_process.as_search(run)
+        weights.check_shapes(arrays, graph.weights)
+    return runtime.start(graph, arrays, b"", set_up)
 
 
-def _trace(config: Config, vocabulary: Vocabulary) -> tf.Graph:
-    model = models.build(config, vocabulary, dtype="float32")
-    search, variables = pipeline.Pipeline(model, config), weights.named_weights(model)
+def load_export(export: pathlib.Path, set_up: SetUp = runtime.PLAIN) -> Search:
+    """Returns the search of one version of an export."""
+    path = _named(files.digest(export / "saved_model.pb"))
+    graph = _graph(path, set_up, lambda tracing: tracing.of_export(export))
+    try:
+        return runtime.start(graph, {}, bytes(export / "variables/variables"), set_up)
+    except NativeError as error:
+        raise InputError(f"{export}: cannot load this export: {error}".splitlines()[0]) from None
 
-    def run(inputs: list[Tensor], values: list[Tensor]) -> Ranked:
-        with keras.StatelessScope(list(zip(variables.values(), values, strict=True))):
-            return search.search(*inputs)
 
-    specs = [tf.TensorSpec(w.shape, name=_WEIGHT + name) for name, w in variables.items()]
-    traced = tf.function(run, autograph=False).get_concrete_function(
-        in_process.SEARCH_INPUTS, specs
-    )
-    # The traced function borrows this process's lookup table. The stored graph gets its own.
-    with tf.Graph().as_default() as graph:
-        given = [
-            tf.compat.v1.placeholder(spec.dtype, spec.shape, spec.name)
-            for spec in (*in_process.SEARCH_INPUTS, *specs)
-        ]
-        twins = zip(search.tables.handles, VocabularyTables(vocabulary).handles, strict=True)
-        table = {borrowed.ref(): own for borrowed, own in twins}
-        given += [
-            table[tensor.ref()] if tensor.dtype == tf.resource else tf.constant(tensor.numpy())
-            for tensor in traced.captured_inputs
-        ]
-        found = tf.import_graph_def(
-            traced.graph.as_graph_def(),
-            {inner.name: outer for inner, outer in zip(traced.inputs, given, strict=True)},
-            [tensor.name for tensor in traced.outputs],
-        )
-        for name, tensor in zip(Ranked._fields, found, strict=True):
-            tf.identity(tensor, _OUTPUT + name)
-        tf.compat.v1.tables_initializer(_TABLES)
+def folder_fingerprint(folder: ModelFolder, config: Config) -> str:
+    """Returns a digest of all that a model folder's results depend on."""
+    # A local encoder can change under its name.
+    encoder = pathlib.Path(checkpoint.place(config.model.pretrained))
+    stamps = checkpoint.stamps_of(sorted(encoder.glob("*"))) if encoder.is_absolute() else {}
+    return caches.key(_inputs(config, folder.vocabulary), files.digest(folder.weights), stamps)
+
+
+def export_fingerprint(export: pathlib.Path) -> str:
+    """The same for one version of an export. The index has a checksum of each variable."""
+    parts = "saved_model.pb", "variables/variables.index"
+    return caches.key(*(files.digest(export / part) for part in parts))
+
+
+def _graph(
+    path: pathlib.Path | None, set_up: SetUp, make: Callable[[ModuleType], StoredGraph]
+) -> StoredGraph:
+    with contextlib.suppress(OSError):
+        graph = StoredGraph.from_bytes(path.read_bytes()) if path else None
+        if graph and graph.sources == checkpoint.stamps_of(graph.sources):
+            return graph
+    set_up.before_import()
+    from tt_keras.inference import tracing
+
+    graph = make(tracing)
+    if path:
+        _write(path, graph)
     return graph
 
 
 def _path(config: Config, vocabulary: Vocabulary) -> pathlib.Path | None:
-    """Names the file for all that a graph depends on, this package's source included."""
-    base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    folder = os.environ.get("TT_KERAS_CACHE", os.path.join(base, "tt-keras"))
-    if not folder:
-        return None
+    return _named(_inputs(config, vocabulary))
+
+
+def _inputs(config: Config, vocabulary: Vocabulary) -> list[object]:
+    """Lists all that a model's graph depends on."""
     outside = {name: getattr(DecodingConfig(), name) for name in CLIENT_SETTINGS}
     settings = config.updated({"decoding": outside}).to_dict() | {"training": None}
-    versions = [_SOURCE_DIGEST, tf.__version__, keras.__version__]
-    digest = hashlib.sha256(json.dumps([settings, vocabulary.fingerprint, versions]).encode())
-    return pathlib.Path(folder, f"{digest.hexdigest()[:32]}.graph")
+    return [settings, vocabulary.fingerprint, checkpoint.place(config.model.pretrained)]
 
 
-def _read(path: pathlib.Path) -> tf.Graph | None:
-    try:
-        stored = path.read_bytes()
-    except OSError:
-        return None
-    digest, content = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
-    if hashlib.sha256(content).digest() != digest:
-        return None
-    with tf.Graph().as_default() as graph:
-        tf.import_graph_def(tf.compat.v1.GraphDef.FromString(content), name="")
-    return graph
+def _named(inputs: object) -> pathlib.Path | None:
+    return (folder := caches.folder()) and folder / f"{caches.key(inputs)}.graph"
 
 
-def _write(path: pathlib.Path, graph: tf.Graph) -> None:
-    content = graph.as_graph_def().SerializeToString()
+def _write(path: pathlib.Path, graph: StoredGraph) -> None:
     # A cache that cannot be written costs only time.
     with contextlib.suppress(OSError, InputError):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        files.write_bytes(path, hashlib.sha256(content).digest() + content)
+        files.write_bytes(path, graph.to_bytes())
         ours = path.parent.glob(f"{'[0-9a-f]' * 32}.graph")
         for old in sorted(ours, key=os.path.getmtime)[:-_MAX_GRAPHS]:
             old.unlink()

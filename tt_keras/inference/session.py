@@ -1,12 +1,15 @@
-"""Runs an export the way TF Serving does: in a `Session`, not eagerly."""
+"""Runs graphs the way TF Serving does: in a `Session`, not eagerly."""
 
 import os
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 import tensorflow_text  # noqa: F401  The server has these ops linked in.
 
 from tt_keras import files
+from tt_keras.inference.native import NativeError
 
 
 class SessionModel:
@@ -27,3 +30,22 @@ class SessionModel:
         names = self.signatures[signature]
         feeds = {names.inputs[key].name: value for key, value in inputs.items()}
         return dict(self._session.run({key: x.name for key, x in names.outputs.items()}, feeds))
+
+
+class GraphSession:
+    """Like `NativeSession`, on Python's TensorFlow."""
+
+    def __init__(self, graph_def: bytes, options: bytes) -> None:
+        with tf.Graph().as_default() as graph:
+            tf.import_graph_def(tf.compat.v1.GraphDef.FromString(graph_def), name="")
+        config = tf.compat.v1.ConfigProto.FromString(options)
+        self._session = tf.compat.v1.Session(graph=graph, config=config)
+
+    def run(
+        self, fetches: Sequence[str], feeds: Mapping[str, np.ndarray], targets: Sequence[str] = ()
+    ) -> list[np.ndarray]:
+        """Runs some ops, and returns some tensors."""
+        try:
+            return list(self._session.run([list(fetches), list(targets)], dict(feeds))[0])
+        except tf.errors.OpError as error:
+            raise NativeError(error.message) from None

@@ -3,6 +3,8 @@
 keras-hub has this model too, but does not import on every Keras that we support.
 """
 
+from collections.abc import Mapping
+
 import tensorflow as tf
 
 from tt_keras.data.forest import Tensor
@@ -55,6 +57,10 @@ class Bert(FrozenEncoder):
                 )
                 for name in (*names, *(f"embeddings.{name}" for name in _EMBEDDINGS))
             }
+
+    @property
+    def named_variables(self) -> Mapping[str, tf.Variable]:
+        return self._weights
 
     @staticmethod
     def _first_position_of(checkpoint: Checkpoint) -> int:

@@ -1,8 +1,10 @@
 """Finds and reads a checkpoint in Hugging Face's layout. No TensorFlow."""
 
 import json
+import os
 import pathlib
-from collections.abc import Sequence
+import re
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from tt_keras.errors import InputError
 # Those of a model with byte-pair encoding. One with WordPiece has `vocab.txt` for the middle two.
 FILES = ("config.json", "vocab.json", "merges.txt", "model.safetensors")
 _WITH_WORD_PIECES = ("bert",)
+_BYTES_AT_A_TIME = 30_000_000
 
 
 class Checkpoint(NamedTuple):
@@ -23,12 +26,14 @@ class Checkpoint(NamedTuple):
         token_ids: Each sub-word's id.
         merges: With byte-pair encoding, the sub-word that each merge makes, first merge first.
         weights: By name, without the `model_type` in front.
+        paths: The files that these came from, the weights' last.
     """
 
     config: dict[str, Any]
     token_ids: dict[str, int]
     merges: list[str]
     weights: dict[str, np.ndarray]
+    paths: Sequence[pathlib.Path] = ()
 
 
 def load(name: str) -> Checkpoint:
@@ -36,15 +41,29 @@ def load(name: str) -> Checkpoint:
 
     A model that has been downloaded once needs no network again.
     """
-    config, merges = _read_object(*_paths(name, FILES[:1])), []
-    if (kind := config.get("model_type")) in _WITH_WORD_PIECES:
-        tokens, weights = _paths(name, ["vocab.txt", FILES[-1]])
+    (settings,) = _paths(name, FILES[:1])
+    config, merges = _read_object(settings), []
+    if config.get("model_type") in _WITH_WORD_PIECES:
+        tokens, stored = paths = _paths(name, ["vocab.txt", FILES[-1]])
         token_ids = {token: number for number, token in enumerate(files.read_lines(tokens))}
     else:
-        tokens, pairs, weights = _paths(name, FILES[1:])
+        tokens, pairs, stored = paths = _paths(name, FILES[1:])
         lines = (line for line in files.read_lines(pairs) if not line.startswith("#version"))
         token_ids, merges = _read_object(tokens), [x.replace(" ", "") for x in lines if x.strip()]
-    return Checkpoint(config, token_ids, merges, _read_weights(weights, f"{kind}."))
+    weights = {key: array for some in weights_in(stored) for key, array in some.items()}
+    return Checkpoint(config, token_ids, merges, weights, [settings, *paths])
+
+
+def place(name: str) -> str:
+    """Returns a folder's full path, or a name on the hub as it is."""
+    folder = pathlib.Path(name).expanduser()
+    return str(folder.resolve()) if name and folder.is_dir() else name
+
+
+def stamps_of(paths: Iterable[files.PathLike]) -> dict[str, list[int]]:
+    """Maps each file's full path to its size and its time, which show when it has changed."""
+    found = {os.path.abspath(path): os.stat(path) for path in paths}
+    return {path: [status.st_size, status.st_mtime_ns] for path, status in found.items()}
 
 
 def _read_object(path: pathlib.Path) -> dict[str, Any]:
@@ -57,20 +76,33 @@ def _read_object(path: pathlib.Path) -> dict[str, Any]:
     return found
 
 
-def _read_weights(path: pathlib.Path, prefix: str) -> dict[str, np.ndarray]:
-    import safetensors.numpy
+def weights_in(
+    path: files.PathLike, wanted: Container[str] | None = None
+) -> Iterator[dict[str, np.ndarray]]:
+    """Yields the weights in a file, or the `wanted` ones, some tens of megabytes at a time."""
+    import safetensors
 
     try:
-        with files.located(path):
-            stored = safetensors.numpy.load_file(path)
+        with files.located(path), safetensors.safe_open(path, "numpy") as stored:
+            # The embeddings come first. They are the largest, and briefly take twice their room.
+            keys = sorted(stored.keys(), reverse=True)
+        while keys:
+            some, size = {}, 0
+            # Closing the file gives back the pages that have been read.
+            with files.located(path), safetensors.safe_open(path, "numpy") as stored:
+                while keys and size < _BYTES_AT_A_TIME:
+                    if (name := _plain_name(key := keys.pop())) in (wanted or [name]):
+                        some[name] = stored.get_tensor(key).astype(np.float32, copy=False)
+                        size += some[name].nbytes
+            yield some
     except (safetensors.SafetensorError, TypeError) as error:
         raise InputError(f"{path}: cannot read it: {error}") from None
+
+
+def _plain_name(key: str) -> str:
     # The first BERT checkpoints have other names for a norm's weights.
-    names = (key.replace(".gamma", ".weight").replace(".beta", ".bias") for key in stored)
-    return {
-        name.removeprefix(prefix): array.astype(np.float32, copy=False)
-        for name, array in zip(names, stored.values(), strict=True)
-    }
+    key = key.replace(".gamma", ".weight").replace(".beta", ".bias")
+    return re.sub(r"^\w+\.(?=(embeddings|encoder|pooler)\.)", "", key)
 
 
 def _paths(name: str, wanted: Sequence[str]) -> list[pathlib.Path]:

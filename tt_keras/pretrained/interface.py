@@ -1,7 +1,7 @@
 """What any pretrained encoder offers. `families` lists those that there are."""
 
 import abc
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import tensorflow as tf
 
@@ -15,9 +15,14 @@ class Splitter(tf.Module, abc.ABC):
 
     Attributes:
         marks: The ids that start and end a sentence.
+        handles: The resources that a traced function captures of it.
     """
 
     marks: tuple[int, int]
+
+    @property
+    @abc.abstractmethod
+    def handles(self) -> list[Tensor]: ...
 
     @abc.abstractmethod
     def __call__(self, words: Tensor) -> tf.RaggedTensor:
@@ -36,6 +41,11 @@ class FrozenEncoder(tf.Module, abc.ABC):
     num_layers: int
     width: int
     max_length: int
+
+    @property
+    @abc.abstractmethod
+    def named_variables(self) -> Mapping[str, tf.Variable]:
+        """Its variables, by the names of the checkpoint's weights that they hold."""
 
     @abc.abstractmethod
     def __call__(

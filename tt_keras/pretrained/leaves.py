@@ -1,8 +1,9 @@
 """Gives each word of a batch of trees its state in a pretrained encoder."""
 
+import functools
 import threading
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -23,8 +24,33 @@ _ATTACHED = r"(?i)[.,;:!?)%]+|n't|'(s|m|re|ve|ll|d)"
 _IDS = tf.TensorSpec([None, None], tf.int32)
 
 
+class Sentences(NamedTuple):
+    """A batch's leaves as sentences of sub-words, laid end to end. All are int32.
+
+    Attributes:
+        ids: `[sub-words]`, with the marks at both ends of each sentence.
+        rows: `[sub-words]`, each one's sentence.
+        positions: `[sub-words]`, its place in that.
+        owners: `[sub-words]`, its word, counted from 1, or 0 for a mark.
+        words: `[batch, nodes]`, each node's word, or 0.
+    """
+
+    ids: Tensor
+    rows: Tensor
+    positions: Tensor
+    owners: Tensor
+    words: Tensor
+
+
 class LeafEncoder(tf.Module):
-    """Reads a tree's leaves as a sentence, with the encoder that `model.pretrained` names."""
+    """Reads a tree's leaves as a sentence, with the encoder that `model.pretrained` names.
+
+    Attributes:
+        encoder: The `FrozenEncoder`.
+        splitter: Its `Splitter`.
+        make_splitter: Makes another one, as in another graph.
+        files: Those of its checkpoint, the weights' last.
+    """
 
     def __init__(
         self, config: ModelConfig, vocabulary: Vocabulary, dtype: tf.DType = tf.float32
@@ -34,14 +60,16 @@ class LeafEncoder(tf.Module):
         with files.located(config.pretrained):
             family = family_of(found)
             try:
-                self._model = family.encoder(found, config.pretrained_layers, dtype)
-                self._split = family.splitter(found)
+                self.encoder = family.encoder(found, config.pretrained_layers, dtype)
+                self.splitter = family.splitter(found)
             except KeyError as error:
                 raise InputError(f"lacks {error}") from None
-            if self._model.width != config.pretrained_width:
-                raise InputError(f"needs model.pretrained_width={self._model.width}")
-            if config.adapted_layers > self._model.num_layers:
-                raise InputError(f"model.adapted_layers must be at most {self._model.num_layers}")
+            if self.encoder.width != config.pretrained_width:
+                raise InputError(f"needs model.pretrained_width={self.encoder.width}")
+            if config.adapted_layers > self.encoder.num_layers:
+                raise InputError(f"model.adapted_layers must be at most {self.encoder.num_layers}")
+        self.files = tuple(map(str, found.paths))
+        self.make_splitter = functools.partial(family.splitter, found._replace(weights={}))
         self._first_parent_id = vocabulary.first_parent_id
         self._pieces_id = vocabulary.token_id(Tree(PIECES, []))
         with tf.init_scope():
@@ -53,6 +81,18 @@ class LeafEncoder(tf.Module):
         A word has the mean of its sub-words' states, and so has each node that spells it. Other
         nodes have zeros, and so have words past the encoder's limit. `adapters` are the model's.
         """
+        return self.encode(self.split(tokens, parents), adapters)
+
+    def encode(self, sentences: Sentences, adapters: Adapters = ()) -> Tensor:
+        """Does the second half of a call, which has no string ops."""
+        states = self.encoder(sentences.ids, sentences.rows, sentences.positions, adapters)
+        # A negative segment is left out.
+        owners = tf.where(sentences.owners > 0, sentences.owners, -1)
+        means = tf.math.unsorted_segment_mean(states, owners, tf.reduce_max(sentences.words) + 1)
+        return tf.gather(means, sentences.words)
+
+    def split(self, tokens: Tensor, parents: Tensor) -> Sentences:
+        """Does the first half."""
         is_leaf = (tokens != PAD_ID) & (tokens < self._first_parent_id)
         above = tf.gather(tokens, tf.maximum(parents, 0), batch_dims=1)
         is_spelled = tokens == self._pieces_id
@@ -67,28 +107,18 @@ class LeafEncoder(tf.Module):
         words = tf.strings.unsorted_segment_join(parts, numbers, tf.size(rows) + 1)[1:]
         is_first = rows != tf.concat([[-1], rows], 0)[:-1]
         spaces = tf.where(is_first | tf.strings.regex_full_match(words, _ATTACHED), "", " ")
-        split = self._split(spaces + words)
-        states, owners = self._encode(split, rows, tf.shape(tokens)[0], adapters)
-        return tf.gather(
-            tf.math.unsorted_segment_mean(states, owners + 1, tf.size(rows) + 1), numbers
-        )
+        split, count = self.splitter(spaces + words), tf.shape(tokens)[0]
 
-    def _encode(
-        self, split: tf.RaggedTensor, rows: Tensor, count: Tensor, adapters: Adapters
-    ) -> tuple[Tensor, Tensor]:
-        """Returns the states of the words' sub-words, and the number of each one's word."""
         owners = tf.cast(split.value_rowids(), tf.int32)
         totals = tf.math.unsorted_segment_sum(tf.ones_like(owners), tf.gather(rows, owners), count)
-        lengths = tf.minimum(totals + 2, self._model.max_length)
+        lengths = tf.minimum(totals + 2, self.encoder.max_length)
         sentences, positions = expand(tf.zeros_like(lengths), lengths)
         is_word = (positions > 0) & (positions < tf.gather(lengths, sentences) - 1)
         places = tf.gather(tf.cumsum(totals, exclusive=True), sentences) + positions + 1
         places = tf.where(is_word, places, tf.minimum(positions, 1))
-        ids = tf.gather(tf.concat([self._split.marks, split.values], 0), places)
-        states = self._model(ids, sentences, positions, adapters)
-        return tf.boolean_mask(states, is_word), tf.gather(
-            owners, tf.boolean_mask(places, is_word) - 2
-        )
+        ids = tf.gather(tf.concat([self.splitter.marks, split.values], 0), places)
+        owners = tf.gather(tf.concat([[0, 0], owners + 1], 0), places)
+        return Sentences(ids, sentences, positions, owners, numbers)
 
 
 class CachedLeaves:

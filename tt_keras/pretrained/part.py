@@ -8,7 +8,7 @@ import keras
 from keras import ops
 
 from tt_keras.config import ModelConfig
-from tt_keras.data.features import STATES_KEY
+from tt_keras.data.features import STATES_KEY, SUB_WORDS_KEY
 from tt_keras.layers.base import Tensor, build_all
 from tt_keras.layers.extensions.adapter import Adapter
 from tt_keras.trees import Vocabulary
@@ -57,6 +57,8 @@ class PretrainedPart:
         """Returns `[batch, nodes, width]`: the inputs' own `source_states`, if they have any."""
         if STATES_KEY in inputs:
             return inputs[STATES_KEY]
+        if SUB_WORDS_KEY in inputs:
+            return self.load().encode(inputs[SUB_WORDS_KEY], self.adapters)
         ids = (ops.cast(inputs[key], "int32") for key in ("source_tokens", "source_parents"))
         return self.load()(*ids, self.adapters)
 

@@ -42,6 +42,10 @@ class SubWords(Splitter):
             )
             self._characters = tf.constant(characters)
 
+    @property
+    def handles(self) -> list[Tensor]:
+        return [self._tokenizer._model_resource.resource_handle]
+
     def __call__(self, words: Tensor) -> tf.RaggedTensor:
         spelled = tensorflow_text.ByteSplitter().split(words)
         characters = tf.gather(self._characters, tf.cast(spelled.values, tf.int32))

@@ -26,5 +26,9 @@ class WordPieces(Splitter):
         )
         self._tokenizer = tensorflow_text.BertTokenizer(self._table, lower_case=is_uncased)
 
+    @property
+    def handles(self) -> list[Tensor]:
+        return [self._table.resource_handle]
+
     def __call__(self, words: Tensor) -> tf.RaggedTensor:
         return tf.cast(self._tokenizer.tokenize(words).merge_dims(1, 2), tf.int32)

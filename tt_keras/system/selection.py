@@ -20,7 +20,7 @@ class Selection:
     """
 
     def __init__(self, excluded: Sequence[str] = (), from_here: bool = True) -> None:
-        self._from_here = from_here
+        self._from_here, self._has_patterns = from_here, bool(excluded)
         try:
             self._excluded = pathspec.GitIgnoreSpec.from_lines(map(_anchored, excluded))
             self._outside = pathspec.GitIgnoreSpec.from_lines(
@@ -31,6 +31,8 @@ class Selection:
 
     def excludes(self, path: str, *tops: str) -> bool:
         """Says whether a pattern names a path, which may lie in folders that are walked."""
+        if not self._has_patterns:
+            return False
         full, ending = _absolute(path), "/" * os.path.isdir(path)
         # For a path elsewhere, the folder that holds both stands in for the current one.
         here = os.path.commonpath([os.getcwd(), full])

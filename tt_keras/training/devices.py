@@ -1,5 +1,6 @@
 """Chooses the devices to train on, and lets several workers act as one."""
 
+import contextlib
 import json
 import os
 from collections.abc import Sequence
@@ -39,6 +40,10 @@ def make_strategy(
         raise InputError(f"--num_gpus={wanted}, but TensorFlow sees {len(gpus)} GPU(s)")
     if wanted < len(gpus):
         tf.config.set_visible_devices(gpus[:wanted], "GPU")
+    for gpu in gpus[:wanted]:
+        # Otherwise TensorFlow takes all of its memory at once. A program may have chosen already.
+        with contextlib.suppress(RuntimeError, ValueError):
+            tf.config.experimental.set_memory_growth(gpu, True)
     if several_workers:
         return tf.distribute.MultiWorkerMirroredStrategy()
     if not num_cpu_replicas:

@@ -18,7 +18,7 @@ import tensorflow as tf
 from tt_keras import models
 from tt_keras.config import Config
 from tt_keras.data.batches import Batch, divide, empty_part
-from tt_keras.data.features import EDITS_KEY, SOURCE_KEYS, STATES_KEY, TARGET_KEYS
+from tt_keras.data.features import EDITS_KEY, SOURCE_KEYS, STATES_KEY, SUB_WORDS_KEY, TARGET_KEYS
 from tt_keras.layers import dropout
 from tt_keras.layers.base import Tensor
 from tt_keras.pretrained.leaves import CachedLeaves
@@ -64,16 +64,17 @@ class Trainer:
         )
         self._weights = dict(sorted(weights.named_weights(self.model).items()))
         self._sizes = [math.prod(weight.shape) for weight in self._weights.values()]
-        self._adam = Adam(self._flatten(self.arrays(weights_only=True)))
+        with tf.device(strategy.extended.worker_devices[0]):
+            self._adam = Adam(self._flatten(self.arrays(weights_only=True)))
         on_one_cpu = (
             strategy.num_replicas_in_sync == 1 and "CPU" in strategy.extended.worker_devices[0]
         )
         self._threads = min(parallel.count_cores(), self._config.batch_groups) if on_one_cpu else 1
 
-        self._leaves, spec = None, dict(_PART)
+        self._adapted, self._leaves, spec = None, None, dict(_PART)
         if config.model.adapted_layers:
             with strategy.scope():
-                self.model.load_pretrained()
+                self._adapted = self.model.load_pretrained()
         elif config.model.pretrained:
             # Without adapters a sentence's states never change, so they are worth keeping.
             self._leaves = CachedLeaves(self.model.load_pretrained(), self._config.cache_gigabytes)
@@ -219,15 +220,25 @@ class Trainer:
         numbers = strategy.experimental_distribute_values_from_function(
             lambda context: tf.constant(context.replica_id_in_sync_group, tf.int64)
         )
-        own = {
-            key: strategy.experimental_distribute_values_from_function(
-                lambda context, key=key: parts[context.replica_id_in_sync_group][key]
-            )
-            for key in parts[0]
-        }
+        if self._adapted:
+            # A GPU has no string ops, and would wait for the CPU in the middle of its step.
+            with tf.device("CPU:0"):
+                split = self._adapted.split
+                parts = [
+                    x | {SUB_WORDS_KEY: split(x["source_tokens"], x["source_parents"])}
+                    for x in parts
+                ]
+        own = tf.nest.map_structure(
+            lambda *values: strategy.experimental_distribute_values_from_function(
+                lambda context: values[context.replica_id_in_sync_group]
+            ),
+            *parts,
+        )
         # Without this, `run` would put the whole model through AutoGraph.
         results = strategy.run(tf.autograph.experimental.do_not_convert(work), args=(own, numbers))
-        return strategy.reduce("SUM", results, axis=None)
+        # By default the sum would go to the CPU, and from there back to Adam.
+        with tf.device(strategy.extended.worker_devices[0]):
+            return strategy.reduce("SUM", results, axis=None)
 
     def _gradient(self, parts: list[Batch], seed: Tensor, factor: Tensor) -> Sequence[Tensor]:
         def work(batch: Batch, replica: Tensor) -> Tensor:

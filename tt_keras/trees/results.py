@@ -5,6 +5,8 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tt_keras.trees import Tree
 from tt_keras.trees.status import Status
 
@@ -55,6 +57,20 @@ class Decoded(NamedTuple):
 # Takes bracketed trees, the threshold for an edit, and the confidence below which an edit need not
 # be listed.
 Search = Callable[[Sequence[str], float, float], list[Decoded]]
+
+
+def as_search(function: Callable[..., Mapping[str, Any]]) -> Search:
+    """Wraps a function like an export's `search` signature for Python's types."""
+
+    def search(texts: Sequence[str], min_confidence: float, min_listed: float) -> list[Decoded]:
+        found = function(
+            trees=np.array([text.encode(errors="surrogatepass") for text in texts], object),
+            min_confidence=np.full(len(texts), min_confidence, np.float32),
+            min_listed=np.full(len(texts), min_listed, np.float32),
+        )
+        return from_columns({key: np.asarray(column) for key, column in found.items()})
+
+    return search
 
 
 def from_columns(columns: Mapping[str, Any]) -> list[Decoded]:

@@ -6,12 +6,12 @@ import shutil
 import subprocess
 
 import pytest
-from tt_keras.tools import correct
 
 from tt_keras import InputError, TreeDecoder
 from tt_keras.correction.analysis import analyzers
 from tt_keras.correction.mending.run import Run
 from tt_keras.system.build import Build
+from tt_keras.tools import correct
 
 INPUTS = pathlib.Path(__file__).with_name("inputs")
 LEAK = """#include <stdio.h>

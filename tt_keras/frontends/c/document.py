@@ -7,7 +7,7 @@ from collections.abc import Callable, Container, Iterator
 
 import tree_sitter
 
-from tt_keras.frontends.base import Document, Note, Patch, Rejected
+from tt_keras.frontends.base import Document, Note, Patch, Rejected, too_large
 from tt_keras.frontends.c import checks, library, rereading, syntax
 from tt_keras.frontends.c.checks.trial import Trial
 from tt_keras.frontends.c.flow.study import Study
@@ -17,7 +17,7 @@ from tt_keras.frontends.c.parsing.hidden import Piece
 from tt_keras.frontends.c.slots import Slots
 from tt_keras.frontends.c.symbols import Symbols
 from tt_keras.frontends.tree_sitter.grammar import text_of
-from tt_keras.frontends.tree_sitter.source import Source, first_error
+from tt_keras.frontends.tree_sitter.source import Source, first_error, outweighs
 from tt_keras.text.edits import apply_edits
 from tt_keras.text.splicing import Span, splice
 from tt_keras.trees import Tree, Vocabulary
@@ -31,8 +31,13 @@ _INCLUDE = re.compile(r'(?:^\ufeff?|[\r\n])[ \t]*#[ \t]*include[ \t]*[<"]([^>"\r
 _ONLY_CPP = re.compile(rb"^[ \t]*(namespace|class|template|using)\b[ \t]*[\w<{]", re.MULTILINE)
 
 
-def read(text: str, vocabulary: Vocabulary, filename: str | None = None) -> Document:
-    """Finds a file's functions. Without a telling extension, the text decides between C and C++."""
+def read(
+    text: str, vocabulary: Vocabulary, filename: str | None = None, max_nodes: int | None = None
+) -> Document:
+    """Finds a file's functions. Without a telling extension, the text decides between C and C++.
+
+    A function that is far past `max_nodes` only gets a note, which is quick.
+    """
     file = File(text, filename)
     found, keeps = discovery.functions(file.root, file.data, file.cpp), vocabulary.has_leaf
     file.functions += [Function(file, node, keeps) for node in found.sound]
@@ -45,6 +50,9 @@ def read(text: str, vocabulary: Vocabulary, filename: str | None = None) -> Docu
         message = "cannot parse this line, and found no function to correct"
         notes = notes or [Note(file.line(first_error(file.root)), "", message)]
         notes[0] = notes[0]._replace(kind="unparsable")
+    giants = [f for f in file.functions if max_nodes and outweighs(f.node, max_nodes)]
+    file.functions = [function for function in file.functions if function not in giants]
+    notes += (too_large(function, max_nodes or 0) for function in giants)
     return Document(file.functions, notes)
 
 

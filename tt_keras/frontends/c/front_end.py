@@ -38,7 +38,7 @@ class C(CFamily):
     slots = Slots
 
     def read(self, text: str, vocabulary: Vocabulary, filename: str | None = None) -> Document:
-        return document.read(text, vocabulary, filename)
+        return document.read(text, vocabulary, filename, self.data.max_nodes)
 
     @staticmethod
     def tokens(tree: Tree) -> Sequence[object]:

@@ -27,11 +27,12 @@ class Witness:
 
     Args:
         document: The file.
-        project: The symbols of the files around it. They are read only for a function that has a
-            candidate, or that its own file shows to be flawed.
+        project: The symbols of the files around it. If they are slow to read, they are read only
+            for a function that has a candidate, or that its own file shows to be flawed.
     """
 
     def __init__(self, document: Document, project: Symbols | None = None) -> None:
+        self._project = project
         self._tables: list[Symbols] = []
         for function in document.units[:1]:
             assert isinstance(function, Function)
@@ -39,6 +40,18 @@ class Witness:
             if project is not None:
                 function.file.symbols = project.within(function.file.text)
                 self._tables.append(function.file.symbols)
+
+    @property
+    def asked_project(self) -> bool:
+        """Whether anything about this file so far has depended on the files around it."""
+        return any(symbols.was_asked for symbols in self._tables[1:])
+
+    def clears(self, unit: Unit) -> bool:
+        """Says that a function has no sign of a flaw, unless the model would say so sooner."""
+        assert isinstance(unit, Function)
+        if self._project is not None and not self._project.is_quick_to_read:
+            return False
+        return not any(_signs(unit, Study(unit.raw, unit.file.symbols)))
 
     def is_sure(self, unit: Unit) -> bool:
         """Says whether a function is sure to have a flaw."""

@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 import tree_sitter
 
-from tt_keras.frontends.base import Document, Note, Patch, Rejected
+from tt_keras.frontends.base import Document, Note, Patch, Rejected, too_large
 from tt_keras.frontends.declared import layout
 from tt_keras.frontends.declared.language import Language
 from tt_keras.frontends.declared.slots import Slots
 from tt_keras.frontends.tree_sitter.grammar import text_of
-from tt_keras.frontends.tree_sitter.source import Source, as_parsed, first_error
+from tt_keras.frontends.tree_sitter.source import Source, as_parsed, first_error, outweighs
 from tt_keras.text.edits import apply_edits
 from tt_keras.text.lines import LINE_END
 from tt_keras.text.splicing import Span, Token, splice
@@ -19,9 +19,13 @@ from tt_keras.trees import Tree, Vocabulary
 
 
 def read(
-    language: Language, text: str, vocabulary: Vocabulary, filename: str | None = None
+    language: Language,
+    text: str,
+    vocabulary: Vocabulary,
+    filename: str | None = None,
+    max_nodes: int | None = None,
 ) -> Document:
-    """Finds a file's functions."""
+    """Finds a file's functions. One that is far past `max_nodes` only gets a note."""
     file, functions, notes = _File(language, text), [], []
     for node in language.definitions(file.root):
         if node.has_error:
@@ -32,7 +36,9 @@ def read(
             functions.append(Function(file, node, vocabulary.has_leaf))
     if notes and not functions:
         notes[0] = notes[0]._replace(kind="unparsable")
-    return Document(functions, notes)
+    giants = [f for f in functions if max_nodes and outweighs(f.node, max_nodes)]
+    notes += (too_large(function, max_nodes or 0) for function in giants)
+    return Document([function for function in functions if function not in giants], notes)
 
 
 def _name(node: tree_sitter.Node) -> str:

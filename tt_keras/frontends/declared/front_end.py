@@ -20,7 +20,7 @@ class Declared(FrontEnd):
         self.slots = functools.partial(Slots, self._language.fixed)
 
     def read(self, text: str, vocabulary: Vocabulary, filename: str | None = None) -> Document:
-        return document.read(self._language, text, vocabulary, filename)
+        return document.read(self._language, text, vocabulary, filename, self.data.max_nodes)
 
     def essence(self, text: str) -> str:
         return without_spaces(self._language.without_comments(text))

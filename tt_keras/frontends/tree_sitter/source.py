@@ -9,6 +9,10 @@ from tt_keras.frontends.tree_sitter.grammar import text_of
 from tt_keras.text.lines import Lines
 from tt_keras.text.splicing import Span
 
+# A smaller definition is converted even if it is past the limit, since its file learns from it.
+_NAMES_OF_A_GIANT = 20_000
+_NAMES = ("identifier", "number_literal", "integer")
+
 
 def as_parsed(text: str) -> bytes:
     """The grammars know no lone carriage return, so a line feed takes its place."""
@@ -20,6 +24,22 @@ def first_error(node: tree_sitter.Node) -> tree_sitter.Node:
     while inner := next((child for child in node.children if child.has_error), None):
         node = inner
     return node
+
+
+def outweighs(node: tree_sitter.Node, max_nodes: int) -> bool:
+    """Says quickly whether a definition is far past a limit. Each of its names would be a node."""
+    most = max(max_nodes, _NAMES_OF_A_GIANT)
+    if node.descendant_count <= most:
+        return False
+    cursor, names = node.walk(), 0
+    for _ in range(node.descendant_count - 1):
+        if not cursor.goto_first_child():
+            while not cursor.goto_next_sibling() and cursor.goto_parent():
+                pass
+        names += cursor.node is not None and cursor.node.type.endswith(_NAMES)
+        if names > most:
+            return True
+    return False
 
 
 class Source:

@@ -131,7 +131,7 @@ def start_up(model: str, repeats: int) -> list[Row]:
                 [sys.executable, *arguments], env=environment, capture_output=True, check=True
             )
 
-        ours = python("-m", "tt_keras.tools.correct", f"--model={model}", str(path))
+        ours = python("-m", "tt_keras.tools.correct", f"--model={model}", "--no_cache", str(path))
         seconds, reference = side_by_side(repeats, ours, python("-c", "import tensorflow, keras"))
     return [
         Row(

@@ -14,14 +14,13 @@ from tt_keras.correction.corrector import Corrector
 from tt_keras.correction.findings import Finding
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
-from tt_keras.frontends.base import Document, Rejected
+from tt_keras.frontends.base import Rejected
 from tt_keras.frontends.c import checks, document
 from tt_keras.frontends.c.symbols import Symbols
 from tt_keras.frontends.c.symbols.project import project_of
 from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.system.selection import Selection
 from tt_keras.text.edits import apply_edits
-from tt_keras.text.lines import Lines
 from tt_keras.trees import Tree, Vocabulary
 from tt_keras.trees.results import Decoded
 
@@ -38,18 +37,6 @@ class Case(NamedTuple):
     original: str
     flawed: str
     fixes: tuple[Tree, ...]
-
-
-class _Focused(Corrector):
-    """Given an earlier version, it spares the work of comparing all the other functions."""
-
-    def _document(self, text: str, filename: str | None, earlier: str) -> Document:
-        found = super()._document(text, filename, "")
-        if not earlier:
-            return found
-        pairs = enumerate(zip(text, earlier, strict=False))
-        line = Lines(text).number(next((n for n, (a, b) in pairs if a != b), 0))
-        return Document([unit for unit in found.units if unit.line <= line][-1:], [])
 
 
 def table(folder: pathlib.Path, corrector: Corrector, count: int | None) -> Iterator[str]:
@@ -100,7 +87,7 @@ def with_and_without(decoder: TreeDecoder) -> list[Corrector]:
         return [known[tree, min_confidence] for tree in trees]
 
     configs = (decoder.config.updated({"decoding": {"evidence": on}}) for on in (True, False))
-    return [_Focused(TreeDecoder(c, decoder.vocabulary, lambda: search)) for c in configs]
+    return [Corrector(TreeDecoder(c, decoder.vocabulary, lambda: search)) for c in configs]
 
 
 def findings(

@@ -1,6 +1,7 @@
 """What a project says about its names: macros, types, functions, and who releases what."""
 
 import functools
+import hashlib
 import re
 from collections.abc import Callable, Iterable
 
@@ -25,20 +26,41 @@ class Symbols:
     """A table of names. Answers are computed at their first use.
 
     Args:
-        texts: Gives the source files. It is called once, when first needed.
+        texts: Gives the source files. It is called when first needed.
         project: The table that answers where this one cannot, as for one file of a project.
+
+    Attributes:
+        was_asked: Whether it has given any answer.
     """
 
     def __init__(
         self, texts: Callable[[], Iterable[str]] = tuple, project: "Symbols | None" = None
     ) -> None:
-        self._project = project
-        self._indexes: list[Index] = [Index(texts), *(project._indexes if project else ())]
+        self._project, self._texts, self.was_asked = project, texts, False
+        self._chain: list[Index] = [Index(texts), *(project._chain if project else ())]
         self._effects: dict[tuple[str, int], Effect] = {}
         self._releases: dict[tuple[str, Clue], list[Tree]] = {}
         self._member_types: dict[str, str] = {}
         self._names: dict[str, bool] = {}
         self._expansions: dict[str, set[str]] = {}
+
+    @property
+    def _indexes(self) -> list[Index]:
+        self.was_asked = True
+        return self._chain
+
+    @functools.cached_property
+    def digest(self) -> str:
+        """That of its own texts."""
+        found = hashlib.sha256()
+        for text in self._texts():
+            found.update(f"{len(text)} {text}".encode(errors="surrogatepass"))
+        return found.hexdigest()
+
+    @property
+    def is_quick_to_read(self) -> bool:
+        """Whether reading its texts takes less time than a model's pass over the files in hand."""
+        return True
 
     def within(self, text: str) -> "Symbols":
         """Returns the table of one file, whose own definitions come first."""

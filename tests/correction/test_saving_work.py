@@ -1,0 +1,121 @@
+"""What `tt-correct` does not do twice, and what it does not do at all."""
+
+import json
+import pathlib
+import shutil
+
+import pytest
+from helpers import EXAMPLES, scripted, write_files
+
+from tt_keras import Corrector, TreeDecoder
+from tt_keras.correction.batch import Source
+from tt_keras.frontends.c import document, syntax
+from tt_keras.frontends.c.symbols import project
+from tt_keras.inference import graph_cache
+from tt_keras.inference.result_cache import ResultCache
+from tt_keras.store import weights
+from tt_keras.tools import correct
+
+LOOP = (
+    "void fill(void)\n{\n    int a[SIZE];\n    for (int i = 0; i <= 8; i++)\n        a[i] = 0;\n}\n"
+)
+
+
+@pytest.fixture
+def work(c_corrector, tmp_path, monkeypatch):
+    """Goes into an empty folder, and lists the loading of models and the parsing of files."""
+    done, read = [], document.read
+    search = c_corrector.decoder._started()
+    monkeypatch.setattr(graph_cache, "load_search", lambda *_: done.append("model") or search)
+    monkeypatch.setattr(document, "read", lambda *given: done.append(given[2]) or read(*given))
+    monkeypatch.chdir(tmp_path)
+    return done
+
+
+@pytest.mark.parametrize("form", ["diff", "json", "sarif", "html"])
+def test_an_unchanged_file_is_neither_parsed_nor_decoded(work, command, form):
+    shutil.copy(EXAMPLES / "inventory.c", "a.c")
+    first = command(correct, f"--format={form}", "--check", "a.c")
+    assert (first.status, work) == (1, ["a.c", "model"])
+    assert command(correct, f"--format={form}", "--check", "a.c") == first
+    assert work == ["a.c", "model"]
+
+
+def test_a_changed_file_keeps_the_results_of_its_unchanged_functions(work, command):
+    text = (EXAMPLES / "inventory.c").read_text()
+    for version in (text, "/* Moved down. */\n" + text):
+        pathlib.Path("a.c").write_text(version)
+        found = json.loads(command(correct, "--format=json", "a.c").text)
+    assert [finding["line"] for finding in found["files"][0]["findings"]] == [25, 33, 47]
+    assert work == ["a.c", "model", "a.c"]
+
+
+def test_no_cache_neither_reads_nor_writes(work, command):
+    shutil.copy(EXAMPLES / "inventory.c", "a.c")
+    for flags in (["--no_cache"], [], ["--no_cache"]):
+        command(correct, *flags, "a.c")
+    assert work == ["a.c", "model"] * 3
+
+
+def test_other_settings_are_not_answered_from_the_cache(work, command):
+    shutil.copy(EXAMPLES / "inventory.c", "a.c")
+    assert command(correct, "a.c").out != command(correct, "--min_confidence=1", "a.c").out == b""
+
+
+@pytest.mark.parametrize("is_quick", [True, False])
+def test_a_change_to_a_header_changes_the_result(work, command, tmp_path, monkeypatch, is_quick):
+    monkeypatch.setattr(project._Project, "is_quick_to_read", is_quick)
+    repaired = []
+    for size in (8, 9, 8):
+        write_files(tmp_path, {"a.c": LOOP, "size.h": f"#define SIZE {size}\n"})
+        repaired.append("+    for (int i = 0; i < 8; i++)" in command(correct, "a.c").text)
+    assert repaired == [True, False, True]
+
+
+def test_code_without_a_sign_of_a_flaw_needs_no_model(work, command, tmp_path):
+    long = "int g(int a)\n{\n" + "    a++;\n" * 400 + "}\n"
+    write_files(tmp_path, {"a.c": "int f(int a)\n{\n    return a;\n}\n" + long})
+    assert "a.c:5: skipped g: past the limit of 1,000 nodes" in command(correct, "a.c").err
+    assert work == ["a.c"]
+
+
+def test_a_few_files_of_a_large_project_go_to_the_model_first(work, command, tmp_path):
+    others = {f"{n}.h": "/* padding */\n" * 100_000 for n in range(3)}
+    write_files(tmp_path, {"a.c": "int f(int a)\n{\n    return a;\n}\n", **others})
+    command(correct, "a.c")
+    (tmp_path / "0.h").write_text("")
+    command(correct, "a.c")
+    assert work == ["a.c", "model"]
+
+
+def test_new_weights_have_another_fingerprint(toy, tmp_path):
+    model, cache = shutil.copytree(toy / "model", tmp_path / "m"), ResultCache(tmp_path / "c")
+    before = TreeDecoder.load(model, cache=cache).fingerprint
+    assert TreeDecoder.load(model, ["beam_size=2"], cache=cache).fingerprint != before
+    arrays = weights.read_arrays(model / "weights.npz")
+    weights.write_arrays(model / "weights.npz", {k: 0.9 * x for k, x in arrays.items()})
+    assert TreeDecoder.load(model, cache=cache).fingerprint != before
+
+
+def test_batches_come_back_in_order_while_the_next_is_parsed():
+    corrector = Corrector(scripted(("<=", "<", 0.9)))
+    texts = [f"int f{n}(int a) {{ return a <= {n}; }}" for n in range(9)]
+    found = corrector.correct_batches([Source(x) for x in texts[n : n + 2]] for n in range(0, 9, 2))
+    assert [one.text for batch in found for one in batch] == [x.replace("<=", "<") for x in texts]
+
+
+@pytest.mark.parametrize(
+    ("config", "text"),
+    [
+        ("c", "int f(int a) {\n" + "a = a;\n" * 11_000 + "}\nint g(int a) { return a <= 1; }\n"),
+        ("python", "def f(a):\n" + "  a = a\n" * 11_000 + "def g(a):\n  return a <= 1\n"),
+    ],
+    ids=["c", "python"],
+)
+def test_a_giant_function_is_refused_without_becoming_a_tree(config, text, monkeypatch):
+    converted, convert = [], syntax.function_tree
+    monkeypatch.setattr(syntax, "function_tree", lambda x: converted.append(x.text) or convert(x))
+    result = Corrector(scripted(("<=", "<", 0.9), config=config)).correct(text, "a.c")
+    assert all(len(function) < 100 for function in converted)
+    assert [note.message for note in result.notes] == ["skipped f: past the limit of 1,000 nodes"]
+    assert result.text == text.replace("<=", "<")

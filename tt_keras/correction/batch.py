@@ -1,0 +1,152 @@
+"""Some texts on their way to corrections. Parsing and the search are apart, so they can overlap."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from tt_keras.correction import remembering
+from tt_keras.correction.findings import Correction
+from tt_keras.correction.repairs import MIN_WITH_EVIDENCE, SURE, Repairs, changed_part
+from tt_keras.frontends.base import Document, Note, Unit
+from tt_keras.frontends.evidence import Witness
+from tt_keras.frontends.interface import FrontEnd, Project
+from tt_keras.frontends.registry import Reader
+from tt_keras.inference.decoder import TreeDecoder
+from tt_keras.trees import Tree
+from tt_keras.trees.results import Decoded
+from tt_keras.trees.status import Status
+
+Listing = Literal["best", "others", "all"]
+
+
+class Source(NamedTuple):
+    """A text, its file's name, and an earlier version whose parts are to be left alone."""
+
+    text: str
+    filename: str | None = None
+    earlier: str = ""
+
+
+class Order(NamedTuple):
+    """How to correct texts. `Corrector` explains each field."""
+
+    decoder: TreeDecoder
+    language: FrontEnd
+    read: Reader
+    min_confidence: float
+    listing: Listing
+    project: Project | None
+    memory: remembering.Memory | None
+
+
+class _Evidence(NamedTuple):
+    """A document's witness, and the units that it is sure are flawed."""
+
+    witness: Witness
+    flawed: list[Unit]
+
+
+class Batch:
+    """Parses the texts that are new. Then call `propose`, and `finish` with its result."""
+
+    def __init__(self, sources: Sequence[Source], order: Order) -> None:
+        self._sources, self._order = sources, order
+        self._done = order.memory.recall(sources, order.project) if order.memory else {}
+        new = (source for source in dict.fromkeys(sources) if source not in self._done)
+        self._documents = {source: self._document(source) for source in new}
+        self._witnesses = {key: self._witness(found) for key, found in self._documents.items()}
+        self._trees: list[Tree] = []
+        self._settled: dict[Unit, Decoded] = {}
+        for key, document in self._documents.items():
+            for unit in document.units:
+                if result := self._without_the_model(unit, self._witnesses[key]):
+                    self._settled[unit] = result
+                else:
+                    self._trees.append(unit.tree)
+
+    def propose(self) -> dict[Tree, Decoded]:
+        """Runs the model. Only this may be called in another thread."""
+        order = self._order
+        proposed = order.language.propose(order.decoder, self._trees, order.min_confidence)
+        return dict(zip(self._trees, proposed, strict=True))
+
+    def finish(self, results: dict[Tree, Decoded]) -> list[Correction]:
+        """Returns each text's correction."""
+        decoder, _, _, min_confidence, listing, project, memory = self._order
+        evidence = {key: self._evidence(key, results) for key in self._documents}
+        if min_confidence > MIN_WITH_EVIDENCE:
+            flawed = [unit.tree for found in evidence.values() if found for unit in found.flawed]
+            deeper = zip(flawed, decoder.decode(flawed, MIN_WITH_EVIDENCE), strict=True)
+            results.update((tree, found) for tree, found in deeper if found.status == Status.OK)
+        wanted = [
+            tree
+            for tree, result in results.items()
+            if listing != "best" and (listing == "all" or result.text != str(tree))
+        ]
+        listed = decoder.decode(wanted, min_confidence, search_all=True, progress=True)
+        others = dict(zip(wanted, listed, strict=True))
+        fresh = {key: self._correction(key, its, results, others) for key, its in evidence.items()}
+        if memory:
+            asked = {key for key, its in evidence.items() if its and its.witness.asked_project}
+            memory.keep(fresh, asked, project)
+        return list(map((self._done | fresh).__getitem__, self._sources))
+
+    def _document(self, source: Source) -> Document:
+        (text, filename, earlier), order = source, self._order
+        document = order.read(text, order.decoder.vocabulary, filename)
+        if not earlier:
+            return document
+        old = order.read(earlier, order.decoder.vocabulary, filename)
+        return changed_part(document, text, old, earlier, order.language.essence)
+
+    def _witness(self, document: Document) -> Witness | None:
+        order = self._order
+        wanted = order.decoder.config.decoding.evidence
+        return order.language.witness(document, order.project) if wanted else None
+
+    def _without_the_model(self, unit: Unit, witness: Witness | None) -> Decoded | None:
+        """Most units show no sign of a flaw, so that no candidate for them could be backed."""
+        if not witness or self._order.listing == "all":
+            return None
+        if not self._order.decoder.fits(unit.tree):
+            return Decoded(Status.TOO_LARGE, [])
+        return Decoded(Status.OK, []) if witness.clears(unit) else None
+
+    def _evidence(self, source: Source, results: Mapping[Tree, Decoded]) -> _Evidence | None:
+        if not (witness := self._witnesses[source]):
+            return None
+        searched = (unit for unit in self._documents[source].units if unit not in self._settled)
+        read = (unit for unit in searched if results[unit.tree].status == Status.OK)
+        may_be_sure = self._order.min_confidence <= SURE
+        return _Evidence(witness, [unit for unit in read if may_be_sure and witness.is_sure(unit)])
+
+    def _correction(
+        self,
+        source: Source,
+        evidence: _Evidence | None,
+        results: Mapping[Tree, Decoded],
+        others: Mapping[Tree, Decoded],
+    ) -> Correction:
+        """Takes each unit's best candidate that is confident enough, and that can stand there."""
+        order, document, least = self._order, self._documents[source], self._order.min_confidence
+        repairs, notes = Repairs(source.text, order.language.rule_for), list(document.notes)
+        findings, doubtful = [], []
+        for unit in document.units:
+            status, candidates = self._settled.get(unit) or results[unit.tree]
+            if status != Status.OK:
+                reason = order.decoder.explain(str(unit.tree), status)
+                notes.append(Note(unit.line, "skipped", f"skipped {unit.name}: {reason}"))
+                continue
+            if evidence:
+                is_flawed = unit in evidence.flawed
+                made = repairs.evident(unit, candidates, least, evidence.witness, is_flawed)
+            else:
+                made = repairs.accepted(unit, (c for c in candidates if c.confidence >= least))
+            best = list(itertools.islice(made, 1))
+            more = others[unit.tree].hypotheses if unit.tree in others else []
+            if finding := repairs.finding(unit, [*best, *repairs.accepted(unit, more)]):
+                if best:
+                    findings.append(finding)
+                elif order.listing == "all":
+                    doubtful.append(finding)
+        return Correction.of(source.text, findings, repairs.audible(notes), doubtful)
