@@ -3,17 +3,19 @@
 import json
 import pathlib
 import shutil
+import threading
 
 import pytest
 from helpers import EXAMPLES, scripted, write_files
 
-from tt_keras import Corrector, TreeDecoder
+from tt_keras import Corrector, TreeDecoder, presets
 from tt_keras.correction.batch import Source
 from tt_keras.frontends.c import document, syntax
 from tt_keras.frontends.c.symbols import project
 from tt_keras.inference import graph_cache
 from tt_keras.inference.result_cache import ResultCache
 from tt_keras.store import weights
+from tt_keras.system import background
 from tt_keras.tools import correct
 
 LOOP = (
@@ -95,6 +97,40 @@ def test_new_weights_have_another_fingerprint(toy, tmp_path):
     arrays = weights.read_arrays(model / "weights.npz")
     weights.write_arrays(model / "weights.npz", {k: 0.9 * x for k, x in arrays.items()})
     assert TreeDecoder.load(model, cache=cache).fingerprint != before
+
+
+def test_nothing_is_kept_if_the_weights_change_before_they_are_loaded(work, tmp_path):
+    model, cache = shutil.copytree(presets.folders()["c"], "m"), ResultCache(tmp_path / "c")
+    stored, text = pathlib.Path("m/weights.npz"), (EXAMPLES / "inventory.c").read_text()
+    original, opened = stored.read_bytes(), TreeDecoder.load(model, cache=cache)
+    stored.write_bytes(b"other")
+    Corrector(opened).correct(text, pathlib.Path("a.c"))
+    stored.write_bytes(original)
+    Corrector(TreeDecoder.load(model, cache=cache)).correct(text, "a.c")
+    assert work == ["a.c", "model"] * 2
+
+
+def test_an_interruption_cancels_the_search_in_the_background():
+    decoder, calls, begun = scripted(), [], threading.Event()
+    inner = decoder._started()
+
+    def search(texts, *limits):
+        if threading.current_thread() is not threading.main_thread():
+            calls.append(len(texts))
+            begun.set()
+            background._current.cancelled.wait()
+        return inner(texts, *limits)
+
+    def batches():
+        yield [Source("int f(void) { return 0; }")]
+        yield [Source("".join(f"int f(void) {{ return {n}; }}\n" for n in range(300)))]
+        begun.wait()
+        raise KeyboardInterrupt
+
+    decoder._search = search
+    with pytest.raises(KeyboardInterrupt):
+        list(Corrector(decoder).correct_batches(batches()))
+    assert calls == [128]
 
 
 def test_batches_come_back_in_order_while_the_next_is_parsed():

@@ -42,6 +42,15 @@ def test_a_damaged_file_is_started_again(path, kept):
     assert ResultCache(path).get(["b"]) == {"b": 2}
 
 
+def test_no_changed_byte_gives_an_error_or_another_keys_value(path):
+    entries, rng = {f"key {n}": n for n in range(20)}, random.Random(0)
+    ResultCache(path).put(entries)
+    whole = path.read_bytes()
+    for place in rng.sample([n for n, byte in enumerate(whole) if byte], 300):
+        path.write_bytes(whole[:place] + rng.randbytes(1) + whole[place + 1 :])
+        assert ResultCache(path).get(list(entries)).items() <= entries.items()
+
+
 def test_a_place_that_cannot_be_written_only_forgets(tmp_path):
     (tmp_path / "file").touch()
     cache = ResultCache(tmp_path / "file" / "results.sqlite")

@@ -1,5 +1,7 @@
 """The benchmark's arithmetic and its table. No test asserts a time."""
 
+import pathlib
+import sys
 import types
 
 import pytest
@@ -9,7 +11,7 @@ from helpers import VOCABULARY, batch_of, tiny_model
 from tt_keras import InputError, Tree, TreeDecoder
 from tt_keras.config import load_config
 from tt_keras.corpora.example import Example
-from tt_keras.research.benchmarks import sentences
+from tt_keras.research.benchmarks import commands, sentences
 from tt_keras.research.benchmarks.measuring import training_flops
 from tt_keras.tools import benchmark
 from tt_keras.trees.results import Decoded, Hypothesis
@@ -59,3 +61,20 @@ def test_sentences_with_and_without_errors_are_timed_apart():
     assert seen == 2 * [["It are ."]] + 2 * [["It is ."]]
     with pytest.raises(InputError, match="needs a model of English"):
         sentences.correcting(TreeDecoder.load("c"), data, inputs=5, repeats=1)
+
+
+def test_each_command_is_timed_on_a_new_file_and_beside_the_first(tmp_path, command, monkeypatch):
+    seen = []
+
+    def cost(words, variables):
+        path = pathlib.Path(words[-1])
+        seen.append(
+            path.read_text() if path.is_file() and "tt_keras" in " ".join(words[:3]) else None
+        )
+        return commands.Cost(8.0 if words[1] == "-c" else 2.0, 100.0)
+
+    assert commands._cost([sys.executable, "-c", "b'x' * 200_000_000"], {}).megabytes > 200
+    monkeypatch.setattr(commands, "_cost", cost)
+    text = command(benchmark, "--suite=commands", f"--data_dir={tmp_path}", "--repeats=1").text
+    assert "| A new small C file with a flaw | 2.00 | 0.250 | 100 |" in text
+    assert len(set(filter(None, seen))) == 6

@@ -1,6 +1,7 @@
 import concurrent.futures
 import json
 import random
+import shutil
 
 import numpy as np
 import pytest
@@ -144,6 +145,16 @@ def test_versions_count_up_and_need_no_python_xla_or_half_precision(tmp_path):
     ]
     found = SessionModel(path).run("n_best", trees=["(S a b)", "(S a b c)"])
     assert (found["trees"].shape, found["status"][1]) == ((2, 3), b"too_large")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [(b"\x06search", b"\x06sAarch"), (b"TopKV2", b"TopKV9"), (b"", b"?")]
+)
+def test_a_damaged_export_gets_one_line(c_export, tmp_path, old, new):
+    graph = shutil.copytree(c_export, tmp_path / "1") / "saved_model.pb"
+    graph.write_bytes(graph.read_bytes().replace(old, new))
+    with pytest.raises(InputError, match=r"1: cannot load this export: .*$"):
+        TreeDecoder.load(tmp_path).decode(["(block)"])
 
 
 def test_a_failed_export_leaves_nothing(tmp_path, monkeypatch):

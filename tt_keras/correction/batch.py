@@ -56,11 +56,12 @@ class Batch:
         self._documents = {source: self._document(source) for source in new}
         self._witnesses = {key: self._witness(found) for key, found in self._documents.items()}
         self._trees: list[Tree] = []
-        self._settled: dict[Unit, Decoded] = {}
+        # By each unit's id, since a unit need not be hashable.
+        self._settled: dict[int, Decoded] = {}
         for key, document in self._documents.items():
             for unit in document.units:
                 if result := self._without_the_model(unit, self._witnesses[key]):
-                    self._settled[unit] = result
+                    self._settled[id(unit)] = result
                 else:
                     self._trees.append(unit.tree)
 
@@ -115,7 +116,7 @@ class Batch:
     def _evidence(self, source: Source, results: Mapping[Tree, Decoded]) -> _Evidence | None:
         if not (witness := self._witnesses[source]):
             return None
-        searched = (unit for unit in self._documents[source].units if unit not in self._settled)
+        searched = (unit for unit in self._documents[source].units if id(unit) not in self._settled)
         read = (unit for unit in searched if results[unit.tree].status == Status.OK)
         may_be_sure = self._order.min_confidence <= SURE
         return _Evidence(witness, [unit for unit in read if may_be_sure and witness.is_sure(unit)])
@@ -132,7 +133,7 @@ class Batch:
         repairs, notes = Repairs(source.text, order.language.rule_for), list(document.notes)
         findings, doubtful = [], []
         for unit in document.units:
-            status, candidates = self._settled.get(unit) or results[unit.tree]
+            status, candidates = self._settled.get(id(unit)) or results[unit.tree]
             if status != Status.OK:
                 reason = order.decoder.explain(str(unit.tree), status)
                 notes.append(Note(unit.line, "skipped", f"skipped {unit.name}: {reason}"))

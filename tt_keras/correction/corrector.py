@@ -1,7 +1,7 @@
 """Text in, edits out."""
 
-import concurrent.futures
 import functools
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -16,7 +16,9 @@ from tt_keras.correction.remembering import Memory
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
 from tt_keras.frontends.interface import Project
+from tt_keras.inference import caches
 from tt_keras.inference.decoder import TreeDecoder
+from tt_keras.system.background import Background
 from tt_keras.system.build import Build
 from tt_keras.text.diagnostic import Diagnostic
 from tt_keras.trees import Tree
@@ -111,6 +113,7 @@ class Corrector:
         if isinstance(texts, str) or not all(isinstance(text, str) for text in texts):
             raise TypeError("expected text as str. tt_keras.files.decode turns bytes into text.")
         names, olds = filenames or [None] * len(texts), earlier or [""] * len(texts)
+        names = [name and os.fspath(name) for name in names]
         sources = [Source(*given) for given in zip(texts, names, olds, strict=True)]
         (corrections,) = self.correct_batches([sources], min_confidence, listing, project)
         return corrections
@@ -133,16 +136,14 @@ class Corrector:
             self.decoder, self.language, self._read, min_confidence, listing, project, memory
         )
         parsed = (Batch(_within_limit(sources), order) for sources in batches)
-        with concurrent.futures.ThreadPoolExecutor(1) as pool:
-
-            def start(batch: Batch) -> Callable[[], dict[Tree, Decoded]]:
-                # Loading TensorFlow mutes standard error, so nothing else may run meanwhile.
-                is_ready = self.decoder.is_loaded
-                return pool.submit(batch.propose).result if is_ready else batch.propose
-
+        with Background() as background:
             waiting: list[tuple[Batch, Callable[[], dict[Tree, Decoded]]]] = []
             for batch in parsed:
-                waiting.append((batch, start(batch)))
+                # Loading TensorFlow mutes standard error, so nothing else may run meanwhile.
+                overlaps = waiting and self.decoder.is_loaded
+                waiting.append(
+                    (batch, background.start(batch.propose) if overlaps else batch.propose)
+                )
                 if len(waiting) > 1:
                     earlier, proposal = waiting.pop(0)
                     yield earlier.finish(proposal())
@@ -197,7 +198,8 @@ class Corrector:
         if not self.decoder.cache or self.language.option == "build":
             return None
         settings = self.decoder.config.to_dict(), self._tokenized, min_confidence, listing
-        return Memory(self.decoder.cache, self.decoder.fingerprint, *settings)
+        versions = list(map(caches.version_of, self.language.packages))
+        return Memory(self.decoder.cache, self.decoder.fingerprint, *settings, versions)
 
 
 def _within_limit(sources: Sequence[Source]) -> Sequence[Source]:

@@ -7,6 +7,7 @@ import tqdm
 
 from tt_keras.config import Config
 from tt_keras.errors import InputError
+from tt_keras.system.background import stop_if_cancelled
 from tt_keras.trees import Tree, Vocabulary
 from tt_keras.trees.results import NO_SCORE, Decoded, Hypothesis, Search
 from tt_keras.trees.status import Status
@@ -61,6 +62,7 @@ class BaseDecoder:
         hidden = None if progress and len(distinct) > _TREES_PER_CALL else True
         with tqdm.tqdm(None, "decoding", len(distinct), False, unit="tree", disable=hidden) as bar:
             for start in range(0, len(distinct), _TREES_PER_CALL):
+                stop_if_cancelled()
                 batch = distinct[start : start + _TREES_PER_CALL]
                 found.update(
                     zip(batch, self._started()(batch, min_confidence, min_listed), strict=True)

@@ -52,6 +52,7 @@ class FrontEnd(abc.ABC):
     Attributes:
         suffixes: The extensions of its files.
         is_code: Whether its files are corrected in a folder when no model is named.
+        packages: The libraries that it reads with. An upgrade of one outdates cached findings.
         option: `build` or `tokenized`, if `read` takes that keyword.
         slots: If its units are functions with `raw` trees: a class that takes such a tree and the
             names that stay, and puts slots in the place of the others. Mining a history needs it.
@@ -59,6 +60,7 @@ class FrontEnd(abc.ABC):
 
     suffixes: Set[str]
     is_code = True
+    packages: Sequence[str] = ()
     option = ""
     slots: Callable[[Tree, Callable[[str], bool]], Any] | None = None
 

@@ -8,9 +8,8 @@ import json
 import os
 import pathlib
 
-# An upgrade of one of these can change a graph, a tree or a word's forms.
-_LIBRARIES = """keras tensorflow tensorflow-text tree-sitter tree-sitter-c tree-sitter-cpp
-    tree-sitter-python markdown-it-py lemminflect symspellpy""".split()
+# An upgrade of one of these can change a graph.
+_LIBRARIES = ("keras", "tensorflow", "tensorflow-text")
 _PACKAGE = pathlib.Path(str(importlib.resources.files("tt_keras")))
 _SOURCES = sorted([*_PACKAGE.rglob("*.py"), *_PACKAGE.glob("frontends/*/*.npz")])
 # Taken at the import, so that an upgrade during a long run cannot misname an entry.
@@ -26,12 +25,11 @@ def folder() -> pathlib.Path | None:
 
 def key(*inputs: object) -> str:
     """Returns a digest of some JSON values, of this package's source, and of its libraries."""
-    return hashlib.sha256(json.dumps([_software(), *inputs]).encode()).hexdigest()[:32]
+    software = [_SOURCE_DIGEST, *map(version_of, _LIBRARIES)]
+    return hashlib.sha256(json.dumps([software, *inputs]).encode()).hexdigest()[:32]
 
 
 @functools.cache
-def _software() -> str:
-    def version(name: str) -> list[str]:
-        return [found.version for found in importlib.metadata.distributions(name=name)][:1]
-
-    return json.dumps([_SOURCE_DIGEST, *map(version, _LIBRARIES)])
+def version_of(package: str) -> str:
+    """Returns an installed package's version, or the empty string."""
+    return next((found.version for found in importlib.metadata.distributions(name=package)), "")

@@ -1,5 +1,6 @@
 """Trees in and trees out, from a trained model."""
 
+import copy
 import functools
 import pathlib
 from collections.abc import Callable, Iterable
@@ -65,16 +66,25 @@ class TreeDecoder(BaseDecoder):
             stored, vocabulary = description.read_description(export)
             config = _exported(stored, overrides)
             load = functools.partial(graph_cache.load_export, export, set_up)
-            fingerprint = graph_cache.export_fingerprint(export) if cache else ""
+            identify = functools.partial(graph_cache.export_fingerprint, export)
         else:
             folder = ModelFolder.open(model)
             config, vocabulary = folder.config.for_use(overrides), folder.vocabulary
             load = functools.partial(graph_cache.load_search, folder, config, set_up)
-            fingerprint = graph_cache.folder_fingerprint(folder, config) if cache else ""
+            identify = functools.partial(graph_cache.folder_fingerprint, folder, config)
         if not cache:
             return cls(config, vocabulary, load)
-        decoder = cls(config, vocabulary, lambda: CachedSearch(load, fingerprint, cache))
-        decoder.cache, decoder.fingerprint = cache, fingerprint
+        own, fingerprint = copy.copy(cache), identify()
+
+        def load_the_same() -> Search:
+            search = load()
+            # A trainer may have written other weights since.
+            if identify() != fingerprint:
+                own.close()
+            return search
+
+        decoder = cls(config, vocabulary, lambda: CachedSearch(load_the_same, fingerprint, own))
+        decoder.cache, decoder.fingerprint = own, fingerprint
         return decoder
 
     @classmethod

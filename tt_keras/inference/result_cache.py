@@ -21,6 +21,7 @@ from tt_keras.trees.status import Status
 
 MAX_BYTES = 100_000_000
 _SECONDS_TO_WAIT, _SECONDS_A_DAY = 10, 86_400
+_NO_DAMAGE = tuple(f"SQLITE_{x}" for x in "BUSY LOCKED READONLY FULL IOERR CANTOPEN".split())
 _SCHEMA = "CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, day INTEGER, value BLOB)"
 _SIZE = """SELECT (page_count - freelist_count) * page_size
     FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
@@ -37,12 +38,16 @@ class ResultCache:
     """
 
     def __init__(self, path: pathlib.Path, max_bytes: int = MAX_BYTES) -> None:
-        self._path, self._max_bytes = path, max_bytes
+        self._path, self._max_bytes, self._is_open = path, max_bytes, True
 
     @classmethod
     def of_user(cls) -> "ResultCache | None":
         """Returns the user's, unless the caches are turned off."""
         return cls(folder / "results.sqlite") if (folder := caches.folder()) else None
+
+    def close(self) -> None:
+        """Makes this object store nothing more."""
+        self._is_open = False
 
     def get(self, keys: Sequence[str]) -> dict[str, Any]:
         """Returns the entries that there are."""
@@ -51,9 +56,9 @@ class ResultCache:
             for key in keys if database else ():
                 query = "SELECT day, value FROM results WHERE key = ?"
                 for day, value in database.execute(query, [key]).fetchall():
-                    # zlib's checksum shows a damaged value.
-                    with contextlib.suppress(zlib.error, TypeError):
-                        found[key] = json.loads(zlib.decompress(value))
+                    # A value holds its key too, so zlib's checksum shows damage to either.
+                    with contextlib.suppress(zlib.error, TypeError, KeyError):
+                        found[key] = json.loads(zlib.decompress(value))[key]
                     if day != _today():
                         database.execute(
                             "UPDATE results SET day = ? WHERE key = ?", [_today(), key]
@@ -62,8 +67,10 @@ class ResultCache:
 
     def put(self, entries: Mapping[str, Any]) -> None:
         """Adds or replaces entries."""
-        rows = [(k, _today(), zlib.compress(json.dumps(x).encode())) for k, x in entries.items()]
-        if not rows:
+        rows = [
+            (k, _today(), zlib.compress(json.dumps({k: x}).encode())) for k, x in entries.items()
+        ]
+        if not (rows and self._is_open):
             return
         with self._opened() as database:
             if database:
@@ -99,11 +106,12 @@ class ResultCache:
     def _forgiving(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, sqlite3.OperationalError):
-            pass  # It is locked for too long, or read-only, or the disk is full.
-        except sqlite3.DatabaseError:
-            with contextlib.suppress(OSError):
-                self._path.unlink()
+        except OSError:
+            pass
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            if not getattr(error, "sqlite_errorname", "").startswith(_NO_DAMAGE):
+                with contextlib.suppress(OSError):
+                    self._path.unlink()
 
 
 def _today() -> int:

@@ -94,7 +94,13 @@ def of_export(path: pathlib.Path) -> StoredGraph:
         start=[found.saver_def.restore_op_name, *(x.name for x in fill_tables.outputs.values())],
         checkpoint=found.saver_def.filename_tensor_name,
     )
-    return _optimised(found.graph_def, described)
+    if set(described.outputs) != set(Ranked._fields):
+        raise InputError(f"{path}: cannot load this export: it has no signature 'search'")
+    try:
+        return _optimised(found.graph_def, described)
+    except (ValueError, tf.errors.OpError) as error:
+        reason = getattr(error, "message", str(error)).splitlines()[0]
+        raise InputError(f"{path}: cannot load this export: {reason}") from None
 
 
 def _twins(variables: Mapping[str, Any]) -> dict[str, tf.Variable]:

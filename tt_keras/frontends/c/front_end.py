@@ -35,6 +35,7 @@ class CFamily(FrontEnd):
 class C(CFamily):
     """C and C++ on tree-sitter, which needs no headers."""
 
+    packages = ("tree-sitter", "tree-sitter-c", "tree-sitter-cpp")
     slots = Slots
 
     def read(self, text: str, vocabulary: Vocabulary, filename: str | None = None) -> Document:

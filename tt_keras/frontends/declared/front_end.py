@@ -17,6 +17,7 @@ class Declared(FrontEnd):
         super().__init__(data)
         self._language = language.of(data)
         self.suffixes = self._language.suffixes
+        self.packages = ("tree-sitter", f"tree-sitter-{data.grammar}")
         self.slots = functools.partial(Slots, self._language.fixed)
 
     def read(self, text: str, vocabulary: Vocabulary, filename: str | None = None) -> Document:

@@ -20,6 +20,7 @@ class English(FrontEnd):
 
     suffixes = document.SUFFIXES
     is_code = False
+    packages = ("markdown-it-py", "lemminflect", "symspellpy")
     option = "tokenized"
     _flat = False
 
