@@ -118,6 +118,17 @@ class Notes:
         self._counts.clear()
 
 
+def data_weights(given: Sequence[str] | None, count: int) -> list[float]:
+    """Reads `--data_weights` for so many folders."""
+    try:
+        weights = [float(weight) for weight in given or ["1"] * count]
+    except ValueError:
+        weights = []
+    if len(weights) != count:
+        raise InputError("--data_weights needs one number for each --data_dir")
+    return weights
+
+
 @contextlib.contextmanager
 def stopping_on_sigterm() -> Iterator[None]:
     """Turns SIGTERM and SIGHUP into an exception, so that what is in progress gets cleaned up."""

@@ -4,9 +4,10 @@ Usage:
   tt-prepare --corpus=trees --input=pairs.tsv --output_dir=DATA
   tt-prepare --corpus=parallel --input=sources.txt,targets.txt --output_dir=DATA
   tt-prepare --corpus=m2|bea|aesw|monolingual --input=FILE,FILE --output_dir=DATA
+  tt-prepare --corpus=documents --input=FOLDER,FOLDER --noisy_copies=1 --output_dir=DATA
   tt-prepare --corpus=penn --input=sources.mrg,targets.mrg --output_dir=DATA
   tt-prepare --corpus=juliet --input=JULIET_FOLDER --output_dir=DATA
-  tt-prepare --corpus=git --input=REPOSITORY --output_dir=DATA [--config=python] [--grep=fix]
+  tt-prepare --corpus=git --input=REPOSITORY --output_dir=DATA [--config=english] [--grep=fix]
   tt-prepare --corpus=projects|students --input=FOLDER --output_dir=DATA
   tt-prepare --corpus=warned|fixes --input=FOLDER --vocabulary=c_warnings --output_dir=DATA
 """
@@ -23,6 +24,7 @@ from tt_keras.corpora import functions, history, pairs
 from tt_keras.corpora.c import projects, students
 from tt_keras.corpora.c.juliet import datasets, suite
 from tt_keras.corpora.c.warned import examples as warned
+from tt_keras.corpora.english import documents
 from tt_keras.corpora.english import examples as english
 from tt_keras.corpora.example import SPLITS, Example, read_examples, split_of
 from tt_keras.data import folder
@@ -70,7 +72,13 @@ flags.DEFINE_list(
 flags.DEFINE_bool("grow_vocabulary", False, "Add this corpus's labels to --vocabulary.", FLAGS)
 flags.DEFINE_string("shard", "0/1", "i/n: do only part i of n, counted from 0.", FLAGS)
 flags.DEFINE_bool("tokenized", False, "English text has spaces between its tokens.", FLAGS)
-flags.DEFINE_integer("noisy_copies", 0, "For monolingual, the versions with errors.", 0, 100, FLAGS)
+flags.DEFINE_integer(
+    "noisy_copies", 0, "For correct text, the versions with errors.", 0, 100, FLAGS
+)
+flags.DEFINE_enum("noise", "learners", list(english.NOISES), "Whose errors to make.", FLAGS)
+flags.DEFINE_integer(
+    "max_sentences", documents.MAX_SENTENCES, "For documents, from each folder.", 1, None, FLAGS
+)
 flags.DEFINE_string("grep", None, "For git, a pattern that a commit's message must match.", FLAGS)
 flags.DEFINE_integer("max_commits", 10_000, "For git, the latest commits to read.", 1, None, FLAGS)
 
@@ -86,6 +94,8 @@ def main(_: list[str]) -> int:
             _write(examples, output / name, config, vocabulary, part, notes)
     elif FLAGS.datasets:
         raise InputError("--datasets goes with --corpus=juliet")
+    elif FLAGS.corpus == "git" and config.data.front_end.startswith("english"):
+        _write(_corrections(config), output, config, vocabulary, part, notes)
     elif FLAGS.corpus in _REAL:
         _write(_real(config, vocabulary, notes), output, config, vocabulary, part, notes)
     elif FLAGS.corpus in _WARNED:
@@ -107,8 +117,10 @@ def _config() -> Config:
     config = load_config(FLAGS.config or default, FLAGS.set)
     if is_english and not config.data.front_end.startswith("english"):
         config = config.updated({"data": {"front_end": "english"}})
-    if FLAGS.noisy_copies and FLAGS.corpus != "monolingual":
-        raise InputError("--noisy_copies goes with --corpus=monolingual")
+    if FLAGS.noisy_copies and FLAGS.corpus not in ("monolingual", "documents"):
+        raise InputError("--noisy_copies goes with --corpus=monolingual and --corpus=documents")
+    if FLAGS["noise"].present and not FLAGS.noisy_copies:
+        raise InputError("--noise goes with --noisy_copies")
     if FLAGS.corpus != "git" and (FLAGS.grep or FLAGS["max_commits"].present):
         raise InputError("--grep and --max_commits go with --corpus=git")
     if FLAGS.corpus in _REAL and (FLAGS.corpus != "git" or config.data.front_end == "none"):
@@ -138,7 +150,8 @@ def _pairs(config: Config, notes: cli.Notes) -> Iterator[tuple[str, Example]]:
         if FLAGS.corpus == "trees":
             examples = pairs.read_tsv(name, notes)
         elif config.data.front_end.startswith("english"):
-            options = english.Options(config.data, FLAGS.tokenized, FLAGS.noisy_copies)
+            given = FLAGS.tokenized, FLAGS.noisy_copies, FLAGS.noise, FLAGS.max_sentences
+            options = english.Options(config.data, *given)
             examples = english.read(FLAGS.corpus, name.split(","), options, notes)
         elif name.count(",") == 1:
             sources, targets = name.split(",")
@@ -153,6 +166,19 @@ def _pairs(config: Config, notes: cli.Notes) -> Iterator[tuple[str, Example]]:
         if example is None:
             notes.finish()
             raise InputError(f"{files.display_name(name)}: holds no pairs")
+
+
+def _corrections(config: Config) -> Iterator[tuple[str, Example]]:
+    """Without other repositories to hold out, the latest commits are."""
+    named = {"valid": FLAGS.valid, "test": FLAGS.test, "train": FLAGS.input}
+    options = english.Options(config.data), FLAGS.grep, FLAGS.max_commits
+    for split, name in named.items():
+        for path in name.split(",") if name else ():
+            found = english.mined(path, *options)
+            commits = [example.origin.partition(":")[0] for example in found]
+            by_time = history.splits_by_time(commits)
+            for commit, example in zip(commits, found, strict=True):
+                yield (split if FLAGS.valid or FLAGS.test else by_time[commit]), example
 
 
 def _real(

@@ -14,7 +14,6 @@ from absl import flags
 
 from tt_keras.config import apply_overrides, load_config
 from tt_keras.data.folder import DataFolder
-from tt_keras.errors import InputError
 from tt_keras.store.model_folder import ModelFolder
 from tt_keras.tools import cli
 
@@ -49,7 +48,8 @@ def main(_: list[str]) -> int:
         config = apply_overrides(base.config, overrides)
     else:
         config = load_config(FLAGS.config, overrides)
-    data = list(zip(map(DataFolder, FLAGS.data_dir), _data_weights(), strict=True))
+    weights = cli.data_weights(FLAGS.data_weights, len(FLAGS.data_dir))
+    data = list(zip(map(DataFolder, FLAGS.data_dir), weights, strict=True))
     cli.set_up_training(config, not (FLAGS.num_cpu_replicas or os.environ.get("TF_CONFIG")))
     from tt_keras.training import devices, loop
 
@@ -60,16 +60,6 @@ def main(_: list[str]) -> int:
             folder.pack(FLAGS.pack_dir)
         _COMMAND.note(f"the model is in {folder.path}")
     return cli.DONE
-
-
-def _data_weights() -> list[float]:
-    try:
-        weights = [float(weight) for weight in FLAGS.data_weights or [1] * len(FLAGS.data_dir)]
-    except ValueError:
-        weights = []
-    if len(weights) != len(FLAGS.data_dir):
-        raise InputError("--data_weights needs one number for each --data_dir")
-    return weights
 
 
 def run(argv: Sequence[str] | None = None) -> None:

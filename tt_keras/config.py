@@ -122,7 +122,18 @@ class TrainingConfig:
 
 
 # What a client does with a search's result. An export does not fix these.
-CLIENT_SETTINGS = ("min_confidence", "passes", "vote", "respell", "evidence")
+CLIENT_SETTINGS = (
+    "min_confidence",
+    "passes",
+    "vote",
+    "respell",
+    "evidence",
+    "judge",
+    "language_model",
+)
+
+# The version of model folders and exports that brought each of these keys of `decoding`.
+_ADDED = {"evidence": 2, "judge": 3, "language_model": 3}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -145,6 +156,8 @@ class DecodingConfig:
     respell: bool = False
     pool_twins: bool = False
     evidence: bool = False
+    judge: str = ""
+    language_model: str = ""
 
     @property
     def is_calibrated(self) -> bool:
@@ -219,14 +232,14 @@ class Config:
 
     @property
     def format_version(self) -> int:
-        """That of a model folder or an export with these settings. Version 2 adds `evidence`."""
-        return 2 if self.decoding.evidence else 1
+        """The oldest one of a model folder or an export that holds these settings."""
+        return max([1, *(since for key, since in _ADDED.items() if getattr(self.decoding, key))])
 
     def to_stored(self) -> dict[str, dict[str, Any]]:
         """Like `to_dict`, without the keys that its `format_version` lacks."""
         sections = self.to_dict()
-        if self.format_version == 1:
-            del sections["decoding"]["evidence"]
+        for key in (key for key, since in _ADDED.items() if since > self.format_version):
+            del sections["decoding"][key]
         return sections
 
     def to_dict(self) -> dict[str, dict[str, Any]]:

@@ -2,10 +2,13 @@ import json
 import random
 
 import pytest
+from helpers import commit, tree, write_files
+from rapidfuzz.distance import Levenshtein
 
-from tt_keras.corpora.english import noise, readers
+from tt_keras.corpora.english import corrections, documents, noise, readers, writers_noise
 from tt_keras.data.folder import DataFolder
 from tt_keras.frontends import registry
+from tt_keras.frontends.english import parser
 from tt_keras.tools import prepare
 
 EXPECTED = {
@@ -159,3 +162,61 @@ def test_parallel_text_and_another_parsers_trees(tmp_path, command):
     assert (example.source, *example.targets) == ("(sequence He go .)", "(sequence He goes .)")
     example = prepared(tmp_path, command, "--corpus=penn", f"--input={trees}", f"--test={trees}")[0]
     assert (example.source, *example.targets) == ("(ROOT (S x))", "(ROOT (S y))")
+
+
+def test_a_history_gives_peoples_corrections_and_not_their_rewording(command, tmp_path):
+    text = "# Notes\n\nWe has a small dog here.\n\nThe cat sat on teh mat.\n\nIt was a good day.\n"
+    steps = [
+        ("Fix a typo", text := text.replace("teh", "the")),
+        ("Grammar", text := text.replace("has", "have").replace("good", "truly marvellous")),
+        ("Fix spelling", text.replace("small", "smal")),
+        ("Revert the spelling", text),
+        ("Add a feature", text.replace("The cat", "A cat")),
+    ]
+    commit(tmp_path, {"a.md": text.replace("the mat", "teh mat").replace("have", "has")})
+    for time, (message, version) in enumerate(steps, 1):
+        commit(tmp_path, {"a.md": version}, message, time)
+    flags = f"--input={tmp_path}", f"--output_dir={tmp_path}/data", "--config=english_small"
+    assert command(prepare, "--corpus=git", *flags, "--set=num_pieces=0").status == 0
+    found = [x for x in DataFolder(tmp_path / "data").examples("train") if not x.is_correct]
+    assert sorted(" ".join(tree(example.source).leaves()) for example in found) == [
+        "The cat sat on teh mat .",
+        "We has a small dog here .",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [
+        ("We use the old tools .", True),
+        ("We use an old tool .", True),
+        ("We use the old tool", True),
+        ("We use the new tool .", False),
+        ("We use the old tool 2 .", False),
+        ("We use the old tool .", False),
+    ],
+)
+def test_what_counts_as_a_correction(new, expected):
+    assert corrections.is_correction("We use the old tool .".split(), new.split()) == expected
+
+
+def test_documents_give_their_whole_sentences_of_english(tmp_path):
+    texts = {
+        "a.md": "Too short.\n\nThe dog runs in the park.\n\n    the code is no prose here\n",
+        "b/c.rst": "The dog runs in the park. Der Hund läuft durch den Park.\n",
+        "d.c": "// This comment is not in a document.\n",
+    }
+    write_files(tmp_path, texts)
+    expected = ["The dog runs in the park .".split()]
+    assert [pair.source for pair in documents.read(str(tmp_path))] == expected
+    commit(tmp_path, {})
+    assert [pair.source for pair in documents.read(str(tmp_path / ".git"))] == expected
+
+
+def test_a_fluent_writer_makes_at_most_one_small_error():
+    words = "The tests show that it is a good way to start the server .".split()
+    (tags,) = parser.load().tag([words])
+    noisy = [writers_noise.corrupt(words, tags, random.Random(seed)) for seed in range(200)]
+    assert 30 < noisy.count(words) < 80
+    assert len(set(map(tuple, noisy))) > 30
+    assert max(Levenshtein.distance(words, version) for version in noisy) <= 3

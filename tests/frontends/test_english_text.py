@@ -36,8 +36,14 @@ def corrected(text, words, **options):
             ["It is $ 5 or $ 6 , e.g. in the U.S."],
         ),
         ("\ufeff- [x] *One* item\n> 1. A **b\n>    c**", ["One item", "A b c"]),
-        ("---\ntitle: a b\n---\n# A title\n\n```\nx go\n```\n\n    y go\n\nText.", ["Text ."]),
-        ("|a b|c|\n|-|-|\n|d|e|\n\n<div>\nf g\n</div>\n\n[h]: http://i.example\n\n123", []),
+        (
+            "---\ntitle: a b\n---\n# A title\n\n```\nx go\n```\n\n    y go\n\nText.",
+            ["A title", "Text ."],
+        ),
+        (
+            "|a b|c|\n|-|-|\n|d|e|\n\n<div>\nf g\n</div>\n\n[h]: http://i.example\n\n123",
+            ["a b", "c", "d", "e"],
+        ),
     ],
 )
 def test_tokens_and_sentences(text, expected):
@@ -49,7 +55,8 @@ def test_tokens_and_sentences(text, expected):
     [
         "`a go`",
         "`` a ` go. B ``",
-        "[it go](http://a.example/b_(c))",
+        "[go](http://a.example/b_(c))",
+        "[it go]",
         "![it go][ref]",
         "https://a.example/b?c=d",
         "<b>",

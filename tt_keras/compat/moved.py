@@ -23,6 +23,7 @@ MOVED = {
     "frontends.c.macros": "frontends.c.parsing.macros",
     "frontends.changes": "text.changes",
     "frontends.clang.build": "system.build",
+    "frontends.english.prose:paragraphs": "compat.retired:paragraphs",
     "frontends.grammar": "frontends.tree_sitter.grammar",
     "frontends.lines": "text.lines",
     "frontends.registry:FRONT_ENDS": "compat.retired:FRONT_ENDS",

@@ -1,7 +1,7 @@
 """Released names that the package itself no longer uses, in terms of what took their place."""
 
 import functools
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from typing import Any, NamedTuple
 
 from tt_keras.config import DataConfig
@@ -12,6 +12,8 @@ from tt_keras.frontends.c.slots import Slots
 from tt_keras.frontends.english import document as english
 from tt_keras.frontends.english import voting
 from tt_keras.frontends.english.front_end import English
+from tt_keras.frontends.english.markup import markdown
+from tt_keras.frontends.english.tokens import Token
 from tt_keras.frontends.interface import has_suffix
 from tt_keras.system.selection import Selection
 from tt_keras.text import changes
@@ -64,3 +66,9 @@ def expand(
 def only_changed(document: Document, text: str, earlier: Document, earlier_text: str) -> Document:
     """Like `repairs.changed_part`, with the comments of C."""
     return repairs.changed_part(document, text, earlier, earlier_text, registry.lookup("c").essence)
+
+
+def paragraphs(text: str, is_markdown: bool = True) -> Iterator[list[Token]]:
+    """Like `markdown.blocks`, without headings and tables."""
+    blocks = markdown.blocks(text, is_markdown)
+    return (list(block.tokens) for block in blocks if block.kind not in ("heading", "cell"))

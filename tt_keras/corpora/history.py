@@ -59,9 +59,16 @@ def read(
             f"{repository}: no small change to a function in the {len(commits):,} commits that "
             f"change its code. Is {cause}, or is --config for another language?"
         )
-    held_out = len(found) // 10
-    splits = ["train"] * (len(found) - 2 * held_out) + ["valid"] * held_out + ["test"] * held_out
-    return [p._replace(split=s) for s, pairs in zip(splits, found, strict=True) for p in pairs]
+    splits = splits_by_time([pairs[0].family for pairs in found])
+    return [pair._replace(split=splits[pair.family]) for pairs in found for pair in pairs]
+
+
+def splits_by_time(commits: Sequence[str]) -> dict[str, str]:
+    """Maps commits, oldest first, to their splits: a tenth each of the latest are held out."""
+    distinct = dict.fromkeys(commits)
+    held_out = len(distinct) // 10
+    splits = ["train"] * (len(distinct) - 2 * held_out) + ["valid"] * held_out + ["test"] * held_out
+    return dict(zip(distinct, splits, strict=True))
 
 
 def log(

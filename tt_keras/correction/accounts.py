@@ -7,7 +7,7 @@ from typing import Any
 
 from tt_keras.text.diagnostic import Diagnostic
 
-SILENCED = "a comment silences it"
+SILENCED, TURNED_OFF = "a comment silences it", "its rule is turned off"
 
 
 class Outcome(enum.StrEnum):
@@ -54,6 +54,11 @@ class Account:
     def is_repaired(self) -> bool:
         """Whether the corrected text is rid of it."""
         return self.outcome in (Outcome.RECHECKED, Outcome.REPAIRED)
+
+    @property
+    def is_silenced(self) -> bool:
+        """Whether the user does not want to hear of it."""
+        return self.reason in (SILENCED, TURNED_OFF)
 
     def declined(self, reason: str) -> "Account":
         """Returns the account of the same warning once its repair has been taken back."""

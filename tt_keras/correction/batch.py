@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from tt_keras.correction import remembering
-from tt_keras.correction.findings import Correction
+from tt_keras.correction.findings import Correction, Finding
 from tt_keras.correction.repairs import MIN_WITH_EVIDENCE, SURE, Repairs, changed_part
 from tt_keras.frontends.base import Document, Note, Unit
 from tt_keras.frontends.evidence import Witness
@@ -73,7 +73,37 @@ class Batch:
 
     def finish(self, results: dict[Tree, Decoded]) -> list[Correction]:
         """Returns each text's correction."""
-        decoder, _, _, min_confidence, listing, project, memory = self._order
+        order, asked = self._order, set[Source]()
+        if order.language.gives_advice(order.decoder.config.decoding):
+            fresh = self._advised(results)
+        else:
+            fresh = self._searched(results)
+            asked = {key for key, its in self._witnesses.items() if its and its.asked_project}
+        if order.memory:
+            order.memory.keep(fresh, asked, order.project)
+        return list(map((self._done | fresh).__getitem__, self._sources))
+
+    def _advised(self, results: Mapping[Tree, Decoded]) -> dict[Source, Correction]:
+        """Makes a finding of each piece of the front end's advice."""
+        order, least, found = self._order, self._order.min_confidence, {}
+        given = [[(x, results[x.tree]) for x in own.units] for own in self._documents.values()]
+        advised = order.language.advise(order.decoder, given, least, order.listing == "all")
+        for (source, document), advice in zip(self._documents.items(), advised, strict=True):
+            repairs = Repairs(source.text, order.language.rule_for, order.language)
+            findings, doubtful, notes = list[Finding](), list[Finding](), list(document.notes)
+            for unit, own in zip(document.units, advice, strict=True):
+                if (status := results[unit.tree].status) == Status.TOO_LARGE:
+                    notes.append(self._skipped(unit, status))
+                for one in own:
+                    listed = [one, *(one.alternatives if order.listing != "best" else ())]
+                    if finding := repairs.finding(unit, map(repairs.advised, listed)):
+                        (findings if one.confidence >= least else doubtful).append(finding)
+            found[source] = Correction.of(source.text, findings, repairs.audible(notes), doubtful)
+        return found
+
+    def _searched(self, results: dict[Tree, Decoded]) -> dict[Source, Correction]:
+        """Makes at most one finding for each unit, from the search's own list."""
+        decoder, _, _, min_confidence, listing, *_ = self._order
         evidence = {key: self._evidence(key, results) for key in self._documents}
         if min_confidence > MIN_WITH_EVIDENCE:
             flawed = [unit.tree for found in evidence.values() if found for unit in found.flawed]
@@ -86,11 +116,11 @@ class Batch:
         ]
         listed = decoder.decode(wanted, min_confidence, search_all=True, progress=True)
         others = dict(zip(wanted, listed, strict=True))
-        fresh = {key: self._correction(key, its, results, others) for key, its in evidence.items()}
-        if memory:
-            asked = {key for key, its in evidence.items() if its and its.witness.asked_project}
-            memory.keep(fresh, asked, project)
-        return list(map((self._done | fresh).__getitem__, self._sources))
+        return {key: self._correction(key, its, results, others) for key, its in evidence.items()}
+
+    def _skipped(self, unit: Unit, status: Status) -> Note:
+        reason = self._order.decoder.explain(str(unit.tree), status)
+        return Note(unit.line, "skipped", f"skipped {unit.name}: {reason}")
 
     def _document(self, source: Source) -> Document:
         (text, filename, earlier), order = source, self._order
@@ -130,13 +160,12 @@ class Batch:
     ) -> Correction:
         """Takes each unit's best candidate that is confident enough, and that can stand there."""
         order, document, least = self._order, self._documents[source], self._order.min_confidence
-        repairs, notes = Repairs(source.text, order.language.rule_for), list(document.notes)
-        findings, doubtful = [], []
+        repairs = Repairs(source.text, order.language.rule_for, order.language)
+        findings, doubtful, notes = [], [], list(document.notes)
         for unit in document.units:
             status, candidates = self._settled.get(id(unit)) or results[unit.tree]
             if status != Status.OK:
-                reason = order.decoder.explain(str(unit.tree), status)
-                notes.append(Note(unit.line, "skipped", f"skipped {unit.name}: {reason}"))
+                notes.append(self._skipped(unit, status))
                 continue
             if evidence:
                 is_flawed = unit in evidence.flawed

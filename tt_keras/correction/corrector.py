@@ -15,6 +15,7 @@ from tt_keras.correction.mending.run import Mended, Run
 from tt_keras.correction.remembering import Memory
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
+from tt_keras.frontends.base import Document, Preferences
 from tt_keras.frontends.interface import Project
 from tt_keras.inference import caches
 from tt_keras.inference.decoder import TreeDecoder
@@ -41,22 +42,28 @@ class Corrector:
         decoder: The model.
         build: Include paths and defines, for a front end that reads headers.
         tokenized: For prose: each line is one sentence, with spaces between its tokens.
+        preferences: The rules to silence, a threshold, and a writer's words and dialect.
 
     Attributes:
         front_end: The name of its front end.
         language: That front end.
         suffixes: The extensions of the files that it is for.
+        reads_warnings: Whether its model was trained to read warnings.
     """
 
     def __init__(
-        self, decoder: TreeDecoder, build: Build | None = None, tokenized: bool = False
+        self,
+        decoder: TreeDecoder,
+        build: Build | None = None,
+        tokenized: bool = False,
+        preferences: Preferences | None = None,
     ) -> None:
         self.decoder, self.front_end = decoder, decoder.config.data.front_end
-        self._read = registry.reader(decoder.config.data, build, tokenized)
-        self.language = registry.lookup(decoder.config.data)
+        self._read = registry.reader(decoder.config.data, build, tokenized, preferences)
+        self.language = registry.lookup(decoder.config.data, preferences)
         self.suffixes = self.language.suffixes
         self._tokenized = tokenized
-        self._reads_warnings = self.language.reads_warnings(decoder.vocabulary)
+        self.reads_warnings = self.language.reads_warnings(decoder.vocabulary)
 
     @classmethod
     def load(
@@ -65,9 +72,10 @@ class Corrector:
         overrides: Iterable[str] = (),
         build: Build | None = None,
         tokenized: bool = False,
+        preferences: Preferences | None = None,
     ) -> "Corrector":
         """Opens a preset, a model folder or an export, with settings such as `beam_size=12`."""
-        return cls(TreeDecoder.load(model, overrides), build, tokenized)
+        return cls(TreeDecoder.load(model, overrides), build, tokenized, preferences)
 
     @classmethod
     def connect(cls, url: str, **options: Any) -> "Corrector":
@@ -88,6 +96,10 @@ class Corrector:
             min_confidence: The threshold for an edit, in the place of the model's own.
         """
         return self.correct_all([text], [filename], min_confidence)[0]
+
+    def read(self, text: str, filename: str | None = None) -> Document:
+        """Returns the functions or sentences of a text, as the model would be given them."""
+        return self._read(text, self.decoder.vocabulary, filename)
 
     def correct_all(
         self,
@@ -126,9 +138,11 @@ class Corrector:
         project: Project | None = None,
     ) -> Iterator[list[Correction]]:
         """Like `correct_all` for each batch. It parses the next one while the model runs."""
-        if self._reads_warnings:
+        if self.reads_warnings:
             yield from self._unwarned.correct_batches(batches, min_confidence, listing, project)
             return
+        if min_confidence is None:
+            min_confidence = self.language.preferences.min_confidence
         if min_confidence is None:
             min_confidence = self.decoder.config.decoding.min_confidence
         memory = self._memory(min_confidence, listing)
@@ -185,11 +199,13 @@ class Corrector:
     @functools.cached_property
     def _unwarned(self) -> "Corrector":
         name = preset_choice.for_language(self.language, reads_warnings=False).name
-        return Corrector(TreeDecoder.load(name, cache=self.decoder.cache))
+        return Corrector(
+            TreeDecoder.load(name, cache=self.decoder.cache), preferences=self.language.preferences
+        )
 
     @functools.cached_property
     def _warning_reader(self) -> TreeDecoder:
-        if self._reads_warnings:
+        if self.reads_warnings:
             return self.decoder
         return TreeDecoder.load(preset_choice.for_language(self.language, reads_warnings=True).name)
 
@@ -199,7 +215,9 @@ class Corrector:
             return None
         settings = self.decoder.config.to_dict(), self._tokenized, min_confidence, listing
         versions = list(map(caches.version_of, self.language.packages))
-        return Memory(self.decoder.cache, self.decoder.fingerprint, *settings, versions)
+        wishes = [sorted(x) if isinstance(x, frozenset) else x for x in self.language.preferences]
+        named = self.decoder.fingerprint, self.language.digest(self.decoder.config.decoding)
+        return Memory(self.decoder.cache, *named, *settings, versions, wishes)
 
 
 def _within_limit(sources: Sequence[Source]) -> Sequence[Source]:

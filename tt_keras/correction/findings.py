@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from tt_keras.correction.accounts import Account
@@ -55,6 +55,7 @@ class Finding:
         alternatives: The others, likeliest first, if they were asked for.
         verdict: After `--verify`, `fixes a failure`, `removes a warning` or `still passes`.
         lines: The function's lines, if known. They tell apart functions of the same name.
+        context: For a unit without a name of its own, the words that tell it from the others.
     """
 
     name: str
@@ -63,6 +64,7 @@ class Finding:
     alternatives: list[Repair] = dataclasses.field(default_factory=list)
     verdict: str = ""
     lines: range = range(0)
+    context: str = ""
 
     def to_json(self) -> dict[str, Any]:
         """Returns what it says, without its edits and its trees."""
@@ -117,6 +119,31 @@ class Correction:
         notes = [*notes, *(note for finding in findings for note in finding.repair.notes)]
         text = apply_edits(original, edits)
         return cls(text, edits, sorted(notes), findings, list(doubtful), list(accounts))
+
+    def only(self, original: str, keeps: Callable[[Finding | Account], bool]) -> "Correction":
+        """Leaves out some warnings and findings. A repair of warnings stays if one of them does."""
+        findings = [
+            finding
+            for finding in self.findings
+            if (any(map(keeps, own)) if (own := self.accounts_for(finding)) else keeps(finding))
+        ]
+        needed = [note for finding in self.findings for note in finding.repair.notes]
+        notes = [note for note in self.notes if note not in needed]
+        return self.of(original, findings, notes, self.doubtful, filter(keeps, self.accounts))
+
+    def plus(self, original: str, other: "Correction") -> "Correction":
+        """Adds another model's findings in the same text, except where their edits overlap."""
+        apart = [
+            finding
+            for finding in other.findings
+            if not any(
+                a.start <= b.end and b.start <= a.end
+                for a in finding.repair.edits
+                for b in self.edits
+            )
+        ]
+        joined = self.of(original, [*self.findings, *apart], (), self.doubtful, self.accounts)
+        return dataclasses.replace(joined, notes=sorted({*self.notes, *other.notes}))
 
     def finding_for(self, account: Account) -> Finding | None:
         """Returns the finding that repairs a warning, or None if the warning remains.

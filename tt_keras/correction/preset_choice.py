@@ -2,7 +2,7 @@
 
 import functools
 import pathlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tt_keras import presets
@@ -10,6 +10,7 @@ from tt_keras.errors import InputError
 from tt_keras.frontends import registry
 from tt_keras.frontends.interface import FrontEnd
 from tt_keras.store.model_folder import ModelFolder
+from tt_keras.text.changes import OTHER, Rule
 
 
 class Preset(NamedTuple):
@@ -22,13 +23,23 @@ class Preset(NamedTuple):
 
 def for_file(path: str) -> str | None:
     """Names the preset that corrects a file with this name."""
-    return next((preset.name for preset in _listed(False) if preset.front_end.is_for(path)), None)
+    return preset.name if (preset := preset_for(path)) else None
 
 
-def code_filter() -> Callable[[str], bool]:
-    """Returns what says whether a file is code that a preset corrects."""
-    languages = [preset.front_end for preset in _listed(False) if preset.front_end.is_code]
-    return lambda path: any(language.is_for(path) for language in languages)
+def preset_for(path: str) -> Preset | None:
+    """Returns that preset."""
+    return next((preset for preset in _listed(False) if preset.front_end.is_for(path)), None)
+
+
+def for_prose() -> Preset:
+    """Returns the preset that corrects prose."""
+    return next(preset for preset in _listed(False) if not preset.front_end.is_code)
+
+
+def rules() -> dict[str, Rule]:
+    """Returns every rule that a preset's findings can have, by its id."""
+    listed = (rule for preset in _listed(False) for rule in preset.front_end.rules)
+    return {rule.id: rule for rule in sorted({*listed, OTHER})}
 
 
 def for_language(language: FrontEnd | None, reads_warnings: bool) -> Preset:

@@ -69,13 +69,13 @@ def _stored(finding: Finding) -> list[Any]:
         vars(repair) | {"edits": list(map(vars, repair.edits)), "tree": str(repair.tree)}
         for repair in (finding.repair, *finding.alternatives)
     ]
-    return [finding.name, str(finding.tree), repairs]
+    return [finding.name, str(finding.tree), repairs, finding.context]
 
 
 def _finding(stored: list[Any]) -> Finding:
-    name, tree, repairs = stored
+    name, tree, repairs, context = stored
     best, *others = map(_repair, repairs)
-    return Finding(name, Tree.from_brackets(tree), best, others)
+    return Finding(name, Tree.from_brackets(tree), best, others, context=context)
 
 
 def _repair(stored: dict[str, Any]) -> Repair:

@@ -5,8 +5,9 @@ import dataclasses
 from collections.abc import Callable, Iterable, Iterator
 
 from tt_keras.correction.findings import Finding, Repair
-from tt_keras.frontends.base import Document, Note, Patch, Rejected, Unit
+from tt_keras.frontends.base import Advice, Document, Note, Patch, Rejected, Unit
 from tt_keras.frontends.evidence import Testimony, Witness
+from tt_keras.frontends.interface import FrontEnd
 from tt_keras.text import changes
 from tt_keras.text.edits import Edit
 from tt_keras.text.lines import Lines
@@ -26,11 +27,23 @@ class Repairs:
     Args:
         text: The text.
         rule_for: The front end's way of naming a repair.
+        language: That front end, with the user's preferences.
     """
 
-    def __init__(self, text: str, rule_for: Callable[[changes.Change], changes.Rule]) -> None:
+    def __init__(
+        self,
+        text: str,
+        rule_for: Callable[[changes.Change], changes.Rule],
+        language: FrontEnd | None = None,
+    ) -> None:
         self._text, self._rule_for, self._lines = text, rule_for, Lines(text)
         self._silence = Silence(text, self._lines)
+        self._silenced = language.preferences.silenced if language else frozenset()
+        self._is_prose = bool(language and not language.is_code)
+
+    def advised(self, advice: Advice) -> Repair:
+        """Returns the repair that a front end has chosen."""
+        return self._repair(advice.patch, advice.tree, advice.confidence, advice.rule)
 
     def accepted(self, unit: Unit, candidates: Iterable[Hypothesis]) -> Iterator[Repair]:
         """Yields the candidates that differ from the unit, and that the front end accepts."""
@@ -100,7 +113,8 @@ class Repairs:
         if not listed or self._is_silenced(unit, listed[0]):
             return None
         others = [repair for repair in listed[1:] if not self._is_silenced(unit, repair)]
-        return Finding(unit.name, unit.shown(unit.tree), listed[0], others)
+        context = " ".join(unit.tree.leaves()) if self._is_prose else ""
+        return Finding(unit.name, unit.shown(unit.tree), listed[0], others, context=context)
 
     def audible(self, notes: Iterable[Note]) -> list[Note]:
         """Leaves out the notes that a comment silences."""
@@ -114,7 +128,11 @@ class Repairs:
         lines += [unit.line + 1] if name >= 0 and number(name) == unit.line + 1 else []
         for edit in (changes.core(text, edit) for edit in repair.edits):
             lines += range(number(edit.start), number(edit.end) + 1)
-        return self._silence.covers(lines, repair.rule.id)
+        # In prose, `other` stands for every rule, since released comments know no more.
+        names = [repair.rule.id, *[changes.OTHER.id] * self._is_prose]
+        return repair.rule.id in self._silenced or any(
+            self._silence.covers(lines, x) for x in names
+        )
 
 
 def changed_part(

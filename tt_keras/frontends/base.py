@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from tt_keras.text.changes import Rule
 from tt_keras.text.edits import Edit
 from tt_keras.trees import Tree
+
+DIALECTS = ("american", "british")
 
 
 class Note(NamedTuple):
@@ -12,7 +15,8 @@ class Note(NamedTuple):
 
     Attributes:
         line: Counted from 1.
-        kind: `unparsable` for a whole text, `skipped` for a part, or `include`. After
+        kind: `unparsable` for a whole text, `skipped` for a part, `include`, or
+            `comment` for an unknown rule in one. After
             `--verify`, `dropped` for a repair that breaks the command, and `unverified` for one
             that it fails with and without, or for a file on which it still fails.
         message: One line.
@@ -28,6 +32,50 @@ class Patch(NamedTuple):
 
     edits: list[Edit]
     notes: list[Note]
+
+
+class Advice(NamedTuple):
+    """One of a unit's repairs, which can be made whether or not its others are.
+
+    Attributes:
+        patch: Its edits.
+        tree: The unit's tree with this repair alone.
+        confidence: From 0 to 1.
+        rule: Its kind.
+        alternatives: Other repairs of the same place, likeliest first.
+    """
+
+    patch: Patch
+    tree: Tree
+    confidence: float
+    rule: Rule
+    alternatives: Sequence["Advice"] = ()
+
+
+class Preferences(NamedTuple):
+    """What a user wants of any model.
+
+    Attributes:
+        silenced: The rules whose findings are left out.
+        words: In prose, these are right, in any case.
+        dialect: One of `DIALECTS`, to respell the other's words. Otherwise both are right.
+        comments: Whether a model of prose reads the comments of source files.
+        min_confidence: The threshold for an edit, if not the model's own.
+    """
+
+    silenced: frozenset[str] = frozenset()
+    words: frozenset[str] = frozenset()
+    dialect: str = ""
+    comments: bool = False
+    min_confidence: float | None = None
+
+
+class Part(NamedTuple):
+    """A stretch of a text that reads nearly the same by itself, after a `preamble`."""
+
+    start: int
+    end: int
+    preamble: str = ""
 
 
 class Rejected(ValueError):

@@ -6,24 +6,37 @@ A config then names it as `data.front_end`. No other file has to change.
 
 import abc
 import pathlib
-from collections.abc import Callable, Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any, Protocol
 
 from tt_keras import files
-from tt_keras.config import Config, DataConfig
+from tt_keras.config import Config, DataConfig, DecodingConfig
 from tt_keras.errors import InputError
-from tt_keras.frontends.base import Document
+from tt_keras.frontends.base import Advice, Document, Part, Preferences
 from tt_keras.frontends.evidence import Witness
 from tt_keras.frontends.mending import Mender
 from tt_keras.text import changes
+from tt_keras.text.edits import Edit
+from tt_keras.text.lines import Lines
 from tt_keras.trees import Tree, Vocabulary
 from tt_keras.trees.results import Decoded
+
+
+class Cache(Protocol):
+    """Keeps JSON values between runs."""
+
+    def get(self, keys: Sequence[str]) -> dict[str, Any]: ...
+
+    def put(self, entries: Mapping[str, Any]) -> None: ...
 
 
 class Decoder(Protocol):
     """A model, as `TreeDecoder` offers it."""
 
     config: Config
+
+    @property
+    def cache(self) -> Cache | None: ...
 
     def decode(
         self,
@@ -48,11 +61,13 @@ class FrontEnd(abc.ABC):
 
     Args:
         data: The settings of the model or the corpus that uses it.
+        preferences: The user's.
 
     Attributes:
         suffixes: The extensions of its files.
         is_code: Whether its files are corrected in a folder when no model is named.
         packages: The libraries that it reads with. An upgrade of one outdates cached findings.
+        rules: Those that its findings can have, besides `other`.
         option: `build` or `tokenized`, if `read` takes that keyword.
         slots: If its units are functions with `raw` trees: a class that takes such a tree and the
             names that stay, and puts slots in the place of the others. Mining a history needs it.
@@ -61,11 +76,12 @@ class FrontEnd(abc.ABC):
     suffixes: Set[str]
     is_code = True
     packages: Sequence[str] = ()
+    rules: Sequence[changes.Rule] = ()
     option = ""
     slots: Callable[[Tree, Callable[[str], bool]], Any] | None = None
 
-    def __init__(self, data: DataConfig) -> None:
-        self.data = data
+    def __init__(self, data: DataConfig, preferences: Preferences | None = None) -> None:
+        self.data, self.preferences = data, preferences or Preferences()
 
     @abc.abstractmethod
     def read(self, text: str, vocabulary: Vocabulary, filename: str | None = None) -> Document:
@@ -91,6 +107,43 @@ class FrontEnd(abc.ABC):
     def rule_for(self, change: changes.Change) -> changes.Rule:
         """Names the kind of a repair."""
         return changes.general_rule(change)
+
+    def comments(self, text: str, filename: str, line: int, remark: str) -> Iterator[Edit]:
+        """Yields ways to attach a remark to a line. The first that changes no tree is taken."""
+        lines = Lines(text)
+        # A comment would end a macro that goes on over several lines.
+        while line > 1 and lines.text(line - 1).rstrip().endswith("\\"):
+            line -= 1
+        start = max(lines.start(line), text.startswith("\ufeff"))
+        for comment in (f"/* {remark} */", f"// {remark}", f"# {remark}"):
+            yield Edit(start, start, lines.indent(start) + comment + lines.line_end(start))
+
+    def part_around(self, text: str, filename: str, start: int, end: int) -> Part | None:
+        """Returns a part that holds a change, for an editor to check first. It has whole lines."""
+        return None
+
+    # A language whose units take several repairs, each a finding of its own, also has these.
+
+    def gives_advice(self, settings: DecodingConfig) -> bool:
+        """Says whether `advise` chooses the repairs of a model with these settings."""
+        return False
+
+    def advise(
+        self,
+        decoder: Decoder,
+        documents: Sequence[Sequence[tuple[Any, Decoded]]],
+        min_confidence: float,
+        doubtful: bool,
+    ) -> list[list[list[Advice]]]:
+        """Takes each document's units with what `propose` found, and returns each unit's repairs.
+
+        With `doubtful`, it also returns some that are below the threshold.
+        """
+        raise NotImplementedError
+
+    def digest(self, settings: DecodingConfig) -> str:
+        """Returns what changes with any file that the settings name, to outdate cached findings."""
+        return ""
 
     # A language that can check its own repairs also has these.
 

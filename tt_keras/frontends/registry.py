@@ -8,7 +8,7 @@ from tt_keras import config
 from tt_keras.config import DataConfig
 from tt_keras.errors import InputError
 from tt_keras.frontends import interface
-from tt_keras.frontends.base import Document
+from tt_keras.frontends.base import Document, Preferences
 from tt_keras.system.build import Build
 from tt_keras.trees import Tree, Vocabulary
 
@@ -16,12 +16,14 @@ from tt_keras.trees import Tree, Vocabulary
 Reader = Callable[[str, Vocabulary, str | None], Document]
 
 
-def lookup(front_end: str | DataConfig) -> interface.FrontEnd:
+def lookup(
+    front_end: str | DataConfig, preferences: Preferences | None = None
+) -> interface.FrontEnd:
     """Returns a front end by its name, or the one that a config names or declares."""
     data = front_end if isinstance(front_end, DataConfig) else DataConfig(front_end)
     if data.front_end not in config.FRONT_ENDS:
         raise InputError("this model reads trees, not text. Use tt-decode or TreeDecoder.")
-    return _class_of(data.front_end)(data)
+    return _class_of(data.front_end)(data, preferences)
 
 
 def _class_of(name: str) -> type[interface.FrontEnd]:
@@ -34,10 +36,13 @@ def reads(front_end: str, path: str) -> bool:
 
 
 def reader(
-    front_end: str | DataConfig, build: Build | None = None, tokenized: bool = False
+    front_end: str | DataConfig,
+    build: Build | None = None,
+    tokenized: bool = False,
+    preferences: Preferences | None = None,
 ) -> Reader:
     """Returns a front end's reader, and refuses an option that it has no use for."""
-    found = lookup(front_end)
+    found = lookup(front_end, preferences)
     read: Callable[..., Document] = found.read
     option = found.option
     if build and option != "build":

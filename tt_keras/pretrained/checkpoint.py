@@ -11,6 +11,7 @@ import numpy as np
 
 from tt_keras import files
 from tt_keras.errors import InputError
+from tt_keras.system import hub
 
 # Those of a model with byte-pair encoding. One with WordPiece has `vocab.txt` for the middle two.
 FILES = ("config.json", "vocab.json", "merges.txt", "model.safetensors")
@@ -96,7 +97,7 @@ def weights_in(
                         size += some[name].nbytes
             yield some
     except (safetensors.SafetensorError, TypeError) as error:
-        raise InputError(f"{path}: cannot read it: {error}") from None
+        raise hub.damaged(pathlib.Path(path), error) from None
 
 
 def _plain_name(key: str) -> str:
@@ -106,29 +107,8 @@ def _plain_name(key: str) -> str:
 
 
 def _paths(name: str, wanted: Sequence[str]) -> list[pathlib.Path]:
-    if (folder := pathlib.Path(name).expanduser()).is_dir():
-        return [folder / file for file in wanted]
-    import huggingface_hub
-
-    repository, _, revision = name.partition("@")
-
-    def fetch(offline: bool) -> list[pathlib.Path]:
-        options: dict[str, Any] = {"revision": revision or None, "local_files_only": offline}
-        return [
-            pathlib.Path(huggingface_hub.hf_hub_download(repository, f, **options)) for f in wanted
-        ]
-
-    try:
-        try:
-            return fetch(offline=True)
-        except OSError:
-            return fetch(offline=False)
-    # Its errors are those of whichever HTTP library its release uses.
-    except Exception as error:
-        first_line = (str(error).strip().splitlines() or [type(error).__name__])[0]
-        reason = first_line.split(". ")[0][:200]
-        raise InputError(
-            f"{name}: no such folder, and it cannot be downloaded ({reason}). Put its config.json, "
-            "model.safetensors, and vocab.json with merges.txt or else vocab.txt, into a folder, "
-            "and give --set=pretrained=FOLDER."
-        ) from None
+    remedy = (
+        "put its config.json, model.safetensors, and vocab.json with merges.txt or else vocab.txt, "
+        "into a folder, and give --set=pretrained=FOLDER."
+    )
+    return hub.paths(name, wanted, remedy)

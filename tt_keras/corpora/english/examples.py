@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tt_keras import files
 from tt_keras.config import DataConfig
-from tt_keras.corpora.english import noise, readers
+from tt_keras.corpora.english import corrections, documents, noise, readers, writers_noise
 from tt_keras.corpora.example import Example
 from tt_keras.corpora.pairs import OnError
 from tt_keras.errors import InputError
@@ -17,7 +17,8 @@ from tt_keras.system import parallel
 from tt_keras.trees import Tree
 
 READERS = {"m2": readers.read_m2, "bea": readers.read_bea, "aesw": readers.read_aesw}
-KINDS = (*READERS, "monolingual", "penn")
+KINDS = (*READERS, "monolingual", "documents", "penn")
+NOISES = {"learners": noise.corrupt, "writers": writers_noise.corrupt}
 _SUFFIXES = {".m2": "m2", ".json": "bea", ".jsonl": "bea", ".xml": "aesw"}
 _CHUNK, _CHUNKS_AT_A_TIME = 1000, 64
 
@@ -28,12 +29,16 @@ class Options(NamedTuple):
     Attributes:
         data: The config's section, which says how trees are made.
         tokenized: Whether parallel or monolingual text has spaces between its tokens.
-        noisy_copies: For monolingual text, so many versions of each sentence with synthetic errors.
+        noisy_copies: For correct text, so many versions of each sentence with synthetic errors.
+        noise: Whose errors those are like: one of `NOISES`.
+        max_sentences: About how many to take from each folder of documents.
     """
 
     data: DataConfig
     tokenized: bool = False
     noisy_copies: int = 0
+    noise: str = "learners"
+    max_sentences: int = documents.MAX_SENTENCES
 
 
 def kind_of(path: str) -> str:
@@ -56,9 +61,18 @@ def read(kind: str, paths: Sequence[str], options: Options, on_error: OnError) -
         found = (
             pair for path in paths for pair in readers.read_monolingual(path, options.tokenized)
         )
+    elif kind == "documents":
+        found = (pair for path in paths for pair in documents.read(path, options.max_sentences))
     else:
         found = (pair for path in paths for pair in READERS[kind](path, on_error))
     return _parsed(_usable(found, on_error), options)
+
+
+def mined(repository: str, options: Options, grep: str | None, max_commits: int) -> list[Example]:
+    """Returns the corrections in a history, oldest first. Each also gives a correct sentence."""
+    found = corrections.read(repository, grep, max_commits)
+    both = (x for pair in found for x in (pair, pair._replace(source=pair.targets[0])))
+    return list(_parsed(both, options))
 
 
 def _usable(pairs: Iterable[readers.Pair], on_error: OnError) -> Iterator[readers.Pair]:
@@ -81,9 +95,10 @@ def _parsed(pairs: Iterator[readers.Pair], options: Options) -> Iterator[Example
 
 
 def _parse_chunk(job: tuple[list[readers.Pair], Options]) -> list[Example]:
-    pairs, (data, _, noisy_copies) = job
-    if noisy_copies:
-        pairs = list(_with_errors(pairs, noisy_copies))
+    pairs, options = job
+    if options.noisy_copies:
+        pairs = list(_with_errors(pairs, options))
+    data = options.data
     wanted = [p.source for p in pairs] + [
         t for p in pairs for t in p.targets if not data.project_edits
     ]
@@ -106,12 +121,12 @@ def _parse_chunk(job: tuple[list[readers.Pair], Options]) -> list[Example]:
     return examples
 
 
-def _with_errors(pairs: Sequence[readers.Pair], copies: int) -> Iterator[readers.Pair]:
+def _with_errors(pairs: Sequence[readers.Pair], options: Options) -> Iterator[readers.Pair]:
     for pair, tags in zip(pairs, parser.load().tag([pair.source for pair in pairs]), strict=True):
         # The errors follow from the sentence, however the work is spread.
         rng = random.Random(ascii(pair.source))
-        for _ in range(copies):
-            yield pair._replace(source=noise.corrupt(pair.source, tags, rng))
+        for _ in range(options.noisy_copies):
+            yield pair._replace(source=NOISES[options.noise](pair.source, tags, rng))
 
 
 def _penn_pairs(

@@ -239,10 +239,17 @@ def corrupt(
     kinds: Sequence[str] = tuple(RULES),
 ) -> list[str]:
     """Returns a sentence with up to `MAX_ERRORS` errors of these kinds. A fifth get none."""
-    places, rate = _places(words, tags), rng.choice(_ERROR_RATES)
-    changed: dict[int, list[str]] = {}
+    rate = rng.choice(_ERROR_RATES)
     wanted = min(MAX_ERRORS, 1 + sum(rng.random() < rate for _ in words))
-    wanted *= rng.random() >= _CLEAN_SHARE
+    return with_errors(words, tags, rng, kinds, wanted * (rng.random() >= _CLEAN_SHARE))
+
+
+def with_errors(
+    words: Sequence[str], tags: Sequence[str], rng: random.Random, kinds: Sequence[str], wanted: int
+) -> list[str]:
+    """Returns a sentence with so many errors of these kinds, if it has places for them."""
+    places = _places(words, tags)
+    changed: dict[int, list[str]] = {}
     for kind in rng.choices(kinds, [RULES[kind][1] for kind in kinds], k=3 * wanted):
         if len(changed) == wanted:
             break

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from tt_keras import files
-from tt_keras.frontends.base import Document
+from tt_keras.frontends.base import Document, Part
 from tt_keras.frontends.c import document, rules, tokens, window
 from tt_keras.frontends.c.mending.file import FileMender
 from tt_keras.frontends.c.slots import Slots
@@ -18,18 +18,29 @@ from tt_keras.trees import Tree, Vocabulary
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".h++")
 # The group keeps a string, whatever it holds.
 _LAYOUT = re.compile(r'("(?:\\.|[^"\\\n])*")|/\*.*?(?:\*/|\Z)|//[^\r\n]*|\s+', re.DOTALL)
+_INCLUDE = re.compile(r"#[ \t]*include\b.*\n")
 
 
 class CFamily(FrontEnd):
     """What does not depend on the parser."""
 
     suffixes = document.SUFFIXES
+    rules = tuple(rules.RULES)
 
     def essence(self, text: str) -> str:
         return _LAYOUT.sub(r"\1", text)
 
     def rule_for(self, change: changes.Change) -> changes.Rule:
         return rules.rule_for(change)
+
+    def part_around(self, text: str, filename: str, start: int, end: int) -> Part | None:
+        """By custom, only a definition at the top closes in the first column."""
+        before, after = text.rfind("\n}", 0, start), text.find("\n}", max(0, end - 2))
+        first = text.find("\n", before + 1, start) + 1 if before >= 0 else 0
+        if after < 0 or (before >= 0 and not first):
+            return None
+        last = text.find("\n", after + 1) + 1 or len(text)
+        return Part(first, last, "".join(_INCLUDE.findall(text, 0, first))) if end <= last else None
 
 
 class C(CFamily):

@@ -3,7 +3,7 @@
 import functools
 
 from tt_keras.config import DataConfig
-from tt_keras.frontends.base import Document
+from tt_keras.frontends.base import Document, Preferences
 from tt_keras.frontends.declared import document, language
 from tt_keras.frontends.declared.slots import Slots
 from tt_keras.frontends.interface import FrontEnd, without_spaces
@@ -13,8 +13,8 @@ from tt_keras.trees import Vocabulary
 class Declared(FrontEnd):
     """The language that a config's `data` section declares, such as Python."""
 
-    def __init__(self, data: DataConfig) -> None:
-        super().__init__(data)
+    def __init__(self, data: DataConfig, preferences: Preferences | None = None) -> None:
+        super().__init__(data, preferences)
         self._language = language.of(data)
         self.suffixes = self._language.suffixes
         self.packages = ("tree-sitter", f"tree-sitter-{data.grammar}")

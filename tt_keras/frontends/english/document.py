@@ -3,20 +3,25 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from tt_keras.frontends.base import Document, Note, Patch, Rejected
+from tt_keras.errors import InputError
+from tt_keras.frontends.base import Document, Note, Patch, Preferences, Rejected
 from tt_keras.frontends.english import (
     inflection,
     parser,
     projection,
-    prose,
     rewriting,
+    rules,
     spelling,
     tokens,
 )
+from tt_keras.frontends.english.markup import formats
+from tt_keras.frontends.english.markup.block import Block
+from tt_keras.frontends.english.restraint import Restraint, is_foreign
+from tt_keras.text.edits import Edit
 from tt_keras.text.lines import Lines
 from tt_keras.trees import SEQUENCE, Tree, Vocabulary
 
-SUFFIXES = frozenset(".markdown .md .txt".split())
+SUFFIXES = formats.SUFFIXES
 
 
 def trees_of(sentences: Sequence[Sequence[str]], flat: bool = False) -> list[Tree]:
@@ -32,33 +37,41 @@ def read(
     filename: str | None = None,
     tokenized: bool = False,
     flat: bool = False,
+    preferences: Preferences | None = None,
 ) -> Document:
-    """Finds a text's sentences.
+    """Finds a text's sentences, and leaves out those in other languages.
 
     Args:
-        text: Markdown or plain text.
+        text: A document in one of the formats of `markup`.
         vocabulary: Not needed.
-        filename: In a `.txt` file, indented and underlined text is prose too.
+        filename: Its extension names the format.
         tokenized: Each line is one sentence, with spaces between its tokens, and no markup.
         flat: As for `trees_of`.
+        preferences: The writer's.
     """
+    restraint = Restraint(text, preferences)
     if tokenized:
-        found = _tokenized_lines(text)
+        found = [(sentence, Block(sentence)) for sentence in _tokenized_lines(text)]
     else:
-        blocks = prose.paragraphs(text, is_markdown=not (filename or "").lower().endswith(".txt"))
-        found = (sentence for block in blocks for sentence in tokens.sentences(block))
+        try:
+            blocks = list(formats.blocks(text, filename, restraint.preferences.comments))
+        except InputError as error:
+            return Document([], [Note(1, "unparsable", str(error))])
+        found = [(x, block) for block in blocks for x in tokens.sentences(block.tokens)]
     lines, usable, notes = Lines(text), [], []
-    for sentence in found:
+    for sentence, block in found:
+        words = [token.text for token in sentence]
         if len(sentence) > parser.MAX_WORDS:
             message = f"skipped a sentence: past the limit of {parser.MAX_WORDS} tokens"
             notes.append(Note(lines.number(sentence[0].start), "skipped", message))
-        elif any(re.match("[A-Za-z]", token.text) for token in sentence):
-            usable.append(sentence)
-    trees = trees_of([[token.text for token in sentence] for sentence in usable], flat)
-    pairs = zip(usable, trees, strict=True)
-    return Document(
-        [Sentence(text, s, tree, lines.number(s[0].start), tokenized) for s, tree in pairs], notes
-    )
+        elif any(re.match("[A-Za-z]", word) for word in words) and not is_foreign(words):
+            usable.append((sentence, block))
+    trees = trees_of([[token.text for token in sentence] for sentence, _ in usable], flat)
+    units = [
+        Sentence(text, x, tree, lines.number(x[0].start), tokenized, block, restraint)
+        for (x, block), tree in zip(usable, trees, strict=True)
+    ]
+    return Document(units, notes)
 
 
 def reread(corrected: Sequence[Tree], flat: bool = False) -> list[Tree]:
@@ -89,24 +102,52 @@ class Sentence:
         name: What a message calls it.
         line: Its first line.
         tree: Its tree.
+        restraint: That of its document.
     """
 
     def __init__(
-        self, text: str, found: Sequence[tokens.Token], tree: Tree, line: int, tokenized: bool
+        self,
+        text: str,
+        found: Sequence[tokens.Token],
+        tree: Tree,
+        line: int,
+        tokenized: bool,
+        block: Block | None = None,
+        restraint: Restraint | None = None,
     ) -> None:
         self._text, self._tokens, self._tokenized = text, found, tokenized
         self.name, self.line, self.tree = "a sentence", line, tree
+        self._block, self.restraint = block or Block(found), restraint or Restraint(text)
+
+    def allows(self, words: Sequence[str], change: rules.Change, rule: str) -> bool:
+        """Says whether a change may be made to this sentence, as it now stands in `words`."""
+        return self.restraint.allows(words, self._block.kind, change, rule)
 
     def patch(self, corrected: Tree) -> Patch:
         """Returns the edits that give the sentence the words of `corrected`.
 
+        In a paragraph, a model without a judge may make any change that the writer wants.
+
         Raises:
             Rejected: No word changes, or none can without harm.
         """
-        words = inflection.words_of(corrected)
+        old, words = self.tree.leaves(), inflection.words_of(corrected)
+        verbs = rules.verbs_of(self.tree)
+        allows = self.restraint.is_wanted if self._block.kind == "paragraph" else self.allows
+        for start, end, new in reversed(list(rewriting.changes(old, words))):
+            change = start, end, tuple(new)
+            if allows(self.tree.leaves(), change, rules.kind_of(self.tree.leaves(), change, verbs)):
+                old[start:end] = new
+        return self.rewritten(old)
+
+    def rewritten(self, words: Sequence[str]) -> Patch:
+        """Like `patch`, for words whose changes are known to be allowed."""
         if not (edits := rewriting.rewrite(self._text, self._tokens, words, self._tokenized)):
             raise Rejected("it changes no word that may be changed")
-        return Patch(edits, [])
+        more = sum(len(x.replacement) - (x.end - x.start) for x in edits) - self._block.room
+        ends = self._block.rules if more > 0 else ()
+        longer = (Edit(end, end, self._text[end - 1] * more) for end in ends)
+        return Patch(sorted([*edits, *longer], key=lambda edit: edit.start), [])
 
     def shown(self, tree: Tree) -> Tree:
         """Returns the tree, whose words are the text's own already."""

@@ -20,7 +20,7 @@ _TAKES_NOT = _STEMS | set(
     "do does did is are was were has have had could would should must need might".split()
 )
 # What a model may write. Anything else could become markup, or not fit the file's encoding.
-_WRITABLE = re.compile(r"[A-Za-z0-9.,;:!?'%&-]+")
+_WRITABLE = re.compile(r"[A-Za-z0-9.,;:!?'-]+")
 # A line end, and what continues a block quote after it.
 _LAYOUT = re.compile(r"[\r\n][ \t>]*|\s")
 _BLOCK_MARKER = re.compile(r"[-+*>#=|]|\d")

@@ -42,7 +42,7 @@ def without_slip(word: str) -> str:
     if not re.fullmatch("[a-z]{6,}", word) or (meant := respell(word)) == word:
         return word
     is_american = meant == re.sub("(?<=[aeiou])l(?=(ed|ers?|ing|ors?|ous)$)", "ll", word)
-    if is_american or _counts().get(meant, 0) < _COMMON or _outline(meant) != _outline(word):
+    if is_american or counts().get(meant, 0) < _COMMON or _outline(meant) != _outline(word):
         return word
     # `thinked` is a wrong form of its verb, and no slip for `thanked`.
     stems = (word[:-1], word[:-2], _undoubled(word[:-2])) if word.endswith("ed") else ()
@@ -58,7 +58,7 @@ def _outline(word: str) -> str:
 
 def is_known(word: str) -> bool:
     """SymSpell's list lacks some American spellings, which LemmInflect has."""
-    return word in _counts() or bool(lemminflect.getAllLemmas(word))
+    return word in counts() or bool(lemminflect.getAllLemmas(word))
 
 
 def _unlikeliness(written: str, meant: str) -> int:
@@ -74,7 +74,8 @@ def _undoubled(word: str) -> str:
 
 
 @functools.cache
-def _counts() -> dict[str, int]:
+def counts() -> dict[str, int]:
+    """Returns how often each word of SymSpell's list occurs in its corpus."""
     fields = (importlib.resources.files("symspellpy") / _WORDS).read_text("utf-8-sig").split()
     return dict(zip(fields[::2], map(int, fields[1::2]), strict=True))
 
@@ -83,7 +84,7 @@ def _counts() -> dict[str, int]:
 def _index(initial: str) -> SymSpell:
     """An index of all words would take seconds to build."""
     index = SymSpell()
-    for word, count in _counts().items():
+    for word, count in counts().items():
         if word[0] == initial and word.isalpha():
             index.create_dictionary_entry(word, count)
     return index

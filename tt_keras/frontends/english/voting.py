@@ -14,6 +14,16 @@ from tt_keras.trees import Tree
 _Change = tuple[int, int, tuple[str, ...]]
 
 
+def ballots_of(
+    words: Sequence[str], listed: Sequence[tuple[Tree, float]]
+) -> list[tuple[set[_Change], float]]:
+    """Returns each tree's changes to a sentence, and its share of the list's probability."""
+    top = max(score for _, score in listed)
+    weights = [math.exp(score - top) for _, score in listed]
+    changes = (set(_changes(words, inflection.words_of(tree))) for tree, _ in listed)
+    return [(own, weight / sum(weights)) for own, weight in zip(changes, weights, strict=True)]
+
+
 def vote(
     source: Tree, listed: Sequence[tuple[Tree, float]], threshold: float
 ) -> tuple[Tree, float] | None:
@@ -28,9 +38,8 @@ def vote(
     Returns:
         The corrected tree and the least share among its changes, or None if there is none.
     """
-    words, top = source.leaves(), max(score for _, score in listed)
-    ballots = [set(_changes(words, inflection.words_of(tree))) for tree, _ in listed]
-    weights = [math.exp(score - top) for _, score in listed]
+    words = source.leaves()
+    ballots, weights = zip(*ballots_of(words, listed), strict=True)
     support: dict[_Change, float] = collections.defaultdict(float)
     for ballot, weight in zip(ballots, weights, strict=True):
         for change in sorted(ballot):

@@ -1,0 +1,75 @@
+#!/usr/bin/env bash
+# Makes the `english` preset's data, weights and judge. A stage that has finished is skipped, and
+# training resumes, so the same command carries on after a stop.
+#
+# Usage: recipes/english.sh REPOSITORIES TEXT OUTPUT [STAGE...]
+#
+#   REPOSITORIES  has a clone in OWNER/NAME for each line of docs/english-sources.tsv.
+#   TEXT          has more correct sentences, one a line, in *.txt.
+#   STAGE         is usage, model_data, model, judge_data or judge. The default is all of them.
+set -euo pipefail
+root=$(dirname "$0")/..
+repositories=$1 text=$2 out=$3
+shift 3
+mkdir -p "$out"
+
+sources() {
+  awk -v role="$1" -v folder="$repositories" '$1 == role { print folder "/" $2 }' \
+    "$root/docs/english-sources.tsv" | paste -sd,
+}
+
+prepare() {
+  [[ -e $out/$1 ]] || tt-prepare --output_dir="$out/$1" --config=english --vocabulary=english "${@:2}"
+}
+
+# Biomedical papers are left out, since there are so many of them.
+general_files() { find "$text" -name '*.txt' ! -name '*biomed*' | sort; }
+
+# Prints lines FIRST to LAST of the general text, which is shuffled in a fixed order.
+general() {
+  general_files | xargs cat | awk 'BEGIN { srand(1) } { print rand() "\t" $0 }' | sort -n | cut -f2- |
+    sed -n "$1,$2p"
+}
+
+usage() {
+  python "$root/recipes/english_usage.py" "$(sources train)" "$(general_files | paste -sd,)" \
+    "$root/tt_keras/frontends/english/usage.npz"
+}
+
+model_data() {
+  general 1 40000 >"$out/general.txt"
+  general 40001 40300 >"$out/general-valid.txt"
+  local documents=(--corpus=documents --input="$(sources train)" --noisy_copies=1)
+  prepare real --corpus=git --input="$(sources train)" --valid="$(sources valid)"
+  prepare writers "${documents[@]}" --noise=writers --max_sentences=3200
+  prepare learners "${documents[@]}" --max_sentences=600
+  prepare general --corpus=monolingual --input="$out/general.txt" --valid="$out/general-valid.txt" \
+    --noisy_copies=1
+}
+
+model() {
+  tt-train --init_from="${START:-english}" --model_dir="$out/model" --pack_dir="$out/packed" \
+    --data_dir="$out/"{real,learners,general,writers} --data_weights=3,2,7,8 \
+    --max_minutes="${MINUTES:-80}" --set={steps=9000,cooldown_steps=5400,learning_rate_scale=0.3} \
+    --set={checkpoint_every=500,samples=0,seed=1}
+}
+
+# The judge learns from what the model has not seen.
+judge_data() {
+  general 50001 51500 >"$out/judge-general.txt"
+  local documents=(--corpus=documents --input="$(sources judge)" --valid="$(sources valid)")
+  prepare judge-real --corpus=git --input="$(sources judge)" --valid="$(sources valid)" \
+    --test="$(sources test)"
+  prepare judge-clean "${documents[@]}" --max_sentences=500
+  prepare judge-writers "${documents[@]}" --max_sentences=150 --noisy_copies=1 --noise=writers
+  prepare judge-general --corpus=monolingual --input="$out/judge-general.txt" \
+    --valid="$out/general-valid.txt" --noisy_copies=1
+}
+
+judge() {
+  tt-fit-judge --model="$out/packed" --data_dir="$out/judge-"{real,clean,writers,general} \
+    --data_weights=1,1,0.3,0.3 --output="$out/judge.npz"
+}
+
+(($#)) || set -- usage model_data model judge_data judge
+for stage; do "$stage"; done

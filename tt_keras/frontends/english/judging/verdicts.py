@@ -1,0 +1,106 @@
+"""Rates the candidates of some documents' sentences, and chooses among them."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tt_keras.frontends.english.judging.case import Case, informed_rows
+from tt_keras.frontends.english.judging.judge import Judge
+from tt_keras.frontends.english.rules import Change
+from tt_keras.frontends.interface import Cache
+
+# The language model is asked about so many of a sentence's candidates, from this probability on.
+MAX_ASKED, MIN_ASKED = 8, 0.03
+# It is not asked if the first network is this sure, and there is no other candidate.
+_SURE = 0.97
+# A judge is fitted on text with an error in so many of the sentences.
+USUAL_RATE = 0.1
+# The rate around a sentence counts so many others on each side, and so many at the usual rate.
+_REACH, _USUAL_SENTENCES = 10, 4
+_MAX_ALTERNATIVES, _MIN_ALTERNATIVE = 3, 0.02
+
+
+class Verdict(NamedTuple):
+    """A change, its rule, the probability that it is right, and its rivals for the same place."""
+
+    change: Change
+    rule: str
+    confidence: float
+    alternatives: Sequence["Verdict"] = ()
+
+
+def suspicions(cases: Sequence[Case], judge: Judge) -> list[float]:
+    """Returns what to add to the log-odds in each of a document's sentences.
+
+    Among sentences that are full of errors, a doubtful edit is likelier to be right. Clean ones
+    take nothing away, so that a sentence is never worse off than it would be alone.
+    """
+    flawed = [sigmoid(judge.plain(case.rows)).max() if case.changes else 0.0 for case in cases]
+    found = []
+    for place in range(len(cases)):
+        near = [*flawed[max(0, place - _REACH) : place], *flawed[place + 1 : place + 1 + _REACH]]
+        rate = (sum(near) + _USUAL_SENTENCES * USUAL_RATE) / (len(near) + _USUAL_SENTENCES)
+        found.append(max(0.0, _logit(rate) - _logit(USUAL_RATE)))
+    return found
+
+
+def worth_asking(probabilities: np.ndarray) -> list[int]:
+    """Returns the candidates that the first network does not dismiss."""
+    likeliest = np.argsort(-probabilities, kind="stable")[:MAX_ASKED]
+    return [number for number in likeliest.tolist() if probabilities[number] >= MIN_ASKED]
+
+
+def rated(
+    cases: Sequence[Case], shifts: Sequence[float], judge: Judge, model: str, cache: Cache | None
+) -> list[list[Verdict]]:
+    """Lists each case's candidates that have a chance, likeliest first.
+
+    Args:
+        cases: The sentences.
+        shifts: Their `suspicions`.
+        judge: The judge.
+        model: A language model's name, or nothing.
+        cache: Where its opinions are kept.
+    """
+    found: list[dict[int, float]] = []
+    for case, shift in zip(cases, shifts, strict=True):
+        first = sigmoid(judge.plain(case.rows) + shift) if case.changes else np.zeros(0)
+        found.append({number: first[number] for number in worth_asking(first)})
+    open_ = [n for n, own in enumerate(found) if model and min(own.values(), default=1) < _SURE]
+    asked = [(cases[n], list(found[n])) for n in open_]
+    for n, rows in zip(open_, informed_rows(asked, model, cache), strict=True):
+        logits = judge.plain(cases[n].rows[list(found[n])]) + judge.informed(rows) + shifts[n]
+        found[n] = dict(zip(found[n], sigmoid(logits), strict=True))
+    return [_verdicts(case, own) for case, own in zip(cases, found, strict=True)]
+
+
+def _verdicts(case: Case, probabilities: dict[int, float]) -> list[Verdict]:
+    """At most one candidate for a place is right, so those for one place share their odds."""
+    odds = {case.changes[number]: p / (1 - p) for number, p in probabilities.items()}
+    found = []
+    for change, own in odds.items():
+        rivals = sum(its for other, its in odds.items() if other[:2] == change[:2])
+        found.append(Verdict(change, case.kinds[change], float(own / (1 + rivals))))
+    return sorted(found, key=lambda verdict: -verdict.confidence)
+
+
+def chosen(case: Case, verdicts: Sequence[Verdict], threshold: float) -> list[Verdict]:
+    """Returns the likeliest verdicts that reach a threshold, and that go together."""
+    made: list[Verdict] = []
+    for verdict in (verdict for verdict in verdicts if verdict.confidence >= threshold):
+        if all(case.go_together(verdict.change, other.change) for other in made):
+            rivals = (x for x in verdicts if x.change[:2] == verdict.change[:2] and x != verdict)
+            others = [x for x in rivals if x.confidence >= _MIN_ALTERNATIVE][:_MAX_ALTERNATIVES]
+            made.append(verdict._replace(alternatives=others))
+    return made
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    """Turns log-odds into probabilities, none of which is quite 1."""
+    return np.asarray(1 / (1 + np.exp(-np.clip(logits.astype(float), -12, 9))))
+
+
+def _logit(probability: float) -> float:
+    return math.log(probability / (1 - probability))

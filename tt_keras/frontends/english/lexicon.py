@@ -1,0 +1,128 @@
+"""Which words there are, how common each is, and which others a writer may have meant."""
+
+import functools
+import math
+import string
+
+import lemminflect
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from tt_keras.frontends.english import dialects, spelling, usage
+from tt_keras.frontends.english.closed_classes import SMALL_WORDS
+
+# The words in SymSpell's corpus, and in that of `usage`.
+_GENERAL_SIZE, _OWN_SIZE = 5.4e11, 5.2e6
+_MIN_SOURCES = 3
+# In occurrences for each million words.
+_COMMON = 2.0
+_MAX_LETTERS = 30
+_cached = functools.lru_cache(maxsize=100_000)
+
+
+@_cached
+def is_word(word: str) -> bool:
+    """Says whether a dictionary has a word in lower case, or several sources use it uncorrected."""
+    found = usage.load()
+    corrected = sum(found.habits.get(word, {}).values())
+    is_used = found.sources.get(word, 0) >= _MIN_SOURCES and found.counts[word] > 4 * corrected
+    return is_used or word in SMALL_WORDS or spelling.is_known(word) or dialects.is_listed(word)
+
+
+@_cached
+def frequency(word: str) -> float:
+    """Returns how often a word in lower case occurs in a million."""
+    own = usage.load().counts.get(word, 0) / _OWN_SIZE
+    return 1e6 * (0.3 * spelling.counts().get(word, 0) / _GENERAL_SIZE + 0.7 * own)
+
+
+def log_frequency(word: str) -> float:
+    """Returns about 0 for an unknown word, and 16 for the commonest."""
+    return math.log1p(100 * frequency(word))
+
+
+def likelihood(written: str, meant: str) -> float:
+    """Scores how easily one word, or two, would come out as another. It is a logarithm."""
+    found, whole = usage.load(), meant.replace(" ", "")
+    common = min(map(log_frequency, meant.split())) - 4 * meant.count(" ")
+    common += found.log_pair(*meant.split()) / 2 if " " in meant else 0
+    habit = 3 * math.log1p(found.habits.get(written, {}).get(meant, 0))
+    slips = math.log1p(found.slips.get(usage.slip(written, whole), 0))
+    cost = 6 * max(1, OSA.distance(written, whole)) + 2 * (written[0] != meant[0])
+    return 0.7 * common + habit + slips - cost + 2 * (set(written) == set(whole))
+
+
+@_cached
+def meanings(written: str, count: int = 3) -> list[str]:
+    """Returns what a misspelling in lower case may stand for, likeliest first.
+
+    Each is a word, or two with a space between them.
+    """
+    if len(written) > _MAX_LETTERS:
+        return []
+    limit = 1 + (len(written) > 4) + (len(written) > 8)
+    near = process.extract(
+        written, _of_length(len(written), limit), scorer=OSA.distance, score_cutoff=limit, limit=99
+    )
+    found = {word for word, *_ in near} | {spelling.respell(written)}
+    halves = ((written[:place], written[place:]) for place in range(1, len(written)))
+    found |= {
+        " ".join(pair)
+        for pair in halves
+        if usage.load().log_pair(*pair) and all(map(is_word, pair))
+    }
+    found |= {meant for meant in usage.load().habits.get(written, ()) if 0 < len(meant.split()) < 3}
+    # `thinked` is a wrong form of its verb.
+    stems = (written[:-1], written[:-2], written[:-3]) if written.endswith("ed") else ()
+    irregular = sorted({x for stem in stems for x in _inflections(stem, "VBD", "VBN")})
+    ranked = sorted(found - {written}, key=lambda meant: (-likelihood(written, meant), meant))
+    best = [
+        x for x in ranked[:count] if likelihood(written, x) > likelihood(written, ranked[0]) - 5
+    ]
+    return list(dict.fromkeys([*best, *irregular[:2]]))
+
+
+@_cached
+def neighbours(word: str) -> list[str]:
+    """Returns the common words that one slip of a finger turns into this one."""
+    cuts = [(word[:place], word[place:]) for place in range(len(word) + 1)]
+    found = {a + b[1:] for a, b in cuts} | {a + b[1:2] + b[:1] + b[2:] for a, b in cuts}
+    found |= {a + x + b[skip:] for a, b in cuts for x in string.ascii_lowercase for skip in (0, 1)}
+    return sorted(other for other in (found - {word}) & _common() if len(other) > 1)
+
+
+@_cached
+def forms(word: str) -> list[str]:
+    """Returns the other forms of a verb or a noun in lower case."""
+    found = {
+        form
+        for part, lemmas in lemminflect.getAllLemmas(word).items()
+        if part in ("VERB", "NOUN")
+        for forms_of_tag in lemminflect.getAllInflections(lemmas[0], part).values()
+        for form in forms_of_tag[:1]
+    }
+    return sorted(form for form in found - {word} if form.isalpha() and frequency(form))
+
+
+def _inflections(lemma: str, *tags: str) -> list[str]:
+    found = lemminflect.getAllInflections(lemma) if len(lemma) > 1 else {}
+    return [form for tag in tags for form in found.get(tag, ())[:1] if not form.endswith("ed")]
+
+
+@functools.cache
+def _words() -> list[str]:
+    listed = {*spelling.counts(), *filter(is_word, usage.load().counts)}
+    return sorted(word for word in listed if word.isalpha())
+
+
+@functools.cache
+def _of_length(length: int, limit: int) -> list[str]:
+    return [word for word in _words() if abs(len(word) - length) <= limit]
+
+
+@functools.cache
+def _common() -> frozenset[str]:
+    least = _COMMON * _OWN_SIZE / 1e6
+    return frozenset(
+        x for x, count in usage.load().counts.items() if count >= least and x.isalpha()
+    )

@@ -1,0 +1,104 @@
+"""What is never changed, however sure a model is."""
+
+import collections
+import functools
+import re
+from collections.abc import Sequence
+
+from tt_keras.frontends.base import Preferences
+from tt_keras.frontends.english import closed_classes as closed
+from tt_keras.frontends.english import lexicon, rules, usage
+from tt_keras.frontends.english.markup.block import Kind
+from tt_keras.frontends.english.tokens import OPAQUE
+
+# A heading or a label leaves out what a sentence needs, and has its own capitals and punctuation.
+_IN_FRAGMENTS = ("spelling", "dialect", "repeated-word", "confused-word", "agreement")
+# A document that has an unknown word so often means it.
+_MIN_USES = 3
+_FOREIGN_SHARE, _ENGLISH_SHARE = 0.3, 0.2
+# Other languages have these too.
+_SHARED = frozenset("a an as in is no on or so to was will do me also per of".split())
+_ENDS = (".", "?", "!")
+
+
+def is_foreign(words: Sequence[str]) -> bool:
+    """Says whether so many words are unknown, and so few are small ones, that it is no English."""
+    plain = [word.lower() for word in words if word.isalpha()]
+    unknown = sum(not lexicon.is_word(x) and x not in usage.load().habits for x in plain)
+    small = sum(word in closed.SMALL_WORDS and word not in _SHARED for word in plain)
+    return unknown >= max(2, _FOREIGN_SHARE * len(plain)) and small < _ENGLISH_SHARE * len(plain)
+
+
+class Restraint:
+    """Knows what a document's writer is free to do.
+
+    Args:
+        text: The whole document, with its code.
+        preferences: The writer's.
+    """
+
+    def __init__(self, text: str = "", preferences: Preferences | None = None) -> None:
+        self._text, self.preferences = text, preferences or Preferences()
+        self._accepted = {word.lower() for word in self.preferences.words}
+
+    def is_wanted(self, words: Sequence[str], change: rules.Change, rule: str) -> bool:
+        """Says whether a change, of one of `rules.RULES`, goes with the writer's preferences."""
+        is_silenced = rule in self.preferences.silenced
+        return not is_silenced and self._accepted.isdisjoint(_touched(words, change))
+
+    def allows(self, words: Sequence[str], kind: Kind, change: rules.Change, rule: str) -> bool:
+        """Says whether it is wanted, and may be made in this kind of block."""
+        (start, end, _), (old, new) = change, rules.core(words, change)
+        if not self.is_wanted(words, change, rule):
+            return False
+        if OPAQUE in (*old, *new) or _is_negated(old) != _is_negated(new):
+            return False
+        is_a_or_an = {*old, *new} == {"a", "an"}
+        if "an" in (*old, *new) and (words[end : end + 1] == [OPAQUE]):
+            return False
+        is_whole = kind not in ("heading", "cell") and (kind == "paragraph" or words[-1] in _ENDS)
+        if not (is_whole or rule in _IN_FRAGMENTS or is_a_or_an):
+            return False
+        match rule:
+            case "dialect":
+                return False
+            case "spelling":
+                return not any(map(self._is_jargon, _touched(words, change)))
+            case "punctuation":
+                return end < len(words) and ":" not in old
+            case "capitalization" if start == 0:
+                return kind == "paragraph" and _needs_a_capital(words)
+            case "agreement" if self.preferences.dialect != "american":
+                return closed.COLLECTIVES.isdisjoint(map(str.lower, words[:start][-1:])) or (
+                    "".join(old).endswith("s")
+                )
+        # Whatever a list item, a key or a tool's name starts with, it goes on starting so.
+        return start > 0 or words[0][0].isupper() or not "".join(change[2])[:1].isupper()
+
+    def _is_jargon(self, word: str) -> bool:
+        is_unknown = not lexicon.is_word(word) and word not in usage.load().habits
+        return is_unknown and self._uses[word] >= _MIN_USES
+
+    @functools.cached_property
+    def _uses(self) -> collections.Counter[str]:
+        return collections.Counter(re.findall("[a-z]+", self._text.lower()))
+
+
+def _touched(words: Sequence[str], change: rules.Change) -> set[str]:
+    """Returns the words that a change alters, and those parts of them that it does."""
+    old, new = (
+        {x for word in side for x in (word, *re.split("[-/]", word))}
+        for side in (words[change[0] : change[1]], change[2])
+    )
+    return {word.lower() for word in old - new}
+
+
+def _is_negated(words: Sequence[str]) -> bool:
+    """`dont` is negated too."""
+    return any(
+        x in closed.NEGATIONS or x.removesuffix("nt") in closed.AUXILIARIES - {x} for x in words
+    )
+
+
+def _needs_a_capital(words: Sequence[str]) -> bool:
+    return words[0] in closed.SMALL_WORDS and words[-1] in _ENDS and ":" not in words[:4]
