@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import hypothesis
 import pytest
-from helpers import formula_pairs
+from helpers import formula_pairs, prose_decoder
 
 from tt_keras.tools import cli
 
@@ -115,3 +115,22 @@ def c_corrector():
     from tt_keras import Corrector
 
     return Corrector.load("c")
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """An empty current folder, in which the commands correct English without a download."""
+    from tt_keras.tools import model_flags
+
+    def load(model, overrides, cache, real=model_flags.load):
+        return (
+            prose_decoder(overrides=overrides)
+            if model == "english"
+            else real(model, overrides, cache)
+        )
+
+    monkeypatch.setattr(model_flags, "load", load)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    (tmp_path / "project").mkdir()
+    monkeypatch.chdir(tmp_path / "project")
+    return tmp_path / "project"

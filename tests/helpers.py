@@ -142,3 +142,50 @@ def commit(folder, texts, message="change", time=0):
         git(folder, "init", "--initial-branch=main")
     git(folder, "add", "--all")
     git(folder, "commit", "--message", message, time=time)
+
+
+def prose_decoder(*rules, overrides=()):
+    """English with the shipped judge and no download. Its search offers `(old, new)` edits."""
+    from tt_keras import TreeDecoder, load_config
+    from tt_keras.trees.results import Decoded, Hypothesis
+    from tt_keras.trees.status import Status
+
+    def search(texts, threshold, listed):
+        for text in texts:
+            edited = [text.replace(old, new, 1) for old, new in rules if old in text]
+            edits = [Hypothesis(new, 0.0, 0.99 / len(edited)) for new in edited]
+            yield Decoded(Status.OK, [*edits, Hypothesis(text, -5.0, 0.01 if edits else 0.9)])
+
+    config = load_config("english", ["language_model=", *overrides])
+    return TreeDecoder(config, Vocabulary([], []), lambda: search)
+
+
+LEAK = """#include <stdio.h>
+#include <stdlib.h>
+
+void greet(const char *name)
+{
+    char *line = malloc(64);
+    if (line == NULL) {
+        return;
+    }
+    snprintf(line, 64, "hello %s", name);
+    puts(line);
+}
+"""
+FREED = LEAK.replace("    puts(line);\n", "    puts(line);\n    free(line);\n")
+# gcc's analyzer reports this one.
+UNCLOSED = """#include <stdio.h>
+
+int first_byte(const char *path)
+{
+    FILE *file = fopen(path, "r");
+    if (file == NULL)
+        return -1;
+    int byte = fgetc(file);
+    return byte;
+}
+"""
+CLOSED = UNCLOSED.replace("    return byte;", "    fclose(file);\n    return byte;")
+FORMAT = "\nvoid show(char *text)\n{\n    printf(text);\n}\n"
+FORMATTED = FORMAT.replace("(text)", '("%s", text)')

@@ -2,127 +2,233 @@
 
 Usage: tt-correct [--model=c | --server=URL] [--format=diff|text|json|sarif|html]
                   [--in_place] [--check] [--since=REV] [--verify=COMMAND] [PATH...]
+       tt-correct --interactive | --update_baseline [PATH...]
        tt-correct --analyzer=gcc|clang-tidy|cppcheck|auto [--compile_commands=build] [PATH...]
        tt-correct --warnings=LOG [PATH...]
 
 With --analyzer or --warnings, it repairs what is reported in C, below the current folder unless
 paths are named, and says what became of each warning.
 
-Without --model, each file's extension picks the preset. In a folder, only code is corrected, and
-what is hidden, ignored by git or a symbolic link is passed over. Without a path, or for -, standard
-input is read. The comment "tt-correct: ignore" silences a finding. The exit status is 0, or 1 if
---check found edits or warnings, or 2 if an input could not be used.
+Without --model, each file's extension picks the preset. In a folder, only code is corrected unless
+--prose is given, and what is hidden, ignored by git or a symbolic link is passed over. Without a
+path, or for -, standard input is read. A project's tt-correct.toml gives defaults for the flags.
+The comment "tt-correct: ignore" silences a finding. The exit status is 0, or 1 if --check found
+edits or warnings, or 2 if an input could not be used.
 """
 
-import contextlib
+import dataclasses
 import functools
 import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 
-from absl import flags
-
-from tt_keras import files, presets
-from tt_keras.correction import inputs, preset_choice, reports
-from tt_keras.correction.accounts import SILENCED, Account
-from tt_keras.correction.analysis import analyzers, logs
-from tt_keras.correction.corrector import Corrector, Listing
-from tt_keras.correction.mending.run import Run
-from tt_keras.correction.reports import page, sarif, terminal
+from tt_keras import files
+from tt_keras.correction import inputs, reports, reviewing
+from tt_keras.correction.analysis import logs
+from tt_keras.correction.baseline import Baseline
+from tt_keras.correction.reports import FileReport, page, sarif, terminal
+from tt_keras.correction.routing import Router
 from tt_keras.correction.verify import scratch, trials
+from tt_keras.correction.workspace import Workspace
 from tt_keras.errors import InputError
-from tt_keras.frontends import registry
 from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.inference.result_cache import ResultCache
-from tt_keras.store.model_folder import ModelFolder
 from tt_keras.system import git
 from tt_keras.system.build import Build
 from tt_keras.system.selection import Selection
-from tt_keras.tools import cli, model_flags
+from tt_keras.tools import cli, correct_flags, model_flags, settings_flags
 from tt_keras.trees.drawing import visible
 
 _COMMAND = cli.Command("tt-correct", __doc__, takes_paths=True)
 FLAGS = _COMMAND.flags
-model_flags.define(FLAGS)
-flags.DEFINE_enum(
-    "format", "diff", ["diff", "text", "json", "sarif", "html"], "What to print.", FLAGS
-)
-flags.DEFINE_enum("color", "auto", ["auto", "always", "never"], "Colour the diff.", FLAGS)
-flags.DEFINE_bool("in_place", False, "Also rewrite the files.", FLAGS)
-flags.DEFINE_bool("check", False, "Exit with status 1 if there are edits or warnings.", FLAGS)
-flags.DEFINE_bool("strict", False, "Exit with status 2 if anything was skipped.", FLAGS)
-flags.DEFINE_bool("no_cache", False, "Neither use nor keep the results of other runs.", FLAGS)
-flags.DEFINE_multi_string("warnings", [], "A log or SARIF file to repair, or -. Repeatable.", FLAGS)
-flags.DEFINE_multi_enum(
-    "analyzer", [], [*analyzers.NAMES, "auto"], "Run it, and repair what it reports.", FLAGS
-)
-flags.DEFINE_float("analyzer_timeout", 300.0, "The seconds for it on one file.", 0.001, None, FLAGS)
-flags.DEFINE_multi_string("exclude", [], "A pattern as in .gitignore. Repeatable.", FLAGS)
-flags.DEFINE_string("since", None, "Only the functions that changed since this revision.", FLAGS)
-flags.DEFINE_string(
-    "verify",
-    None,
-    "Keep only repairs with which this passes. The file is {}, or comes last, except for make.",
-    FLAGS,
-)
-flags.DEFINE_float("verify_timeout", 60.0, "The seconds for one run of it.", 0.001, None, FLAGS)
-flags.DEFINE_integer(
-    "candidates", 10, "The repairs, and the files without one, to try.", 1, 1024, FLAGS
-)
-flags.DEFINE_string("project", None, "What to copy for it, if not this repository.", FLAGS)
-flags.DEFINE_bool("tokenized", False, "For English: a sentence a line, with spaced tokens.", FLAGS)
-flags.DEFINE_multi_string("include", [], "For an analyzer or Clang: a folder of headers.", FLAGS)
-flags.DEFINE_multi_string("define", [], "For those: NAME or NAME=value.", FLAGS)
-flags.DEFINE_string("compile_commands", None, "For those: that file, or its folder.", FLAGS)
+correct_flags.define(FLAGS)
 
 
 def main(named: list[str]) -> int:
-    named, errors = _checked(named), []
+    named, errors = correct_flags.checked(FLAGS, named), []
 
     def fail(error: object) -> None:
         _note(error)
         errors.append(str(error))
 
-    load = functools.cache(_load)
-    is_warned = bool(FLAGS.warnings or FLAGS.analyzer)
-    reader = _warning_reader() if is_warned else None
-    wanted: Callable[[str], bool]
-    if reader:
-        wanted = registry.lookup(reader.config.data).is_for
-    elif FLAGS.model or FLAGS.server:
-        wanted = load(FLAGS.model).language.is_for
-    else:
-        wanted = preset_choice.code_filter()
-    paths = inputs.listed(named, wanted, Selection(FLAGS.exclude), _note, fail)
-    if since := git.Since(FLAGS.since, named) if FLAGS.since else None:
-        paths = [path for path in paths if not os.path.exists(path) or since.has_changed(path)]
-    listing: Listing = "all" if FLAGS.verify else "others" if FLAGS.format == "html" else "best"
-    # As a filter, the command must not swallow what it cannot correct.
-    unread = sys.stdout.buffer if FLAGS.format == "text" else None
-    found: Iterable[reports.FileReport]
-    unplaced: list[Account] = []
-    if reader:
-        found, unplaced = _mended(reader, paths, named, fail)
-    else:
-        job = inputs.Job(_model_for, load, listing, since, unread)
-        found = inputs.correct_files(paths, job, fail)
+    router, command = _router(named, fail)
+    paths = _paths(named, router)
+    baseline_at = functools.cache(Baseline)
 
-    has_folder = any(map(os.path.isdir, named))
-    kept, count = [], 0
-    for report in _verified(paths, found) if FLAGS.verify else found:
-        _show(
-            report, named, fail, (has_folder or FLAGS.check or bool(FLAGS.verify)) and not is_warned
-        )
-        count, correction = count + 1, report.correction
-        if FLAGS.format == "json" or correction.findings or correction.notes or correction.accounts:
+    def baseline_of(path: str) -> Baseline | None:
+        name = router.workspace.settings_for(path).baseline
+        return baseline_at(os.path.realpath(name)) if name and path != files.STDIN else None
+
+    with cli.stopping_on_sigterm():
+        found = _found(paths, named, router)
+        if FLAGS.update_baseline:
+            return _record(paths, list(found), baseline_of, errors)
+        found = (_new_part(report, baseline_of(report.path)) for report in found)
+        found = _verified(paths, found, command) if command else found
+        if FLAGS.interactive:
+            _review(found, router)
+            return cli.BAD_INPUT if errors else cli.DONE
+        kept = _shown(found, named, fail, bool(command))
+    hidden = sum(its.hidden for its in set(map(baseline_of, paths)) if its)
+    summary = terminal.summary(
+        kept, len(paths) - _count_unread(paths, errors), len(errors), router.unplaced
+    )
+    return _conclude(
+        kept, summary + f"; {hidden:,} in the baseline" * bool(hidden), named, router, errors
+    )
+
+
+def _note(message: object) -> None:
+    _COMMAND.note(visible(str(message)))
+
+
+def _router(named: list[str], fail: inputs.Tell) -> tuple[Router, str]:
+    """Also returns the command that verifies repairs, if there is one."""
+
+    def open_model(model: str | None) -> TreeDecoder:
+        cache = None if FLAGS.no_cache else ResultCache.of_user()
+        width = FLAGS.candidates if command and not correct_flags.is_warned(FLAGS) else 1
+        return model_flags.load_decoder(FLAGS, model, width, True, cache)
+
+    given = FLAGS.include, FLAGS.define, FLAGS.compile_commands
+    build = Build(*given) if any(given) and not FLAGS.warnings else None
+    adjust = settings_flags.overriding(FLAGS)
+    workspace = Workspace(open_model, _note, FLAGS.trust, adjust, build, FLAGS.tokenized)
+    command = "" if files.STDIN in named else workspace.settings_for(files.STDIN).verify
+    has_others = FLAGS.format == "html" or FLAGS.interactive
+    router = Router(
+        workspace,
+        fail,
+        is_forced=bool(FLAGS.model or FLAGS.server),
+        model=FLAGS.model or None,
+        listing="all" if command else "others" if has_others else "best",
+        since=git.Since(FLAGS.since, named) if FLAGS.since else None,
+        # As a filter, the command must not swallow what it cannot correct.
+        unread=sys.stdout.buffer if FLAGS.format == "text" else None,
+        seconds=FLAGS.analyzer_timeout,
+    )
+    return router, command
+
+
+def _paths(named: list[str], router: Router) -> list[str]:
+    workspace, is_warned = router.workspace, correct_flags.is_warned(FLAGS)
+    here = workspace.settings_for(files.STDIN)
+    # A model that cannot be opened is an error even if there is nothing to check.
+    reader = router.warning_reader(here) if is_warned else None
+    if router.is_forced:
+        router.corrector_for(files.STDIN)
+
+    def wants(path: str, is_named: bool = False) -> bool:
+        return reader.language.is_for(path) if reader else router.wants(path, is_named)
+
+    if FLAGS.lenient:
+        named = [x for x in named if not os.path.isfile(x) or wants(x, router.is_forced)]
+    paths = inputs.listed(named, wants, Selection(FLAGS.exclude), _note, router.fail)
+    if FLAGS.format != "text":
+        paths = [path for path in paths if not workspace.excludes(path)]
+    since = router.since
+    return [x for x in paths if not (since and os.path.exists(x)) or since.has_changed(x)]
+
+
+def _found(paths: list[str], named: list[str], router: Router) -> Iterable[FileReport]:
+    if not correct_flags.is_warned(FLAGS):
+        return map(inputs.with_unknown_rules, router.reports(paths, named))
+    warnings = [warning for log in FLAGS.warnings for warning in logs.read(log)]
+    return map(inputs.with_unknown_rules, router.mended(paths, named, warnings))
+
+
+def _record(
+    paths: list[str],
+    found: Sequence[FileReport],
+    baseline_of: Callable[[str], Baseline | None],
+    errors: Sequence[str],
+) -> int:
+    if errors:
+        raise InputError("the baseline is left as it was, because not everything could be checked")
+    baselines = {path: baseline for path in paths if (baseline := baseline_of(path))}
+    for baseline in dict.fromkeys(baselines.values()):
+        baseline.clear(paths)
+        for report in (report for report in found if baselines.get(report.path) is baseline):
+            baseline.record(report.path, report.text, report.correction)
+        _note(f"{os.path.relpath(baseline.path)}: {baseline.write():,} recorded")
+    return cli.DONE
+
+
+def _new_part(report: FileReport, baseline: Baseline | None) -> FileReport:
+    if not baseline:
+        return report
+    correction = baseline.without_known(report.path, report.text, report.correction)
+    return dataclasses.replace(report, correction=correction)
+
+
+def _verified(paths: list[str], found: Iterable[FileReport], command: str) -> list[FileReport]:
+    project, words = FLAGS.project or git.root_of(".") or ".", scratch.parse_command(command)
+    with scratch.Scratch(project, words, FLAGS.verify_timeout) as copy:
+        for path in paths:
+            copy.check_inside(path)
+        floor = FLAGS.min_confidence or 0.0
+        return trials.verified(list(found), copy, FLAGS.candidates, floor, _note, FLAGS.strict)
+
+
+def _review(found: Iterable[FileReport], router: Router) -> None:
+    coloured = terminal.wants_colour(FLAGS.color, sys.stdout)
+    console, made = reviewing.Console(input, functools.partial(print, end=""), coloured), []
+    try:
+        for report in found:
+            made.append(reviewing.Review(report, router.corrector_for(report.path), console))
+            try:
+                if not made[-1].run():
+                    break
+            except InputError as error:
+                router.fail(error)
+    finally:
+        _note(f"{sum(review.accepted for review in made):,} accepted")
+
+
+def _shown(
+    found: Iterable[FileReport], named: list[str], fail: inputs.Tell, is_verified: bool
+) -> list[FileReport]:
+    """Prints each report as it comes, and returns those that the end has a use for."""
+    kept, lists = [], any(map(os.path.isdir, named)) or FLAGS.check or is_verified
+    for report in found:
+        correction = report.correction
+        _show(report, [] if FLAGS.lenient else named, fail, lists and not correction.accounts)
+        if (
+            FLAGS.format in ("json", "text")
+            or correction.findings
+            or correction.notes
+            or correction.accounts
+        ):
             kept.append(report)
-    accounts = reports.accounts_of(kept, unplaced)
+    return kept
+
+
+def _count_unread(paths: Sequence[str], errors: Sequence[str]) -> int:
+    named = {error.partition(": ")[0] for error in errors}
+    return (
+        0
+        if correct_flags.is_warned(FLAGS)
+        else len(named.intersection(map(files.display_name, paths)))
+    )
+
+
+def _conclude(
+    kept: list[FileReport], summary: str, named: list[str], router: Router, errors: list[str]
+) -> int:
+    unplaced, accounts = router.unplaced, reports.accounts_of(kept, router.unplaced)
+    is_warned = correct_flags.is_warned(FLAGS) or bool(accounts)
     for line in terminal.account_lines(accounts) if FLAGS.format in ("diff", "text") else ():
         print(line, file=sys.stderr)
-    summary = terminal.summary(kept, len(paths) if is_warned else count, len(errors), unplaced)
+    if (
+        FLAGS.format == "text"
+        and not kept
+        and os.path.isfile(named[0])
+        and (is_warned or not errors)
+    ):
+        sys.stdout.buffer.write(files.read_bytes(named[0]))
     if FLAGS.strict and any(report.skipped for report in kept):
-        fail("--strict: not everything could be checked")
+        router.fail("--strict: not everything could be checked")
     if FLAGS.format == "json":
         listed = [report.to_json() for report in kept]
         others = {"warnings": [account.to_json() for account in unplaced]} if is_warned else {}
@@ -135,128 +241,16 @@ def main(named: list[str]) -> int:
         print(json.dumps(sarif.log(kept, errors, unplaced)))
     elif FLAGS.format == "html":
         print(page.page(kept, summary, errors, unplaced), end="")
-    if has_folder or is_warned:
+    if is_warned or any(map(os.path.isdir, named)):
         _note(summary)
     # A warning about a file that exists, and that the user has left out, is none of this check's.
-    remains = any(not os.path.exists(a.warning.path) for a in unplaced)
-    remains |= any(a.reason != SILENCED for r in kept for a in r.correction.accounts)
+    remains = any(not os.path.exists(account.warning.path) for account in unplaced)
+    remains |= not all(a.is_silenced for report in kept for a in report.correction.accounts)
     edited = remains or any(report.correction.edits for report in kept)
     return cli.BAD_INPUT if errors else cli.FOUND_EDITS if FLAGS.check and edited else cli.DONE
 
 
-def _note(message: object) -> None:
-    _COMMAND.note(visible(str(message)))
-
-
-def _checked(named: list[str]) -> list[str]:
-    if FLAGS.warnings or FLAGS.analyzer:
-        named = named or ["."]
-        if files.STDIN in named:
-            raise InputError("warnings are repaired in files, not in standard input")
-        if FLAGS.tokenized:
-            raise InputError("only a model of prose takes tokenised text")
-    for name in ("analyzer_timeout", *(("define", "compile_commands") if FLAGS.warnings else ())):
-        if FLAGS[name].present and not FLAGS.analyzer:
-            raise InputError(f"--{name} goes with --analyzer")
-    if not named and not FLAGS.since and sys.stdin.isatty():
-        raise InputError("name a file or a folder. See tt-correct --help.")
-    named = named or ["." if FLAGS.since else files.STDIN]
-    for name in ("since", "verify"):
-        if FLAGS[name].value == "":
-            raise InputError(f"--{name} is empty")
-    for name in ("in_place", "since", "verify"):
-        if FLAGS[name].value and files.STDIN in named:
-            raise InputError(f"--{name} needs files, not standard input")
-    for name in ("verify_timeout", "candidates", "project"):
-        if FLAGS[name].present and not FLAGS.verify:
-            raise InputError(f"--{name} goes with --verify")
-    if FLAGS.format == "text" and (len(named) > 1 or os.path.isdir(named[0])):
-        raise InputError("--format=text prints one file. For several, use diff or json.")
-    if FLAGS.format == "text" and (FLAGS.since or FLAGS.exclude):
-        raise InputError("--format=text always prints its file: leave out --since and --exclude")
-    return named
-
-
-def _load_decoder(model: str | None, min_beam_size: int = 1) -> TreeDecoder:
-    cache = None if FLAGS.no_cache else ResultCache.of_user()
-    return model_flags.load_decoder(FLAGS, model, min_beam_size, True, cache)
-
-
-def _load(model: str | None) -> Corrector:
-    given = FLAGS.include, FLAGS.define, FLAGS.compile_commands
-    decoder = _load_decoder(model, FLAGS.candidates if FLAGS.verify else 1)
-    return Corrector(decoder, Build(*given) if any(given) else None, FLAGS.tokenized)
-
-
-def _warning_reader() -> TreeDecoder:
-    """Opens the model for warnings. A preset that reads none hands over to one that does."""
-    model = FLAGS.model
-    if not FLAGS.server and (not model or model in presets.folders()):
-        language = registry.lookup(ModelFolder.open(model).config.data) if model else None
-        model = preset_choice.for_language(language, reads_warnings=True).name
-    decoder = _load_decoder(model)
-    language = registry.lookup(decoder.config.data)
-    if not language.reads_warnings(decoder.vocabulary):
-        raise InputError(
-            f"{model or FLAGS.server}: this model was not trained to read warnings. Leave it out, "
-            f"or fine-tune {preset_choice.for_language(language, reads_warnings=True).name}."
-        )
-    return decoder
-
-
-def _mended(
-    decoder: TreeDecoder, paths: list[str], named: list[str], fail: Callable[[object], None]
-) -> tuple[list[reports.FileReport], list[Account]]:
-    chosen = analyzers.choose(FLAGS.analyzer)
-    warnings = [warning for log in FLAGS.warnings for warning in logs.read(log)]
-    for path in (path for path in paths if not os.path.isfile(path)):
-        fail(f"{path}: No such file or directory")
-    paths = list(filter(os.path.isfile, paths))
-    run = Run(
-        paths, decoder, project=registry.lookup(decoder.config.data).project(paths, FLAGS.include)
-    )
-    with cli.stopping_on_sigterm():
-        if chosen:
-            build = Build(FLAGS.include, FLAGS.define, FLAGS.compile_commands)
-            run.analyze(chosen, build, FLAGS.analyzer_timeout, named)
-        run.report(warnings)
-        mended = run.finish()
-    for error in mended.errors:
-        fail(error)
-    if chosen and paths and not mended.analyzed:
-        fail("no file could be analyzed")
-    found = [reports.FileReport(*file) for file in mended.files]
-    if FLAGS.format == "text" and paths and not found and not mended.errors:
-        sys.stdout.buffer.write(files.read_bytes(paths[0]))
-    return found, mended.unplaced
-
-
-def _model_for(path: str) -> str | None:
-    if FLAGS.model or FLAGS.server:
-        return FLAGS.model or None
-    model = preset_choice.for_file(path)
-    if not model and (path == files.STDIN or os.path.exists(path)):
-        raise InputError(
-            f"{files.display_name(path)}: no preset goes with this name. Give --model."
-        )
-    return model
-
-
-def _verified(paths: list[str], found: Iterable[reports.FileReport]) -> list[reports.FileReport]:
-    command = scratch.parse_command(FLAGS.verify)
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(cli.stopping_on_sigterm())
-        project = FLAGS.project or git.root_of(".") or "."
-        copy = stack.enter_context(scratch.Scratch(project, command, FLAGS.verify_timeout))
-        for path in paths:
-            copy.check_inside(path)
-        floor = FLAGS.min_confidence or 0.0
-        return trials.verified(list(found), copy, FLAGS.candidates, floor, _note, FLAGS.strict)
-
-
-def _show(
-    report: reports.FileReport, named: list[str], fail: Callable[[object], None], listed: bool
-) -> None:
+def _show(report: FileReport, named: list[str], fail: inputs.Tell, listed: bool) -> None:
     """Prints what can be said of one file, and rewrites it if asked to."""
     for line, kind, message in report.correction.notes:
         # A folder may well hold a header that is nothing but macros.

@@ -57,15 +57,17 @@ def load_decoder(
             f"using the preset {model}. For the folder of that name, write ./{model}",
             file=sys.stderr,
         )
-    decoder = _load(model, overrides, cache)
+    decoder = load(model, overrides, cache)
     if values.beam_size or decoder.config.decoding.beam_size >= min_beam_size:
         return decoder
     if if_able and model not in presets.folders() and description.find_export(pathlib.Path(model)):
         return decoder
-    return _load(model, [*overrides, f"beam_size={min_beam_size}"], cache)
+    return load(model, [*overrides, f"beam_size={min_beam_size}"], cache)
 
 
-def _load(model: str, overrides: list[str], cache: ResultCache | None) -> TreeDecoder:
+def load(model: str, overrides: list[str], cache: ResultCache | None) -> TreeDecoder:
+    """Opens a model with some settings, and keeps TensorFlow quiet when it is loaded."""
+
     def set_up() -> None:
         cli.set_up_search(decoder.config)
 

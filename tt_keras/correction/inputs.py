@@ -1,18 +1,24 @@
 """From the paths that a user names to a report on each file."""
 
+import dataclasses
 import functools
 import itertools
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from tt_keras import files
+from tt_keras.correction import preset_choice, settings
 from tt_keras.correction.batch import Source
 from tt_keras.correction.corrector import MAX_TEXT_LENGTH, Corrector, Listing
 from tt_keras.correction.reports import FileReport
 from tt_keras.errors import InputError
+from tt_keras.frontends.base import Note
 from tt_keras.system import git
 from tt_keras.system.selection import Selection
+from tt_keras.text.lines import Lines
+from tt_keras.text.silencing import Silence
 
 _FILES_PER_BATCH = 32
 Tell = Callable[[object], None]
@@ -43,22 +49,22 @@ class Job(NamedTuple):
     """How to correct files.
 
     Attributes:
-        model_for: Names a file's model, or raises `InputError`.
-        load: Opens a model by that name, once.
+        model_for: Returns what stands for a file's model, or raises `InputError`.
+        load: Opens the model that this stands for, once.
         listing: Which candidates to list.
         since: If given, only what has changed is corrected.
         unread: If given, it gets the bytes of a file that cannot be read as text.
     """
 
-    model_for: Callable[[str], str | None]
-    load: Callable[[str | None], Corrector]
+    model_for: Callable[[str], Any]
+    load: Callable[[Any], Corrector]
     listing: Listing = "best"
     since: git.Since | None = None
     unread: IO[bytes] | None = None
 
 
 class _File(NamedTuple):
-    model: str | None
+    model: Any
     source: Source
     path: str
     encoding: files.Encoding
@@ -74,7 +80,9 @@ def correct_files(paths: Iterable[str], job: Job, fail: Tell) -> Iterator[FileRe
         for path in paths:
             try:
                 model, (text, encoding) = job.model_for(path), _read(path, job.unread)
-                yield _File(model, Source(text, path, _earlier(path, job)), path, encoding)
+                yield _File(
+                    model, Source(text, path, earlier_text(path, job.since)), path, encoding
+                )
             except InputError as error:
                 fail(error)
 
@@ -85,6 +93,21 @@ def correct_files(paths: Iterable[str], job: Job, fail: Tell) -> Iterator[FileRe
         for corrections, batch in zip(corrected, kept, strict=True):
             for file, correction in zip(batch, corrections, strict=True):
                 yield FileReport(file.path, file.source.text, file.encoding, correction)
+
+
+def with_unknown_rules(report: FileReport) -> FileReport:
+    """Adds a note for each name in an `ignore[...]` that is no rule, and so silences nothing."""
+    if "tt-correct" not in report.text:
+        return report
+    known, notes = [*preset_choice.rules(), "skipped"], list(report.correction.notes)
+    for line, name in Silence(report.text, Lines(report.text)).named:
+        try:
+            settings.check_names("rule", re.findall(r"^\w[\w-]*$", name), known)
+        except InputError as error:
+            notes.append(Note(line, "comment", str(error)))
+    return dataclasses.replace(
+        report, correction=dataclasses.replace(report.correction, notes=sorted(notes))
+    )
 
 
 def _in_batches(found: Iterator[_File]) -> Iterator[list[_File]]:
@@ -106,8 +129,9 @@ def _read(path: str, unread: IO[bytes] | None) -> tuple[str, files.Encoding]:
             raise
 
 
-def _earlier(path: str, job: Job) -> str:
-    data = job.since.earlier(path) if job.since else b""
+def earlier_text(path: str, since: git.Since | None) -> str:
+    """Returns what a changed file held, or nothing if that is unknown or cannot be read."""
+    data = since.earlier(path) if since else b""
     try:
         return files.decode(data)[0] if len(data) <= MAX_TEXT_LENGTH else ""
     except InputError:

@@ -107,10 +107,7 @@ class Since:
 
     def _find_changes(self, root: pathlib.Path) -> dict[bytes, str]:
         """Maps each changed file to its earlier blob."""
-        commit = commit_of(root, self._revision)
-        # A shallow clone may hold both commits, and nothing that joins them.
-        with contextlib.suppress(InputError):
-            commit = ask(root, "merge-base", commit, "HEAD").decode().strip()
+        commit = self._parting(root)
         new = ask(root, "ls-files", "-z", "--others", "--exclude-standard").split(b"\0")[:-1]
         changes = dict.fromkeys(new, "")
         options = "--raw", "-z", "--no-abbrev", "--find-renames", "--ignore-submodules"
@@ -120,3 +117,28 @@ class Since:
             names = [next(fields) for _ in range(1 + (status[0] in "RC"))]
             changes[names[-1]] = blob
         return changes
+
+    def _parting(self, root: pathlib.Path) -> str:
+        """Returns the commit at which the work tree parted from the revision."""
+        is_shallow = ask(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
+        advice = (
+            "This clone is shallow. Run git fetch --unshallow, or check out with fetch-depth: 0."
+        )
+        try:
+            commit = commit_of(root, self._revision)
+        except InputError as error:
+            if self._revision == "HEAD":
+                # Before the first commit, everything is new.
+                return ask(root, "hash-object", "-t", "tree", "--stdin").decode().strip()
+            raise InputError(f"{error}. {advice}" if is_shallow else error) from None
+        with contextlib.suppress(InputError):
+            return ask(root, "merge-base", commit, "HEAD").decode().strip()
+        # Where the history is cut off, a commit still names its parents.
+        header = (
+            ask(root, "cat-file", "commit", "HEAD").partition(b"\n\n")[0] if is_shallow else b""
+        )
+        if is_shallow and f"\nparent {commit}\n".encode() not in header:
+            raise InputError(
+                f"{root}: cannot tell where HEAD parted from {self._revision}. {advice}"
+            )
+        return commit

@@ -3,12 +3,12 @@
 import dataclasses
 import functools
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tt_keras import files
 from tt_keras.correction import preset_choice
-from tt_keras.correction.accounts import SILENCED, Account, Outcome
+from tt_keras.correction.accounts import SILENCED, TURNED_OFF, Account, Outcome
 from tt_keras.correction.analysis.analyzers import Analysis, Analyzer
 from tt_keras.correction.findings import Correction
 from tt_keras.correction.mending import placing, recheck
@@ -69,6 +69,8 @@ class Run:
         decoder: A model that reads warnings, or None to use the rules alone.
         rules: Whether rules may write and complete repairs.
         project: What `FrontEnd.project` returns, if not that of the repository around the files.
+        silenced: Returns the rules that are off for a file.
+        texts: What some of the files hold, in the place of what is stored.
     """
 
     def __init__(
@@ -77,7 +79,10 @@ class Run:
         decoder: TreeDecoder | None,
         rules: bool = True,
         project: Any = None,
+        silenced: Callable[[str], Container[str]] = lambda _: (),
+        texts: Mapping[str, str] | None = None,
     ) -> None:
+        self._silenced, self._texts = silenced, texts or {}
         self._paths, self._places, self._decoder = paths, placing.Places(paths), decoder
         self._language = _language_of(decoder)
         project = project or self._language.project(paths)
@@ -185,6 +190,8 @@ class Run:
         home, reasons = self._file(warning.path), list[str]()
         if home and home.silences(warning):
             return home.settled.append(Account(warning, Outcome.DECLINED, SILENCED))
+        if home and warning.kind in self._silenced(home.path):
+            return home.settled.append(Account(warning, Outcome.DECLINED, TURNED_OFF))
         is_passed_in = home is not None and warning.kind == Kind.NULL and home.is_passed_in(warning)
         for seen in placing.sightings(warning, is_passed_in) if warning.kind != Kind.OTHER else ():
             try:
@@ -209,7 +216,10 @@ class Run:
         return "its file is not among the named ones" if is_there else "its file was not found"
 
     def _file(self, path: str) -> WarnedFile | None:
-        if path not in self._files and path in self._places:
+        if path not in self._files and path in self._texts:
+            text = self._texts[path]
+            self._files[path] = WarnedFile(path, text, files.Encoding(), self._open_mender)
+        elif path not in self._files and path in self._places:
             self._files[path] = None
             try:
                 with files.located(path), files.opened(path) as stream:

@@ -7,13 +7,15 @@ import os
 import pathlib
 import re
 import urllib.parse
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tt_keras import files
+from tt_keras.correction import preset_choice
 from tt_keras.correction.accounts import Account, author_of
 from tt_keras.correction.findings import Finding, Repair
 from tt_keras.correction.reports.file import FileReport
+from tt_keras.correction.reports.line_hashes import line_hashes
 from tt_keras.system import git
 from tt_keras.text import changes
 from tt_keras.text.edits import Edit
@@ -34,14 +36,17 @@ def log(
     A repaired warning is part of its finding's result. Any other is a result without a fix, as
     are the `unplaced` ones, whose file was not read.
     """
-    root = git.root_of(".") or pathlib.Path.cwd()
-    texts = dict(sorted({f.repair.rule for report in reports for f in report.correction.findings}))
+    root = (git.root_of(".") or pathlib.Path.cwd()).resolve()
+    fired = {finding.repair.rule for report in reports for finding in report.correction.findings}
+    texts = dict(sorted({*fired, *preset_choice.rules().values()}))
     results: list[tuple[Json, str]] = []
+    hashes: dict[str, list[str]] = {}
     artifacts, seen = [], collections.Counter[str]()
     notices: list[Json] = [{"level": "error", "message": _message(error)} for error in errors]
     for report in reports:
         correction = report.correction
         artifact, lines = _artifact(report.path, root), Lines(report.text)
+        hashes[artifact["uri"]] = line_hashes("\ufeff" * bool(report.encoding.mark) + report.text)
         artifacts.append({"location": artifact, "encoding": _iana_name(report.encoding.codec)})
         for finding, key in zip(correction.findings, report.fingerprints(), strict=True):
             accounts = correction.accounts_for(finding)
@@ -57,11 +62,12 @@ def log(
     for account in unplaced:
         artifact = _artifact(account.warning.path, root)
         results.append((_remaining(account, artifact), _fingerprint(account, artifact, seen)))
-    rules = sorted({result["ruleId"] for result, _ in results})
+    rules = sorted({*texts, *(result["ruleId"] for result, _ in results)})
     described = [_rule(rule, texts.get(rule, _REPORTED)) for rule in rules]
     indexed = [
         result
-        | {"ruleIndex": rules.index(result["ruleId"]), "partialFingerprints": {"ttKeras/v1": key}}
+        | {"ruleIndex": rules.index(result["ruleId"])}
+        | {"partialFingerprints": {"ttKeras/v1": key, **_line_hash(result, hashes)}}
         for result, key in results
     ]
     run = {
@@ -77,7 +83,20 @@ def log(
 
 
 def _rule(name: str, text: str) -> Json:
-    return {"id": name, "shortDescription": {"text": text}, "help": {"text": text}}
+    full = f"{text} The repair is a suggestion, so read it before you apply it."
+    silencing = f"To silence one finding, put the comment `tt-correct: ignore[{name}]` on its line."
+    return {
+        "id": name,
+        "shortDescription": {"text": text},
+        "fullDescription": {"text": full},
+        "help": {"text": f"{full} {silencing}"},
+    }
+
+
+def _line_hash(result: Json, hashes: Mapping[str, list[str]]) -> Json:
+    place = result["locations"][0]["physicalLocation"]
+    line, own = place["region"]["startLine"], hashes.get(place["artifactLocation"]["uri"], [])
+    return {"primaryLocationLineHash": own[line - 1]} if line <= len(own) else {}
 
 
 def _result(
@@ -164,7 +183,7 @@ def _location(artifact: Json, region: Json) -> Json:
 def _artifact(path: str, root: pathlib.Path) -> Json:
     if path == files.STDIN:
         return {"uri": "stdin"}
-    full = pathlib.Path(os.path.abspath(path))
+    full = pathlib.Path(os.path.realpath(path))
     if not full.is_relative_to(root):
         return {"uri": full.as_uri()}
     name = os.fsencode(full.relative_to(root).as_posix())

@@ -1,0 +1,30 @@
+"""Writes the comment that silences a finding."""
+
+from collections.abc import Sequence
+
+from tt_keras.correction.corrector import Corrector
+from tt_keras.text.edits import Edit, apply_edits
+from tt_keras.text.lines import Lines
+from tt_keras.text.silencing import Silence
+
+
+def comment_for(
+    corrector: Corrector, text: str, filename: str, line: int, rules: Sequence[str]
+) -> Edit | None:
+    """Returns an insertion that silences some rules on a line, and changes no unit's tree.
+
+    There is none in a format without comments.
+    """
+
+    def trees(version: str) -> list[object]:
+        return [unit.tree for unit in corrector.read(version, filename).units]
+
+    before, place = trees(text), Lines(text).start(line)
+    remark = f"tt-correct: ignore[{', '.join(sorted(set(rules)))}]"
+    for edit in corrector.language.comments(text, filename, line, remark):
+        lines = Lines(edited := apply_edits(text, [edit]))
+        moved = lines.number(place + len(edit.replacement) * (edit.start <= place))
+        silence = Silence(edited, lines)
+        if all(silence.covers([moved], rule) for rule in rules) and trees(edited) == before:
+            return edit
+    return None
