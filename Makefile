@@ -2,7 +2,7 @@ PYTHON ?= python3.11
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint check-english check-gpu check-package check-serving check-bazel lock
+.PHONY: demo test lint check-editor check-english check-gpu check-package check-serving check-bazel lock
 
 demo: $(READY)
 	@$(BIN)/tt-correct examples/inventory.c
@@ -15,6 +15,9 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+check-editor: $(READY)
+	THEN=$(CURDIR)/checks/editor.sh checks/package.sh
 
 check-english: $(READY)
 	checks/english.sh

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the package outside the checkout, and has it repair the example.
 # Usage: checks/package.sh [wheel] [sdist] [git]. The wheel is built from the sdist.
+# THEN names another check to run with the installed commands.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
@@ -24,11 +25,12 @@ for kind in "${@:-wheel}"; do
   echo "$libraries" > "$site/dependencies.pth"
   "$kind/bin/python" -c 'import sys, tt_keras; assert tt_keras.__file__.startswith(sys.prefix)'
   test -f "$site/tt_keras/py.typed" -a -f "$site/tt_keras/presets/c/README.md"
-  test -f "$site/tt_keras/presets/english/weights.npz"
+  test -f "$site/tt_keras/presets/english/weights.npz" -a -f "$site/tt_keras/frontends/english/judge.npz"
   test -f "$site/tt_keras/presets/c_warnings/weights.npz"
   test ! -e "$site/tools" -a ! -e "$site/configs" -a ! -e "$site/tests"
   "$kind/bin/tt-correct" inventory.c > repair.diff
   grep -qF '+    printf("%s", note);' repair.diff
   grep -qF '+    free(label);' repair.diff
   echo "$kind: installed, and repaired the example"
+  [[ -z ${THEN:-} ]] || PATH=$scratch/$kind/bin:$PATH "$THEN"
 done

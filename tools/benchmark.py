@@ -3,7 +3,9 @@
 Usage: tt-benchmark --data_dir=JULIET/preset [--suite=search,start_up]
        tt-benchmark --data_dir=JULIET/preset --suite=latency --model=EXPORT
        tt-benchmark --data_dir=ENGLISH_DATA --suite=sentences --model=english
+       tt-benchmark --data_dir=MINED_ENGLISH --suite=corrections --model=english
        tt-benchmark --data_dir=C_PROJECT --suite=commands [--english] [--against=TT_CORRECT]
+       tt-benchmark --data_dir=DOCUMENTS --suite=keystrokes [--edits=5000]
        tt-benchmark --data_dir=CONLL_FOLDER --suite=scorer
        tt-benchmark --data_dir=JULIET_FOLDER --suite=round_trip
        tt-benchmark --data_dir=STUDENTS_FOLDER --suite=students
@@ -13,7 +15,7 @@ Usage: tt-benchmark --data_dir=JULIET/preset [--suite=search,start_up]
        tt-benchmark --data_dir=BUILT_PROJECTS --suite=injected|analyzer_time [--analyzer=gcc]
        tt-benchmark --data_dir=SAVER/benchmarks --suite=saver
 
-The comparisons with keras-hub and CTranslate2 need the benchmark extra.
+The comparisons with keras-hub, CTranslate2, codespell and Harper need the benchmark extra.
 """
 
 import importlib.util
@@ -29,10 +31,12 @@ from tt_keras.correction.corrector import Corrector
 from tt_keras.data.folder import DataFolder
 from tt_keras.errors import InputError
 from tt_keras.inference.decoder import TreeDecoder
+from tt_keras.inference.result_cache import ResultCache
 from tt_keras.research.benchmarks import (
     agreement,
     analyzer_time,
     commands,
+    corrections,
     injected,
     parsing,
     real_fixes,
@@ -45,7 +49,7 @@ from tt_keras.research.benchmarks import (
 )
 from tt_keras.store import description
 from tt_keras.store.model_folder import ModelFolder
-from tt_keras.tools import cli
+from tt_keras.tools import cli, model_flags
 
 _COMMAND = cli.Command("tt-benchmark", __doc__)
 FLAGS = _COMMAND.flags
@@ -66,17 +70,17 @@ flags.DEFINE_integer(
     FLAGS,
 )
 flags.DEFINE_integer("repeats", 3, "The timed runs, after one to warm up.", 1, None, FLAGS)
-flags.DEFINE_enum("split", "test", ["valid", "test"], "For students. Tune on valid.", FLAGS)
-
-
+flags.DEFINE_enum("split", "test", ["valid", "test"], "For students and corrections.", FLAGS)
+flags.DEFINE_integer("edits", 5000, "For keystrokes: the edits to each document.", 0, None, FLAGS)
 flags.DEFINE_string(
     "fixes", None, "For real_fixes: labelled ones, in the place of mined ones.", FLAGS
 )
 flags.DEFINE_multi_enum("analyzer", ["gcc"], [*analyzers.NAMES, "auto"], "Those to run.", FLAGS)
 flags.DEFINE_string("repairs", None, "For injected: a file for the repairs to read.", FLAGS)
+flags.DEFINE_multi_string("set", [], "For corrections: key=value. Repeatable.", FLAGS)
 flags.DEFINE_bool("english", False, "For commands: time a file of English too.", FLAGS)
 flags.DEFINE_string("against", None, "For commands: another release's tt-correct.", FLAGS)
-_OF_WARNINGS = ("real_fixes", "injected", "analyzer_time", "saver")
+_OF_FILES = "analyzer_time commands injected keystrokes parsing real_fixes saver unwarned".split()
 
 
 def main(_: list[str]) -> int:
@@ -92,7 +96,7 @@ def main(_: list[str]) -> int:
     if FLAGS.suite in (["students"], ["sven"]):
         print(*_repairs(folder), sep="\n")
         return cli.DONE
-    if FLAGS.suite in (["commands"], ["parsing"], ["unwarned"], *([name] for name in _OF_WARNINGS)):
+    if FLAGS.suite in ([name] for name in _OF_FILES):
         if not folder.is_dir():
             raise InputError(f"{folder}: not a folder")
         print(*_real_code(FLAGS.suite[0], folder), sep="\n")
@@ -100,6 +104,11 @@ def main(_: list[str]) -> int:
     data = DataFolder(folder)
     if FLAGS.suite == ["latency"]:
         print(_latency(data))
+        return cli.DONE
+    if FLAGS.suite == ["corrections"]:
+        pairs = corrections.pairs_of(data.examples(FLAGS.split))
+        corrector = Corrector(model_flags.load(FLAGS.model, FLAGS.set, ResultCache.of_user()))
+        print(*corrections.table(pairs, corrector), sep="\n")
         return cli.DONE
     known = (*suites.NAMES, *suites.ON_REQUEST)
     if unknown := [name for name in FLAGS.suite if name not in known]:
@@ -125,6 +134,10 @@ def _repairs(folder: pathlib.Path) -> Iterator[str]:
 def _real_code(suite: str, folder: pathlib.Path) -> Iterable[str]:
     if suite == "commands":
         return commands.table(folder, FLAGS.repeats, FLAGS.against, FLAGS.english)
+    if suite == "keystrokes":
+        from tt_keras.research.benchmarks import keystrokes
+
+        return keystrokes.table(sorted(map(str, folder.iterdir())), FLAGS.repeats, FLAGS.edits)
     if suite == "parsing":
         return parsing.table(folder)
     model = FLAGS.model if suite == "unwarned" or FLAGS["model"].present else "c_warnings"

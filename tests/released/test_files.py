@@ -10,10 +10,10 @@ import pytest
 import tensorflow as tf
 from helpers import VOCABULARY
 from keras_harness import CASES, assert_same_logits, functional
-from tt_keras.serving.session import SessionModel
 
 import tt_keras
 from tt_keras.data.folder import DataFolder
+from tt_keras.serving.session import SessionModel
 from tt_keras.tools import correct, decode, english_experiment, experiment, export, parse, prepare
 from tt_keras.tools import train as train_tool
 

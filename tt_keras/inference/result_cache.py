@@ -15,11 +15,13 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+import cachetools
+
 from tt_keras.inference import caches
 from tt_keras.trees.results import Decoded, Hypothesis, Search
 from tt_keras.trees.status import Status
 
-MAX_BYTES = 100_000_000
+MAX_BYTES, MAX_BYTES_IN_MEMORY, _ENTRY_BYTES = 100_000_000, 8_000_000, 300
 _SECONDS_TO_WAIT, _SECONDS_A_DAY = 10, 86_400
 _NO_DAMAGE = tuple(f"SQLITE_{x}" for x in "BUSY LOCKED READONLY FULL IOERR CANTOPEN".split())
 _SCHEMA = "CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, day INTEGER, value BLOB)"
@@ -112,6 +114,25 @@ class ResultCache:
             if not getattr(error, "sqlite_errorname", "").startswith(_NO_DAMAGE):
                 with contextlib.suppress(OSError):
                     self._path.unlink()
+
+
+class MemoryCache(ResultCache):
+    """Keeps its entries in this process alone, so that no draft is written to a disk."""
+
+    def __init__(self, max_bytes: int = MAX_BYTES_IN_MEMORY) -> None:
+        super().__init__(pathlib.Path(), max_bytes)
+        self._entries = cachetools.LRUCache[str, str](max_bytes, lambda x: len(x) + _ENTRY_BYTES)
+        self._lock = threading.Lock()
+
+    def get(self, keys: Sequence[str]) -> dict[str, Any]:
+        with self._lock:
+            return {key: json.loads(self._entries[key]) for key in keys if key in self._entries}
+
+    def put(self, entries: Mapping[str, Any]) -> None:
+        for key, value in entries.items() if self._is_open else ():
+            # An entry that is larger than the whole cache is refused.
+            with self._lock, contextlib.suppress(ValueError):
+                self._entries[key] = json.dumps(value)
 
 
 def _today() -> int:

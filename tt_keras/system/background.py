@@ -1,8 +1,9 @@
 """Does work in another thread, which stops soon after its caller does."""
 
 import concurrent.futures
+import contextlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Self, TypeVar
 
 Result = TypeVar("Result")
@@ -24,11 +25,11 @@ class Background:
         future, earlier = concurrent.futures.Future[Result](), self._latest
 
         def run() -> None:
-            _current.cancelled = self._cancelled
             try:
                 if earlier:
                     earlier.join()
-                future.set_result(work())
+                with cancellable(self._cancelled):
+                    future.set_result(work())
             except BaseException as error:
                 future.set_exception(error)
 
@@ -45,7 +46,17 @@ class Background:
             self._latest.join()
 
 
+@contextlib.contextmanager
+def cancellable(cancelled: threading.Event) -> Iterator[None]:
+    """Lets another thread stop this one's work, by setting an event."""
+    _current.cancelled = cancelled
+    try:
+        yield
+    finally:
+        _current.cancelled = None
+
+
 def stop_if_cancelled() -> None:
-    """Long work calls this between its steps. Outside a `Background`, it does nothing."""
+    """Long work calls this between its steps. Outside `cancellable`, it does nothing."""
     if (cancelled := getattr(_current, "cancelled", None)) and cancelled.is_set():
         raise concurrent.futures.CancelledError

@@ -1,0 +1,102 @@
+"""The shipped judge, behind a search that offers what each test tells it to."""
+
+import pathlib
+
+import pytest
+from helpers import prose_decoder
+
+from tt_keras import Corrector, InputError
+from tt_keras.frontends.base import Preferences
+from tt_keras.frontends.english import document, rewriting, rules
+from tt_keras.frontends.english.restraint import Restraint
+from tt_keras.text.edits import apply_edits
+
+INPUTS = pathlib.Path(__file__).with_name("inputs")
+
+
+def correct(text, *offers, **preferences):
+    return Corrector(prose_decoder(*offers), preferences=Preferences(**preferences)).correct(text)
+
+
+def test_each_edit_is_a_finding_that_can_be_made_alone():
+    text = "We recieved the the letter, and it are definately long.\n"
+    found = correct(text, (" are ", " is "))
+    assert found.text == "We received the letter, and it is definitely long.\n"
+    repairs = [finding.repair for finding in found.findings]
+    assert [x.rule.id for x in repairs] == ["spelling", "repeated-word", "agreement", "spelling"]
+    assert apply_edits(text, repairs[2].edits) == text.replace("are", "is")
+    assert repairs[2].message.endswith("subject. Replace `are` with `is`.")
+    assert all(0.5 <= repair.confidence < 1 for repair in repairs)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rule"),
+    [
+        ("I read teh book", "I read the book", "spelling"),
+        ("It is a apple", "It is an apple", "article"),
+        ("They likes the park", "They like the park", "agreement"),
+        ("We have wrote it", "We have written it", "verb-form"),
+        ("I have two dog", "I have two dogs", "noun-number"),
+        ("It is bigger then that", "It is bigger than that", "confused-word"),
+        ("It depends of you", "It depends on you", "preposition"),
+        ("However it works", "However , it works", "punctuation"),
+        ("It is is so", "It is so", "repeated-word"),
+        ("We met in paris", "We met in Paris", "capitalization"),
+        ("It runs quick", "It runs quickly", "word-form"),
+        ("I like the colour", "I like the color", "dialect"),
+    ],
+)
+def test_a_change_is_named(old, new, rule):
+    ((start, end, words),) = rewriting.changes(old.split(), new.split())
+    verbs = rules.verbs_of(document.trees_of([old.split()])[0])
+    assert rules.kind_of(old.split(), (start, end, tuple(words)), verbs) == rule
+
+
+@pytest.mark.parametrize("name", ["technical.md", "display_maths.md", "everyday.expected.md"])
+def test_correct_text_gets_no_edit(name):
+    assert correct((INPUTS / name).read_text()).edits == []
+
+
+@pytest.mark.parametrize(
+    ("words", "kind", "change", "rule"),
+    [
+        ("npm installs it .", "paragraph", (0, 1, ("Npm",)), "capitalization"),
+        ("a compiler", "item", (0, 1, ("A",)), "capitalization"),
+        ("Install compiler", "heading", (1, 1, ("the",)), "article"),
+        ("It is not so .", "paragraph", (2, 3, ()), "extra-word"),
+        ("Use a <opaque> .", "paragraph", (1, 2, ("an",)), "article"),
+        ("The committee have agreed .", "paragraph", (2, 3, ("has",)), "agreement"),
+        ("Run kubelet .", "paragraph", (1, 2, ("Kubelet",)), "capitalization"),
+        ("Run the frobber .", "paragraph", (2, 3, ("robber",)), "spelling"),
+    ],
+)
+def test_what_a_writer_is_free_to_do_is_never_changed(words, kind, change, rule):
+    restraint = Restraint("frobber(); " * 3, Preferences(words=frozenset(["kubelet"])))
+    assert not restraint.allows(words.split(), kind, change, rule)
+
+
+def test_a_writers_preferences():
+    text = "We recieved the the colour and the flavor.\n"
+    assert correct(text).text == "We received the colour and the flavor.\n"
+    assert correct(text, dialect="american").text == "We received the color and the flavor.\n"
+    assert correct(text, dialect="british").text == "We received the colour and the flavour.\n"
+    assert correct(text, silenced=frozenset(["spelling"])).text == text.replace("the the", "the")
+    assert correct(text, words=frozenset(["Recieved"])).text == text.replace("the the", "the")
+
+
+@pytest.mark.parametrize(("named", "left"), [("spelling", 1), ("other", 0), ("article", 2)])
+def test_a_comment_silences_a_rule_and_the_released_name_silences_all(named, left):
+    text = f"We recieved the the letter. <!-- tt-correct: ignore[{named}] -->\n"
+    assert len(correct(text).findings) == left
+
+
+def test_a_model_without_a_judge_corrects_as_released():
+    corrector = Corrector(prose_decoder((" are ", " is "), overrides=["judge="]))
+    (finding,) = corrector.correct("It are here.").findings
+    assert finding.repair.tree.leaves() == ["It", "is", "here", "."]
+
+
+def test_a_file_that_is_no_judge_is_named(tmp_path):
+    (tmp_path / "judge.npz").write_text("no")
+    with pytest.raises(InputError, match=r"judge\.npz: not a judge"):
+        Corrector(prose_decoder(overrides=[f"judge={tmp_path}/judge.npz"])).correct("Hello.")

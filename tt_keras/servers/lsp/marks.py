@@ -1,0 +1,126 @@
+"""Findings as an editor shows them, and how they follow the text while it is edited."""
+
+import dataclasses
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from rapidfuzz.distance import Postfix, Prefix
+
+from tt_keras.correction.findings import Correction, Finding, Repair
+from tt_keras.text import changes
+from tt_keras.text.edits import Edit
+from tt_keras.text.lines import Lines
+
+_WORD = re.compile(r"\w+(?:['\u2019]\w+)*|\S")
+_MAX_FIXES = 4
+
+
+class Fix(NamedTuple):
+    """One repair, and what a menu calls it."""
+
+    title: str
+    edits: Sequence[Edit]
+
+
+@dataclasses.dataclass(frozen=True)
+class Mark:
+    """A finding or a warning.
+
+    Attributes:
+        start: Where its underline starts, in characters.
+        end: Where that ends.
+        rule: Its rule's id.
+        message: One line.
+        fixes: The best first. A warning may have none.
+        scope: It no longer holds once the text between these places has changed.
+        name: That of its function.
+    """
+
+    start: int
+    end: int
+    rule: str
+    message: str
+    fixes: Sequence[Fix] = ()
+    scope: tuple[int, int] = (0, 0)
+    name: str = ""
+
+    def after(self, edit: Edit) -> "Mark":
+        """Moves it along with an edit of the text that lies outside its scope."""
+
+        def to(place: int) -> int:
+            return place + (len(edit.replacement) - edit.end + edit.start) * (place >= edit.end)
+
+        fixes = [
+            Fix(title, [Edit(to(x.start), to(x.end), x.replacement) for x in edits])
+            for title, edits in self.fixes
+        ]
+        scope = to(self.scope[0]), to(self.scope[1])
+        return Mark(to(self.start), to(self.end), self.rule, self.message, fixes, scope, self.name)
+
+
+def difference(old: str, new: str) -> Edit:
+    """Returns the one edit that covers all that has changed."""
+    start = Prefix.similarity(old, new)
+    same = Postfix.similarity(old[start:], new[start:])
+    return Edit(start, len(old) - same, new[start : len(new) - same])
+
+
+def moved(marks: Iterable[Mark], edit: Edit) -> list[Mark]:
+    """Returns the marks that an edit leaves untouched, at their new places."""
+
+    def is_touched(mark: Mark) -> bool:
+        spans = [mark.scope, *((x.start, x.end) for fix in mark.fixes for x in fix.edits)]
+        return any(start <= edit.end and edit.start <= end for start, end in spans)
+
+    if edit.start == edit.end and not edit.replacement:
+        return list(marks)
+    return [mark.after(edit) for mark in marks if not is_touched(mark)]
+
+
+def of(text: str, correction: Correction, is_code: bool) -> Iterator[Mark]:
+    """Yields a mark for each warning, and for each finding that repairs none."""
+    lines = Lines(text)
+    for account in (account for account in correction.accounts if not account.is_silenced):
+        warning, finding = account.warning, correction.finding_for(account)
+        span = _line_span(lines, warning.line)
+        own = finding.lines if finding else ()
+        scope = (lines.start(own[0]), lines.start(own[-1] + 1) - 1) if own else span
+        message = warning.message + (warning.check and f" [{warning.check}]")
+        fixes = _fixes(finding) if finding else ()
+        yield Mark(*span, warning.kind.value, message, fixes, scope, account.function)
+    for finding in (x for x in correction.findings if not correction.accounts_for(x)):
+        repair = finding.repair
+        span = _line_span(lines, repair.line) if is_code else _words_span(text, lines, repair)
+        yield Mark(*span, repair.rule.id, repair.message, _fixes(finding), span, finding.name)
+
+
+def best_edits(marks: Iterable[Mark]) -> list[Edit]:
+    """Returns the first fix of each mark, unless it overlaps an earlier one."""
+    made: dict[Edit, None] = {}
+    for mark in (mark for mark in marks if mark.fixes):
+        # Two repairs may need the same include, and two warnings may have the same repair.
+        own = (Edit(x.start, x.end, x.replacement) for x in mark.fixes[0].edits)
+        new = [edit for edit in own if edit not in made]
+        if not any(a.start < b.end and b.start < a.end for a in new for b in made):
+            made |= dict.fromkeys(new)
+    return sorted(made, key=lambda edit: (edit.start, edit.end))
+
+
+def _fixes(finding: Finding) -> list[Fix]:
+    repairs = [finding.repair, *finding.alternatives][:_MAX_FIXES]
+    return [Fix(x.message.removeprefix(x.rule.text).strip(), x.edits) for x in repairs]
+
+
+def _line_span(lines: Lines, number: int) -> tuple[int, int]:
+    start, line = lines.start(number), lines.text(number).rstrip()
+    return start + len(line) - len(line.lstrip()), start + len(line)
+
+
+def _words_span(text: str, lines: Lines, repair: Repair) -> tuple[int, int]:
+    """An insertion has no words of its own, so it takes the next one, or else the last."""
+    edit = changes.core(text, repair.edits[0])
+    words = [x.span() for x in _WORD.finditer(text, *_line_span(lines, lines.number(edit.start)))]
+    inside = [x for x in words if x[0] < edit.end and edit.start < x[1]]
+    near = inside or [x for x in words if x[1] > edit.start][:1] or words[-1:]
+    return (near[0][0], near[-1][1]) if near else (edit.start, edit.end)
