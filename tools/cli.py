@@ -13,6 +13,7 @@ from typing import NoReturn
 
 from absl import flags
 
+from tt_keras import tools
 from tt_keras.config import Config
 from tt_keras.errors import InputError, Stopped
 from tt_keras.system import parallel
@@ -57,6 +58,8 @@ class Command:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
         try:
+            if signal.getsignal(signal.SIGINT) is tools.stop_at_once:
+                signal.signal(signal.SIGINT, signal.default_int_handler)
             status = self._help() if _HELP.intersection(arguments) else main(self._parse(arguments))
             sys.stdout.flush()
         except InputError as error:

@@ -99,9 +99,11 @@ def _score_files() -> Figures:
         prose_scores.correct_tokens, model_flags.load_decoder(FLAGS, FLAGS.model)
     )
     if FLAGS.metric == "m2":
-        return sentences.score_m2(gold, system, _options(), intervals, bool(FLAGS.by))
+        return sentences.score_m2(
+            gold, system, _options(), intervals, bool(FLAGS.by), _COMMAND.note
+        )
     if FLAGS.metric == "gleu":
-        return sentences.score_gleu(FLAGS.source, gold.split(","), system, intervals)
+        return sentences.score_gleu(FLAGS.source, gold.split(","), system, intervals, _COMMAND.note)
     return _score_trees(*pairs.read_answers(gold, hypothesis, FLAGS.k), "none")
 
 
@@ -120,6 +122,10 @@ def _score_split() -> dict[str, Figures]:
     else:
         split = f"the {FLAGS.split} split of {data.path}"
         outputs = pairs.read_outputs(FLAGS.hypothesis, FLAGS.k, split, len(examples))
+    if FLAGS.metric == "m2":
+        tokens = registry.tokenizer(data.front_end)
+        best = [tokens(candidates[0]) if candidates else [] for candidates in outputs]
+        sentences.check_whole([tokens(e.source) for e in examples], best, _COMMAND.note)
     known = [(e.source, e.targets[0]) for e in data.examples("train") if not e.is_correct]
     baseline = NearestNeighbour(known)
     guesses = [[baseline.predict(example.source)] for example in examples]

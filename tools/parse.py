@@ -1,11 +1,14 @@
-"""Parses English into constituency trees, one a line, or trains the parser.
+"""Prints trees, one a line: those that a model reads, or those of English sentences.
 
-Usage: tt-parse [--input=sentences.txt] [--tokenized] [--parser=FILE]
+Usage: tt-parse --model=MODEL [--input=FILE]
+       tt-parse [--input=sentences.txt] [--tokenized] [--parser=FILE]
        tt-parse --penn --input=trees.mrg
        tt-parse --train=a.trees,b.trees [--text=plain.txt] --parser=FILE
 
-Each line of the input is one sentence. --penn turns another parser's trees into the form that
-models read. --train holds a fifth of each treebank out, and prints the bracket F1 on it.
+With --model, the input is a file in that model's language, and each function or sentence gives a
+tree for tt-decode or an export. Otherwise each line is one sentence. --penn turns another parser's
+trees into the form that models read. --train trains the parser of English, holds a fifth of each
+treebank out, and prints the bracket F1 on it.
 """
 
 import time
@@ -15,6 +18,7 @@ from absl import flags
 
 from tt_keras import files
 from tt_keras.corpora.example import SPLITS, split_of
+from tt_keras.correction.corrector import MAX_TEXT_LENGTH, Corrector
 from tt_keras.errors import InputError
 from tt_keras.frontends.english import parser, parser_training, prose, tokens, treebank
 from tt_keras.tools import cli
@@ -23,6 +27,7 @@ from tt_keras.trees import Tree
 _COMMAND = cli.Command("tt-parse", __doc__)
 FLAGS = _COMMAND.flags
 flags.DEFINE_string("input", files.STDIN, "A file, or - for standard input.", FLAGS)
+flags.DEFINE_string("model", None, "A preset's name, a model folder or an export.", FLAGS)
 flags.DEFINE_bool("tokenized", False, "The input has spaces between its tokens.", FLAGS)
 flags.DEFINE_bool("penn", False, "The input is a Penn Treebank file.", FLAGS)
 flags.DEFINE_string(
@@ -33,19 +38,31 @@ flags.DEFINE_list("text", [], "Plain text files, from which training learns word
 
 # Neighbouring sentences share their words, so they are held out together.
 _BLOCK = 25
+_OF_ENGLISH = ("penn", "parser", "train", "text")
 
 
 def main(_: list[str]) -> int:
+    if FLAGS.model and (other := next((x for x in _OF_ENGLISH if FLAGS[x].present), "")):
+        raise InputError(f"--model does not go with --{other}")
     if FLAGS.train:
         _COMMAND.require("parser")
         _train()
         return cli.DONE
     errors: list[InputError] = []
-    for tree in _converted(errors) if FLAGS.penn else _parsed(errors):
+    for tree in (_units if FLAGS.model else _converted if FLAGS.penn else _parsed)(errors):
         print(tree or "")
     for error in errors:
         _COMMAND.note(error)
     return cli.BAD_INPUT if errors else cli.DONE
+
+
+def _units(errors: list[InputError]) -> Iterator[Tree | None]:
+    corrector, name = Corrector.load(FLAGS.model, tokenized=FLAGS.tokenized), FLAGS.input
+    if len(text := files.read_text(name)) > MAX_TEXT_LENGTH:
+        raise InputError(f"{name}: longer than the limit of {MAX_TEXT_LENGTH:,} characters")
+    document = corrector.read(text, name)
+    errors += (InputError(f"{files.display_name(name)}:{n}: {x}") for n, _, x in document.notes)
+    return (unit.tree for unit in document.units)
 
 
 def _converted(errors: list[InputError]) -> Iterator[Tree | None]:

@@ -3,6 +3,7 @@
 Usage:
   tt-prepare --corpus=trees --input=pairs.tsv --output_dir=DATA
   tt-prepare --corpus=parallel --input=sources.txt,targets.txt --output_dir=DATA
+  tt-prepare --corpus=source --input=BEFORE,AFTER|pairs.jsonl --config=CONFIG --output_dir=DATA
   tt-prepare --corpus=m2|bea|aesw|monolingual --input=FILE,FILE --output_dir=DATA
   tt-prepare --corpus=documents --input=FOLDER,FOLDER --noisy_copies=1 --output_dir=DATA
   tt-prepare --corpus=penn --input=sources.mrg,targets.mrg --output_dir=DATA
@@ -12,6 +13,7 @@ Usage:
   tt-prepare --corpus=warned|fixes --input=FOLDER --vocabulary=c_warnings --output_dir=DATA
 """
 
+import os
 import pathlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,7 +22,7 @@ from absl import flags
 
 from tt_keras import files, presets
 from tt_keras.config import Config, load_config
-from tt_keras.corpora import functions, history, pairs
+from tt_keras.corpora import functions, history, pairs, sources
 from tt_keras.corpora.c import projects, students
 from tt_keras.corpora.c.juliet import datasets, suite
 from tt_keras.corpora.c.warned import examples as warned
@@ -43,7 +45,7 @@ FLAGS = _COMMAND.flags
 flags.DEFINE_enum(
     "corpus",
     None,
-    ["trees", "parallel", "juliet", *_REAL, *_WARNED, *english.KINDS],
+    ["trees", "parallel", "source", "juliet", *_REAL, *_WARNED, *english.KINDS],
     "The kind of input.",
     FLAGS,
 )
@@ -96,6 +98,8 @@ def main(_: list[str]) -> int:
         raise InputError("--datasets goes with --corpus=juliet")
     elif FLAGS.corpus == "git" and config.data.front_end.startswith("english"):
         _write(_corrections(config), output, config, vocabulary, part, notes)
+    elif _is_source_code(config):
+        _write(_source_code(config, vocabulary, notes), output, config, vocabulary, part, notes)
     elif FLAGS.corpus in _REAL:
         _write(_real(config, vocabulary, notes), output, config, vocabulary, part, notes)
     elif FLAGS.corpus in _WARNED:
@@ -123,6 +127,8 @@ def _config() -> Config:
         raise InputError("--noise goes with --noisy_copies")
     if FLAGS.corpus != "git" and (FLAGS.grep or FLAGS["max_commits"].present):
         raise InputError("--grep and --max_commits go with --corpus=git")
+    if FLAGS.corpus == "source" and config.data.front_end == "none":
+        raise InputError("--corpus=source needs a --config with a front end, such as c or python")
     if FLAGS.corpus in _REAL and (FLAGS.corpus != "git" or config.data.front_end == "none"):
         config = config.updated({"data": {"front_end": "c"}})
     return config
@@ -152,10 +158,14 @@ def _pairs(config: Config, notes: cli.Notes) -> Iterator[tuple[str, Example]]:
         elif config.data.front_end.startswith("english"):
             given = FLAGS.tokenized, FLAGS.noisy_copies, FLAGS.noise, FLAGS.max_sentences
             options = english.Options(config.data, *given)
-            examples = english.read(FLAGS.corpus, name.split(","), options, notes)
+            if FLAGS.corpus == "source":
+                texts = sources.read(name, registry.lookup(config.data).suffixes, notes)
+                examples = english.from_texts(texts, options, notes)
+            else:
+                examples = english.read(FLAGS.corpus, name.split(","), options, notes)
         elif name.count(",") == 1:
-            sources, targets = name.split(",")
-            examples = pairs.read_parallel(sources, targets, notes)
+            before, after = name.split(",")
+            examples = pairs.read_parallel(before, after, notes)
         else:
             raise InputError(f"{name}: --corpus=parallel takes two files, as SOURCES,TARGETS")
         example = None
@@ -166,6 +176,32 @@ def _pairs(config: Config, notes: cli.Notes) -> Iterator[tuple[str, Example]]:
         if example is None:
             notes.finish()
             raise InputError(f"{files.display_name(name)}: holds no pairs")
+
+
+def _is_source_code(config: Config) -> bool:
+    """Parallel files without trees are source too, since that is what the model will be given."""
+    if config.data.front_end == "none" or not registry.lookup(config.data).is_code:
+        return False
+    first = FLAGS.input.split(",")[0]
+    if FLAGS.corpus != "parallel" or not os.path.isfile(first):
+        return bool(FLAGS.corpus == "source")
+    with files.TextFile(first) as file:
+        return not pairs.holds_trees(file)
+
+
+def _source_code(
+    config: Config, vocabulary: Vocabulary | None, notes: cli.Notes
+) -> Iterator[tuple[str, Example]]:
+    named = {"valid": FLAGS.valid, "test": FLAGS.test, "train": FLAGS.input}
+    suffixes, found = registry.lookup(config.data).suffixes, list[functions.Pair]()
+    for split, name in ((split, name) for split, name in named.items() if name):
+        texts, own = sources.read(name, suffixes, notes), split * bool(FLAGS.valid or FLAGS.test)
+        if not (some := list(sources.function_pairs(texts, config.data, own, notes))):
+            notes.finish()
+            raise InputError(f"{files.display_name(name)}: holds no pairs")
+        found += some
+    names = functions.Names(vocabulary, FLAGS.grow_vocabulary)
+    yield from functions.examples(found, config.data, names)
 
 
 def _corrections(config: Config) -> Iterator[tuple[str, Example]]:

@@ -7,12 +7,17 @@ It has no authentication, so it listens on the loopback address unless --host sa
 """
 
 import importlib.util
+import pathlib
+import threading
 from collections.abc import Sequence
 
 from absl import flags
 
+from tt_keras import presets
 from tt_keras.correction.corrector import Corrector
 from tt_keras.errors import InputError
+from tt_keras.servers import versions
+from tt_keras.store import description
 from tt_keras.tools import cli, model_flags
 
 _COMMAND = cli.Command("tt-serve", __doc__)
@@ -22,33 +27,42 @@ flags.DEFINE_string("host", "127.0.0.1", "The address to listen on.", FLAGS)
 flags.DEFINE_integer("port", 8080, "The port, or 0 for any free one.", 0, 65535, FLAGS)
 flags.DEFINE_integer("max_request_bytes", 1_000_000, "Larger requests get 413.", 1, None, FLAGS)
 flags.DEFINE_integer("threads", 4, "The number of requests handled at once.", 1, 256, FLAGS)
+flags.DEFINE_float(
+    "poll_seconds", 2.0, "How often to look for a new version, or 0.", 0, None, FLAGS
+)
 
 
 def main(_: list[str]) -> int:
     if not all(map(importlib.util.find_spec, ("flask", "waitress"))):
         raise InputError("needs the serve extra: pip install 'tt-keras[serve]'")
-    import waitress.server
+    from tt_keras.servers import endpoint, listening
 
-    from tt_keras.servers.endpoint import create_app
-
-    corrector = Corrector(model_flags.load_decoder(FLAGS, FLAGS.model))
-    corrector.decoder.decode([""])
-    try:
-        server = waitress.server.create_server(
-            create_app(corrector, FLAGS.max_request_bytes),
-            host=FLAGS.host,
-            port=FLAGS.port,
-            threads=FLAGS.threads,
-            # waitress stores a whole body before the app sees it, so it needs a limit of its own.
-            max_request_body_size=FLAGS.max_request_bytes + 16_000_000,
-        )
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot listen on {FLAGS.host}:{FLAGS.port}: {error}") from None
+    latest = versions.Latest(_load, _version, _COMMAND.note)
+    app = endpoint.create_app(latest, FLAGS.max_request_bytes)
+    server = listening.listen(app, FLAGS.host, FLAGS.port, FLAGS.threads, FLAGS.max_request_bytes)
+    if FLAGS.poll_seconds:
+        given = FLAGS.poll_seconds, threading.Event()
+        threading.Thread(target=latest.watch, args=given, daemon=True).start()
     _COMMAND.note(
         f"listening on http://{FLAGS.host}:{getattr(server, 'effective_port', FLAGS.port)}"
     )
     server.run()
     return cli.DONE
+
+
+def _load() -> Corrector:
+    corrector = Corrector(model_flags.load_decoder(FLAGS, FLAGS.model))
+    corrector.decoder.decode([""])
+    return corrector
+
+
+def _version() -> object:
+    """A server changes its weights by itself, but its vocabulary and its settings are read here."""
+    if FLAGS.server:
+        decoder = model_flags.load_decoder(FLAGS, FLAGS.model)
+        return description.Description(decoder.config, decoder.vocabulary).to_json()
+    is_folder = FLAGS.model and FLAGS.model not in presets.folders()
+    return is_folder and description.find_export(pathlib.Path(FLAGS.model))
 
 
 def run(argv: Sequence[str] | None = None) -> None:

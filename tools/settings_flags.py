@@ -6,12 +6,13 @@ from typing import Any
 
 from absl import flags
 
+from tt_keras import files
 from tt_keras.correction import preset_choice, settings
 from tt_keras.correction.analysis import analyzers
 from tt_keras.correction.settings import Settings
 from tt_keras.frontends.base import DIALECTS
 
-_PLAIN = "baseline comments compile_commands dialect prose verify".split()
+_PLAIN = "baseline comments compile_commands dialect encoding prose verify".split()
 _LISTS = "define include rules".split()
 
 
@@ -23,6 +24,7 @@ def define(values: flags.FlagValues) -> None:
     flags.DEFINE_multi_string("define", [], "For those: NAME or NAME=value.", values)
     flags.DEFINE_string("compile_commands", None, "For those: that file, or its folder.", values)
     flags.DEFINE_string("baseline", None, "Leave out the findings in this file.", values)
+    flags.DEFINE_string("encoding", None, "That of files without a byte order mark.", values)
     flags.DEFINE_list("rules", None, "Report only these rules.", values)
     flags.DEFINE_list("ignore_rules", [], "Leave out these rules.", values)
     flags.DEFINE_bool("comments", False, "Correct the English of comments too.", values)
@@ -35,6 +37,8 @@ def overriding(values: flags.FlagValues) -> Callable[[Settings], Settings]:
     """Returns what applies the flags to settings. Lists of things to leave alone add up."""
     named = (*(values.rules or ()), *values.ignore_rules)
     settings.check_names("rule", named, preset_choice.rules() if named else ())
+    if values.encoding:
+        files.codec_named(values.encoding)
     words = tuple(word for path in values.words for word in settings.words_in(path))
     present = {name: values[name].value for name in values if values[name].present}
     given: dict[str, Any] = {name: present[name] for name in _PLAIN if name in present}

@@ -8,8 +8,6 @@ import pathlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import yaml
-
 from tt_keras import files
 from tt_keras.errors import InputError
 
@@ -303,13 +301,17 @@ def _find(name: str, folder: pathlib.Path) -> pathlib.Path:
 
 
 def _read_yaml(path: pathlib.Path) -> dict[str, Any]:
+    from ruamel import yaml
+
+    text = files.read_text(path)
     try:
-        content = yaml.safe_load(files.read_text(path)) or {}
-    except yaml.YAMLError as error:
-        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "bad text")
-        raise InputError(
-            f"{path}:{mark.line + 1 if mark else 1}: not valid YAML: {problem}"
-        ) from None
+        content = yaml.YAML(typ="safe", pure=True).load(text) or {}
+    # A value such as an impossible date raises a ValueError.
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
+        problem = str(problem or error).partition(" with value")[0].partition("\n")[0]
+        place = f"{path}:{mark.line + 1}" if mark else path
+        raise InputError(f"{place}: not valid YAML: {problem}") from None
     if not isinstance(content, dict):
         raise InputError(f"{path}: expected sections such as 'model:' and 'training:'")
     return {str(key): value for key, value in content.items() if value is not None}
@@ -328,9 +330,10 @@ def _checked(name: str, field: "dataclasses.Field[Any]", value: Any) -> Any:
     value = " ".join(map(str, value)) if isinstance(value, list) and field.type is str else value
     text = "" if value is None else str(value).strip()
     if field.type is bool:
-        if text.lower() not in ("true", "false"):
+        # YAML 1.1 has these words too.
+        if text.lower() not in ("true", "yes", "on", "false", "no", "off"):
             raise InputError(f"{name} must be true or false, not '{text}'")
-        return text.lower() == "true"
+        return text.lower() in ("true", "yes", "on")
     if field.type is str:
         if text not in (choices := field.metadata.get("choices", [text])):
             raise InputError(f"{name} must be one of {', '.join(choices)}, not '{text}'")

@@ -3,6 +3,7 @@
 import codecs
 import collections
 import contextlib
+import gzip
 import hashlib
 import io
 import json
@@ -12,8 +13,9 @@ import shutil
 import sys
 import tempfile
 import uuid
+import zlib
 from collections.abc import Callable, Iterator, Mapping
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
 from tt_keras.errors import InputError
 
@@ -42,24 +44,45 @@ class Encoding(NamedTuple):
     @property
     def is_wide(self) -> bool:
         """Whether this is UTF-16 or UTF-32."""
-        return len(self.mark) in (2, 4)
+        return len(self.mark) in (2, 4) or self.codec.startswith(("utf-16", "utf-32"))
 
     def encode(self, text: str) -> bytes:
         """Stores text the same way."""
         return self.mark + text.encode(self.codec)
 
 
-def decode(data: bytes) -> tuple[str, Encoding]:
+def decode(data: bytes, codec: str = "") -> tuple[str, Encoding]:
     """Reads bytes as text, such that `encoding.encode(text) == data`.
 
-    A byte order mark decides the encoding. Without one it is UTF-8, or else Windows-1252 or
-    Latin-1, which pass the bytes of any other 8-bit encoding through unchanged.
+    A byte order mark decides the encoding. Without one it is `codec` if that is given. Otherwise it
+    is UTF-8, or else Windows-1252 or Latin-1, which pass other 8-bit encodings through unchanged.
 
     Raises:
-        InputError: The data is binary, or contradicts its byte order mark.
+        InputError: The data is binary, or contradicts its byte order mark or the codec.
     """
+    if codec and not data.startswith(tuple(_MARKS)):
+        return _decoded_as(data, codec_named(codec))
     encoding = _find_encoding(io.BytesIO(data))
     return data[len(encoding.mark) :].decode(encoding.codec), encoding
+
+
+def codec_named(name: str) -> str:
+    """Returns Python's name for an encoding of text, or raises `InputError`."""
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise InputError(f"unknown encoding '{name}'. Try one such as cp932 or cp1251.") from None
+    return codecs.lookup(name).name.removesuffix("-sig")
+
+
+def _decoded_as(data: bytes, codec: str) -> tuple[str, Encoding]:
+    try:
+        text = data.decode(codec)
+        if text.encode(codec) != data:
+            raise InputError(f"it would not be written back the same in {codec}")
+    except UnicodeError as error:
+        raise InputError(f"not valid {codec} (at byte {getattr(error, 'start', 0)})") from None
+    return text, Encoding(codec)
 
 
 def _find_encoding(file: IO[bytes]) -> Encoding:
@@ -132,6 +155,8 @@ def read_text(path: PathLike) -> str:
 class TextFile(contextlib.ExitStack):
     """A text file of any size, in any encoding that `decode` knows. Use it in a `with`.
 
+    It is unpacked if its name ends in `.gz`.
+
     Iterating gives its lines from the start, without their LF, CRLF or CR ends.
     """
 
@@ -143,17 +168,23 @@ class TextFile(contextlib.ExitStack):
             if path == STDIN or not file.seekable():
                 file, pipe = stack.enter_context(tempfile.TemporaryFile()), file
                 shutil.copyfileobj(pipe, file)
-            self._encoding = _find_encoding(file)
+            if self.name.endswith(".gz"):
+                file = stack.enter_context(cast(IO[bytes], gzip.GzipFile(fileobj=file)))
+            try:
+                self._encoding = _find_encoding(file)
+            except (EOFError, zlib.error):
+                raise InputError("not a whole gzip file") from None
             codec = self._encoding.codec if self._encoding.is_wide else "utf-8"
             self._text = stack.enter_context(io.TextIOWrapper(file, codec, "surrogateescape"))
             self.enter_context(stack.pop_all())
 
     def __iter__(self) -> Iterator[str]:
         self._text.seek(len(self._encoding.mark))
-        lines = (line.removesuffix("\n") for line in self._text)
+        # Files get joined, byte order marks and all.
+        lines = (line.removesuffix("\n").removeprefix("\ufeff") for line in self._text)
         if self._encoding.is_wide or self._encoding.codec == "utf-8":
             return lines
-        # Files get joined, so one line in another encoding says nothing about the others.
+        # So one line in another encoding says nothing about the others.
         return (decode(line.encode(errors="surrogateescape"))[0] for line in lines)
 
 
@@ -212,6 +243,28 @@ def write_bytes(path: PathLike, data: bytes) -> None:
     """Writes a file atomically."""
     with located(path), replacing(path) as scratch:
         scratch.write_bytes(data)
+
+
+def rewrite(path: PathLike, data: bytes) -> None:
+    """Like `write_bytes` for a user's own file, whose hard links must go on sharing it.
+
+    Such a file is overwritten where it is, and meanwhile a copy of it stays beside it.
+    """
+    with located(path):
+        is_linked = os.stat(path).st_nlink > 1
+    if not is_linked:
+        write_bytes(path, data)
+        return
+    copy = f"{path}.{uuid.uuid4().hex[:6]}.orig"
+    with located(path), open(path, "r+b") as file:
+        shutil.copy2(path, copy)
+        try:
+            file.write(data)
+            file.truncate()
+            os.fsync(file.fileno())
+        except OSError as error:
+            raise InputError(f"{error.strerror}. What it held is in {copy}") from None
+        os.unlink(copy)
 
 
 def write_versioned(path: PathLike, kind: str, version: int, content: Mapping[str, Any]) -> None:

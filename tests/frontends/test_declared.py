@@ -6,19 +6,19 @@ from helpers import scripted
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tt_keras import Corrector, InputError, Vocabulary, load_config
+from tt_keras import Corrector, InputError, Tree, Vocabulary, load_config
 from tt_keras.frontends import registry
 from tt_keras.frontends.base import Rejected
 from tt_keras.text.edits import apply_edits
 
-PYTHON = load_config("python").data
+PYTHON, SQL = load_config("python").data, load_config("sql").data
 NO_NAMES = Vocabulary([], [])
 
 
 def repaired(old, new, data=PYTHON):
     """Gives `old`'s first function the tree of `new`'s."""
     front_end = registry.lookup(data)
-    known = Vocabulary(["len", "None"], [])
+    known = Vocabulary("len None GROUP BY IN DISTINCT".split(), [])
     before, after = (front_end.read(text, known).units[0] for text in (old, new))
     target = front_end.slots(before.raw, known.has_leaf).abstract_target(after.raw)
     return apply_edits(old, before.patch(target).edits)
@@ -111,3 +111,88 @@ def test_a_corrector_repairs_python_and_names_what_it_skips():
 def test_a_wrong_declaration_is_explained(setting, message):
     with pytest.raises(InputError, match=message):
         registry.lookup(load_config("python", [setting]).data)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("SELECT city, count(*) FROM t;", "SELECT city, count(*) FROM t GROUP BY city;"),
+        ("SELECT a FROM t WHERE b = 1 ;", "SELECT a FROM t WHERE b IN (1, a) ;"),
+        ("SELECT a,b FROM t ORDER BY a;", "SELECT a,b FROM t ORDER BY a,b;"),
+        ("SELECT a FROM t; -- Why.\n", "SELECT DISTINCT a FROM t; -- Why.\n"),
+    ],
+)
+def test_a_repair_of_sql_has_the_files_own_spacing(old, new):
+    assert repaired(old, new, SQL) == new
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("g(x)", "g(x, key=1)"),
+        ("g(key = 2)\ng(x)", "g(key = 2)\ng(x, key = 1)"),
+        (
+            "# Close.\n# Now.\nx.close()  # Last.\n# Read.\ng(x, key, 1)  # First.",
+            "# Read.\ng(x, key, 1)  # First.\n# Close.\n# Now.\nx.close()  # Last.",
+        ),
+        (
+            "g(x, key, 1)  # Read.\n# Open.\nx.open()  # First.\nreturn x",
+            "# Open.\nx.open()  # First.\ng(x, key, 1)  # Read.\nreturn x",
+        ),
+        (
+            "# Say.\ng()  # So.\nif x:\n\tx.run(key, 1)\nreturn x",
+            "if x:\n\tx.run(key, 1)\n\t# Say.\n\tg()  # So.\nreturn x",
+        ),
+    ],
+)
+def test_python_is_spaced_as_usual_and_comments_move_with_their_statement(old, new, line_end):
+    old, new = (
+        f"def f(x, g, key):\n{textwrap.indent(x, chr(9))}\n".replace("\n", line_end)
+        for x in (old, new)
+    )
+    assert repaired(old, new) == new
+
+
+@pytest.mark.parametrize(
+    ("data", "old", "new"),
+    [
+        (
+            SQL,
+            "SELECT a FROM t GROUP city;\nSELECT 1;",
+            "SELECT a FROM t GROUP BY city;\nSELECT 1;",
+        ),
+        (SQL, "SELECT 1;\nSELEC a FROM t;\nSELECT 2;", "SELECT 1;\nSELECT a FROM t;\nSELECT 2;"),
+        (SQL, "SELECT a FORM t WHERE x = 'é';", "SELECT a FROM t WHERE x = 'é';"),
+        (
+            SQL,
+            "SELECT a\r\nFROM t -- Why.\r\nWHERE (a = 1;",
+            "SELECT a\r\nFROM t -- Why.\r\nWHERE (a = 1);",
+        ),
+        (SQL, "SELECT a,, b FROM t;", "SELECT a, b FROM t;"),
+        (PYTHON, "def f(a)\n    return a\n\nx = 1\n", "def f(a):\n    return a\n\nx = 1\n"),
+        (PYTHON, "def f(a:\n    return 1\n", "def f(a):\n    return 1\n"),
+        (
+            PYTHON,
+            "def f(a):\n    if a  # So.\n        a()\n",
+            "def f(a):\n    if a:  # So.\n        a()\n",
+        ),
+    ],
+)
+def test_what_a_syntax_error_is_trained_to_become_mends_it(data, old, new):
+    front_end, known = registry.lookup(data), Vocabulary(["BY", "SELECT", "FROM"], ["<broken>"])
+    ((before, after),) = front_end.syntax_fixes(old, new)
+    (unit,) = (unit for unit in front_end.read(old, known).units if unit.raw == before)
+    target = front_end.slots(before, known.has_leaf).abstract_target(after)
+    assert apply_edits(old, unit.patch(target).edits) == new
+    with pytest.raises(Rejected, match="leaves a syntax error"):
+        unit.patch(Tree(unit.tree.label, [*unit.tree.children, ")", ")"]))
+
+
+@given(st.lists(st.sampled_from("SELECT a , FROM ( ) ; 'é $ --c\n".split(" ")), max_size=9))
+def test_no_text_is_lost_in_a_broken_tree(words):
+    text = " ".join(words)
+    for unit in registry.lookup(SQL).read(text, Vocabulary([], ["<broken>"])).units:
+        assert "".join(unit.raw.leaves()).replace("--c", "").replace("\n", "").replace(" ", "") in (
+            "".join(words).replace("--c\n", "")
+        )

@@ -1,12 +1,17 @@
+import concurrent.futures
+import contextlib
+import shutil
 import subprocess
 import sys
+import threading
 
 import pytest
 import requests
-from helpers import EXAMPLES
+from helpers import EXAMPLES, FORMAT
 
-from tt_keras import Corrector
+from tt_keras import Corrector, InputError
 from tt_keras.servers.endpoint import create_app
+from tt_keras.store import description
 
 SOURCE = "/* <b>é</b> */\n" + (EXAMPLES / "inventory.c").read_text()
 
@@ -52,14 +57,66 @@ def test_the_health_check_reaches_the_model_server(server):
     assert client.get("/health").status_code == 502
 
 
-def test_the_command_listens_on_loopback(server):
-    command = [sys.executable, "-m", "tt_keras.tools.serve", f"--server={server.url}", "--port=0"]
+@pytest.mark.parametrize(
+    ("kind", "body"),
+    [("text/plain", "/* Привет */"), ("application/json", '{"text": "/* Привет */"}')],
+)
+def test_a_charset_is_used(client, kind, body):
+    def post(charset):
+        own = f"{kind}; charset={charset}"
+        return client.post("/correct", data=body.encode("cp1251"), content_type=own).json
+
+    assert post("windows-1251")["text"] == "/* Привет */"
+    assert "not valid utf-8" in post("utf-8")["error"]
+    assert "unknown encoding" in post("martian")["error"]
+
+
+@contextlib.contextmanager
+def running(*flags):
+    command = [sys.executable, "-m", "tt_keras.tools.serve", *flags, "--port=0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            url = process.stderr.readline().split()[-1]
-            assert url.startswith("http://127.0.0.1:")
-            assert requests.post(f"{url}/correct", json={"text": SOURCE}, timeout=60).json()[
-                "edits"
-            ]
+            yield process.stderr.readline().split()[-1], process.stderr
         finally:
             process.terminate()
+
+
+def test_the_command_listens_on_loopback_and_explains_what_it_refuses(server):
+    with running(f"--server={server.url}") as (url, _):
+        assert url.startswith("http://127.0.0.1:")
+        assert requests.post(f"{url}/correct", json={"text": SOURCE}, timeout=60).json()["edits"]
+        for body in (b"x" * 20_000_000, iter([b"x" * 1_000_000] * 20)):
+            answer = requests.post(f"{url}/correct", data=body, timeout=60)
+            assert (answer.status_code, "1,000,000" in answer.json()["error"]) == (413, True)
+        with pytest.raises(InputError, match=r"this is tt-serve.*need TF Serving"):
+            Corrector.connect(url)
+
+
+def test_a_new_version_takes_over_under_load_and_a_broken_one_does_not(c_export, tmp_path):
+    def publish(number, change):
+        copy = shutil.copytree(c_export, tmp_path / "copy")
+        (copy / description.FILE).write_text(change((copy / description.FILE).read_text()))
+        copy.rename(tmp_path / str(number))
+
+    def ask():
+        answer = requests.post(f"{url}/correct", json={"text": FORMAT}, timeout=60)
+        return answer.status_code, bool(answer.json()["edits"])
+
+    def load():
+        while not done.is_set():
+            answers.append(ask())
+
+    publish(1, str)
+    with running(f"--model={tmp_path}", "--poll_seconds=0.1") as (url, log):
+        answers, done = [ask()], threading.Event()
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            users = [pool.submit(load) for _ in range(2)]
+            publish(2, lambda text: text[:100])
+            said = [log.readline()]
+            publish(3, lambda text: text.replace('"min_confidence": 0.8', '"min_confidence": 1'))
+            said.append(log.readline())
+            done.set()
+        assert [user.result() for user in users] == [None, None]
+        assert ("still serving" in said[0], "switched" in said[1]) == (True, True)
+        assert (answers[0], ask()) == ((200, True), (200, False))
+        assert {status for status, _ in answers} == {200}

@@ -81,7 +81,7 @@ def test_recall_by_type_and_intervals(m2):
         (GOLD, OUTPUT + "more\n", "out.txt:4 has no partner"),
         (GOLD, GOLD, "out.txt:2: an M2 edit, but expected one sentence a line"),
         (OUTPUT, OUTPUT, "gold.m2:1: expected 'S tokens'"),
-        (GOLD.replace("A 3 4", "A 3 9"), OUTPUT, "gold.m2:3: the span 3 9 lies outside"),
+        (GOLD.replace("A 3 4", "A 3 2"), OUTPUT, "gold.m2:3: the span 3 2 runs backwards"),
         (GOLD.replace("|||-NONE-|||1", ""), OUTPUT, "gold.m2:9: expected 6 fields"),
         ("\n", OUTPUT, "gold.m2: holds no sentences"),
     ],
@@ -129,3 +129,11 @@ def test_the_agreement_benchmark_says_when_a_figure_differs(tmp_path, command):
     text = command(benchmark, "--suite=scorer", f"--data_dir={tmp_path}").text
     assert "| AMU | 0.7500 | 0.7500 | 0.7500 | no: 0.4162" in text
     assert "| INPUT | 1.0000 | 0.0000 | 0.0000 | yes |" in text
+
+
+@pytest.mark.parametrize(("output", "warns"), [("He goes home .", False), ("the the the .", True)])
+def test_a_score_from_destroyed_sentences_gets_a_warning(command, tmp_path, output, warns):
+    (tmp_path / "a.m2").write_text("S He go home .\nA 1 2|||V|||goes|||REQUIRED|||-NONE-|||0\n")
+    flags = "--metric=m2", f"--gold={tmp_path}/a.m2", "--hypothesis=-"
+    result = command(evaluate, *flags, stdin=output.encode())
+    assert (result.status, "destroyed sentences" in result.err) == (0, warns)

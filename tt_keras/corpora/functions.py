@@ -24,7 +24,7 @@ _NO_NAMES = Vocabulary([], [])
 
 
 class Packed(NamedTuple):
-    """A tree as its notation, in a twentieth of the memory. It can stand for one in a `Pair`."""
+    """A tree as its notation, in far less memory. It can stand for one in a `Pair`."""
 
     text: str
     size: int
@@ -102,8 +102,11 @@ def compare(
 
 def is_small_fix(before: Tree, after: Tree) -> bool:
     """Says whether a change keeps the signature, and touches few tokens."""
-    if before.children[:-1] != after.children[:-1]:
-        return False
+    return before.children[:-1] == after.children[:-1] and is_small(before, after)
+
+
+def is_small(before: Tree, after: Tree) -> bool:
+    """Says whether a change touches few tokens."""
     old, new = before.leaves(), after.leaves()
     changes = difflib.SequenceMatcher(None, old, new).get_opcodes()
     size = sum(max(i_end - i, j_end - j) for tag, i, i_end, j, j_end in changes if tag != "equal")

@@ -52,7 +52,7 @@ def read(
         for start in range(0, len(commits), _COMMITS_PER_JOB)
     ]
     mined = parallel.ordered_map(_mine, jobs, "reading commits")
-    found = list(filter(None, itertools.chain.from_iterable(mined)))
+    found = _without_reverts(list(itertools.chain.from_iterable(mined)))
     if not found:
         cause = "--grep too narrow" if grep else "the clone shallow"
         raise InputError(
@@ -61,6 +61,17 @@ def read(
         )
     splits = splits_by_time([pairs[0].family for pairs in found])
     return [pair._replace(split=splits[pair.family]) for pairs in found for pair in pairs]
+
+
+def _without_reverts(commits: Sequence[list[Pair]]) -> list[list[Pair]]:
+    """Where a change was taken back, neither version is known to be right."""
+    made = {
+        (x.source, x.targets[0]) for pairs in commits for x in pairs if x.source != x.targets[0]
+    }
+    undone = {(old, new) for old, new in made if (new, old) in made}
+    undone |= {(old, old) for old, _ in undone}
+    kept = ([x for x in pairs if (x.source, x.targets[0]) not in undone] for pairs in commits)
+    return [pairs for pairs in kept if any(x.source != x.targets[0] for x in pairs)]
 
 
 def splits_by_time(commits: Sequence[str]) -> dict[str, str]:
@@ -128,6 +139,7 @@ def messages_of(repository: files.PathLike, commits: Sequence[str]) -> list[str]
 
 def _pairs(commit: Commit, texts: dict[str, str], data: DataConfig) -> list[Pair]:
     pairs, count, rng = [], 0, random.Random(commit.name)
+    may_become = functions.front_end(data).may_become
     for path, old, new in commit.changes:
         if old not in texts or new not in texts:
             continue
@@ -136,7 +148,7 @@ def _pairs(commit: Commit, texts: dict[str, str], data: DataConfig) -> list[Pair
         if count > MAX_FUNCTIONS:
             return []
         for before, after in changed:
-            if functions.is_small_fix(before.raw, after.raw):
+            if may_become(before.raw, after.raw) and functions.is_small(before.raw, after.raw):
                 correct = [after, *rng.sample(same, min(len(same), _UNCHANGED_PER_FIX))]
                 pairs += [
                     Pair("", a.raw, (b.raw,), f"{commit.name}:{path}:{a.line}", commit.name)

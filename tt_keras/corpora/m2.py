@@ -34,7 +34,7 @@ def read_m2(path: files.PathLike) -> Iterator[Annotated]:
     """Yields each sentence. One without annotations has one annotator, who changes nothing.
 
     Raises:
-        InputError: A line is neither a sentence nor an edit that fits the sentence before it.
+        InputError: A line is neither a sentence nor an edit, nor starts with `I`.
     """
     tokens: tuple[str, ...] | None = None
     edits: dict[int, list[GoldEdit]] = collections.defaultdict(list)
@@ -54,7 +54,7 @@ def read_m2(path: files.PathLike) -> Iterator[Annotated]:
                     collections.defaultdict(list),
                     place,
                 )
-            elif line:
+            elif line and not line.startswith("I "):
                 with files.located(place):
                     annotator, found = _edit(line, tokens)
                 edits[annotator] += found
@@ -64,8 +64,8 @@ def read_m2(path: files.PathLike) -> Iterator[Annotated]:
 
 
 def _plain(line: str) -> str:
-    """Files get joined, byte order marks and all, and an accent can be stored in two ways."""
-    return unicodedata.normalize("NFC", line.lstrip("\ufeff").strip())
+    """An accent can be stored in two ways."""
+    return unicodedata.normalize("NFC", line.strip())
 
 
 def _edit(line: str, tokens: tuple[str, ...] | None) -> tuple[int, list[GoldEdit]]:
@@ -77,12 +77,13 @@ def _edit(line: str, tokens: tuple[str, ...] | None) -> tuple[int, list[GoldEdit
     start, end, kind = int(match[1]), int(match[2]), match[3]
     # From the right, because a correction may itself be a bar.
     fields = match[4].rsplit("|||", 3)
-    if len(fields) != 4 or not re.fullmatch(r"\s*\d{1,9}", fields[3]):
+    if len(fields) != 4 or not re.fullmatch(r"[ \t]*\d{1,9}", fields[3]):
         raise InputError("expected 6 fields between '|||', and the annotator's number last")
-    if kind == "noop" or start == end == -1:
+    # The reference scorer drops an edit that lies outside its sentence, and keeps its annotator.
+    if kind == "noop" or min(start, end) < 0 or max(start, end) > len(tokens):
         return int(fields[3]), []
-    if not 0 <= start <= end <= len(tokens):
-        raise InputError(f"the span {start} {end} lies outside the sentence's {len(tokens)} tokens")
+    if start > end:
+        raise InputError(f"the span {start} {end} runs backwards")
     choices = (() if x.strip() == _NOTHING else tuple(x.split()) for x in fields[0].split("||"))
     return int(fields[3]), [GoldEdit(start, end, tuple(choices), kind)]
 

@@ -11,6 +11,9 @@ from tt_keras.trees import SEQUENCE, Tree
 
 OnError = Callable[[InputError], None]
 _Line = tuple[str, str]  # A place, such as `pairs.tsv:17`, and the text there.
+_HEADERS = [pair.split() for pair in ("source target", "src tgt", "input output", "before after")]
+# Pasted text brings such spaces along.
+_ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
 
 
 def read_tsv(path: files.PathLike, on_error: OnError) -> Iterator[Example]:
@@ -18,6 +21,7 @@ def read_tsv(path: files.PathLike, on_error: OnError) -> Iterator[Example]:
     with files.TextFile(path) as file:
         # A spreadsheet quotes all cells, or those that hold a quote. No tree starts with `"(`.
         all_quoted = all(line.startswith('"') for _, line in _filled(file))
+        header = _header(file)
         for place, line in _filled(file):
             columns = [_unquoted(cell, all_quoted) for cell in line.strip(" \t").split("\t")]
             try:
@@ -28,10 +32,7 @@ def read_tsv(path: files.PathLike, on_error: OnError) -> Iterator[Example]:
                     raise InputError(
                         f"{place}: expected 2 tab-separated columns, found {len(columns)}.{hint}"
                     )
-                if [column.strip().lower() for column in columns] in (
-                    ["source", "target"],
-                    ["src", "tgt"],
-                ):
+                if line == header or [x.strip().lower() for x in columns] in _HEADERS:
                     raise InputError(f"{place}: a header, not a pair")
                 source, target = map(_tree, columns, [f"{place}: source", f"{place}: target"])
             except InputError as error:
@@ -52,8 +53,7 @@ def read_parallel(
         InputError: The files do not line up.
     """
     with files.TextFile(source_path) as sources, files.TextFile(target_path) as targets:
-        votes = (1 if line.lstrip().startswith("(") else -1 for _, line in _filled(sources))
-        read = _tree if sum(votes) > 0 else _sequence
+        read = _tree if holds_trees(sources) else _sequence
         for row in side_by_side(sources, targets):
             try:
                 for place, line in row:
@@ -64,6 +64,11 @@ def read_parallel(
                 on_error(error)
                 continue
             yield Example(source, (target,), origin=row[0][0])
+
+
+def holds_trees(file: files.TextFile) -> bool:
+    """Says whether most lines start with a bracket."""
+    return sum(1 if line.lstrip(' \t"').startswith("(") else -1 for _, line in _filled(file)) > 0
 
 
 def read_answers(
@@ -112,6 +117,17 @@ def _candidates(line: str, place: str, k: int) -> list[str]:
     return [_tree(text, place) for text in columns[::2][:k] if text]
 
 
+def _header(file: files.TextFile) -> str | None:
+    """Returns the first line, if it is two different words that no tree below has as a leaf."""
+    first = next((line for _, line in _filled(file)), "")
+    names = {cell.strip(' "') for cell in first.strip().split("\t")}
+    if len(names) != 2 or not all(re.fullmatch(r"[^\W\d][\w -]+", name) for name in names):
+        return None
+    others = (line for _, line in _filled(file) if line != first)
+    is_used = any(names.intersection(re.split(r'[\s()"]', line)) for line in others)
+    return first if not is_used and any("(" in line for line in file) else None
+
+
 def _unquoted(cell: str, all_quoted: bool) -> str:
     quoted = cell.startswith('"' if all_quoted else '"(') and cell.endswith('"')
     return cell[1:-1].replace('""', '"') if quoted else cell
@@ -119,7 +135,7 @@ def _unquoted(cell: str, all_quoted: bool) -> str:
 
 def _tree(text: str, place: str) -> str:
     with files.located(place):
-        return Tree.from_brackets(text).to_brackets()
+        return Tree.from_brackets(_ODD_SPACE.sub(" ", text)).to_brackets()
 
 
 def _sequence(text: str, _: str) -> str:

@@ -101,6 +101,10 @@ class Corrector:
         """Returns the functions or sentences of a text, as the model would be given them."""
         return self._read(text, self.decoder.vocabulary, filename)
 
+    def trees(self, text: str, filename: str | None = None) -> list[Tree]:
+        """Returns only their trees, which `generate`, `TreeDecoder` and an export take."""
+        return [unit.tree for unit in self.read(text, filename).units]
+
     def correct_all(
         self,
         texts: Sequence[str],

@@ -15,16 +15,13 @@ def comment_for(
 
     There is none in a format without comments.
     """
-
-    def trees(version: str) -> list[object]:
-        return [unit.tree for unit in corrector.read(version, filename).units]
-
-    before, place = trees(text), Lines(text).start(line)
+    before, place = corrector.trees(text, filename), Lines(text).start(line)
     remark = f"tt-correct: ignore[{', '.join(sorted(set(rules)))}]"
     for edit in corrector.language.comments(text, filename, line, remark):
         lines = Lines(edited := apply_edits(text, [edit]))
         moved = lines.number(place + len(edit.replacement) * (edit.start <= place))
         silence = Silence(edited, lines)
-        if all(silence.covers([moved], rule) for rule in rules) and trees(edited) == before:
+        is_silenced = all(silence.covers([moved], rule) for rule in rules)
+        if is_silenced and corrector.trees(edited, filename) == before:
             return edit
     return None

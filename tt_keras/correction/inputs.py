@@ -54,6 +54,7 @@ class Job(NamedTuple):
         listing: Which candidates to list.
         since: If given, only what has changed is corrected.
         unread: If given, it gets the bytes of a file that cannot be read as text.
+        codec_for: Returns a file's encoding, or nothing if the user has named none.
     """
 
     model_for: Callable[[str], Any]
@@ -61,6 +62,7 @@ class Job(NamedTuple):
     listing: Listing = "best"
     since: git.Since | None = None
     unread: IO[bytes] | None = None
+    codec_for: Callable[[str], str] = lambda _: ""
 
 
 class _File(NamedTuple):
@@ -79,10 +81,10 @@ def correct_files(paths: Iterable[str], job: Job, fail: Tell) -> Iterator[FileRe
     def readable() -> Iterator[_File]:
         for path in paths:
             try:
-                model, (text, encoding) = job.model_for(path), _read(path, job.unread)
-                yield _File(
-                    model, Source(text, path, earlier_text(path, job.since)), path, encoding
-                )
+                model, codec = job.model_for(path), job.codec_for(path)
+                text, encoding = _read(path, job.unread, codec)
+                source = Source(text, path, earlier_text(path, job.since, codec))
+                yield _File(model, source, path, encoding)
             except InputError as error:
                 fail(error)
 
@@ -115,13 +117,13 @@ def _in_batches(found: Iterator[_File]) -> Iterator[list[_File]]:
         yield batch
 
 
-def _read(path: str, unread: IO[bytes] | None) -> tuple[str, files.Encoding]:
+def _read(path: str, unread: IO[bytes] | None, codec: str) -> tuple[str, files.Encoding]:
     with files.located(path), files.opened(path) as file:
         data = file.read(MAX_TEXT_LENGTH + 1)
         try:
             if len(data) > MAX_TEXT_LENGTH:
                 raise InputError(f"larger than the limit of {MAX_TEXT_LENGTH:,} bytes")
-            return files.decode(data)
+            return files.decode(data, codec)
         except InputError:
             while unread and data:
                 unread.write(data)
@@ -129,10 +131,10 @@ def _read(path: str, unread: IO[bytes] | None) -> tuple[str, files.Encoding]:
             raise
 
 
-def earlier_text(path: str, since: git.Since | None) -> str:
+def earlier_text(path: str, since: git.Since | None, codec: str = "") -> str:
     """Returns what a changed file held, or nothing if that is unknown or cannot be read."""
     data = since.earlier(path) if since else b""
     try:
-        return files.decode(data)[0] if len(data) <= MAX_TEXT_LENGTH else ""
+        return files.decode(data, codec)[0] if len(data) <= MAX_TEXT_LENGTH else ""
     except InputError:
         return ""

@@ -105,5 +105,5 @@ class Review:
             raise InputError(f"{report.path}: changed during the review, so left as it is now")
         self._edits = sorted([*self._edits, *new], key=lambda edit: (edit.start, edit.end))
         self._stored = report.encoding.encode(apply_edits(report.text, self._edits))
-        files.write_bytes(report.path, self._stored)
+        files.rewrite(report.path, self._stored)
         return True

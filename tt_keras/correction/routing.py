@@ -84,9 +84,11 @@ class Router:
             self.fail(f"{path}: No such file or directory")
         paths = list(filter(os.path.isfile, paths))
         project = reader.language.project(paths, found.include)
-        run = Run(
-            paths, reader.decoder, True, project, lambda x: self.workspace.settings_for(x).silenced
-        )
+
+        def silenced(path: str) -> frozenset[str]:
+            return self.workspace.settings_for(path).silenced
+
+        run = Run(paths, reader.decoder, True, project, silenced, codec=found.encoding)
         if chosen:
             run.analyze(chosen, found.build, self.seconds, named)
         run.report(warnings)
@@ -121,8 +123,12 @@ class Router:
     def _corrected(
         self, paths: Sequence[str], choose: Callable[[str], Choice]
     ) -> Iterator[FileReport]:
-        job = inputs.Job(choose, self.workspace.corrector, self.listing, self.since, self.unread)
+        given = self.listing, self.since, self.unread, self._codec_for
+        job = inputs.Job(choose, self.workspace.corrector, *given)
         return inputs.correct_files(paths, job, self.fail)
+
+    def _codec_for(self, path: str) -> str:
+        return self.workspace.settings_for(path).encoding
 
     def _choice(self, path: str, is_last_resort: bool = False) -> Choice:
         model = self.model if self.is_forced else self.workspace.model_for(path)
@@ -138,7 +144,9 @@ class Router:
 
     def _changed(self, report: FileReport, reader: Corrector) -> FileReport:
         """With `since`, leaves out the warnings in the functions that have not changed."""
-        if not (earlier := inputs.earlier_text(report.path, self.since)):
+        if not (
+            earlier := inputs.earlier_text(report.path, self.since, self._codec_for(report.path))
+        ):
             return report
         now, then = (reader.read(text, report.path) for text in (report.text, earlier))
         changed = changed_part(now, report.text, then, earlier, reader.language.essence).units

@@ -41,6 +41,7 @@ class Settings:
     ignore_rules: tuple[str, ...] = ()
     min_confidence: tuple[tuple[str, float], ...] = ()
     baseline: str = ""
+    encoding: str = ""
     analyzers: tuple[str, ...] = ()
     compile_commands: str = ""
     include: tuple[str, ...] = ()
@@ -141,6 +142,8 @@ def _settings(folder: pathlib.Path, table: Mapping[str, Any], is_trusted: bool) 
     )
     check_names("analyzer", found.get("analyzers", ()), (*analyzers.NAMES, "auto"))
     check_names("dialect", filter(None, [found.get("dialect")]), DIALECTS)
+    if found.get("encoding"):
+        files.codec_named(found["encoding"])
     withheld = tuple(key for key in _NEED_TRUST if not is_trusted and found.pop(key, None))
     for key in found.keys() & _PATHS:
         found[key] = _in_full(folder, key, found[key])

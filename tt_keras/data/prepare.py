@@ -6,7 +6,6 @@ import dataclasses
 import itertools
 import pathlib
 import shutil
-import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from tt_keras.data import buckets, folder, records
 from tt_keras.data.features import source_features, target_features
 from tt_keras.errors import InputError
 from tt_keras.system import parallel
+from tt_keras.system.scratch import folder_in
 from tt_keras.trees import Tree, Vocabulary
 from tt_keras.trees.alignment import align
 
@@ -84,10 +84,7 @@ def prepare(
     first = list(itertools.islice(examples, 1))
     with contextlib.ExitStack() as stack:
         with files.located(path):
-            path.mkdir(parents=True, exist_ok=True)
-            scratch = pathlib.Path(
-                stack.enter_context(tempfile.TemporaryDirectory(".tmp", ".", path))
-            )
+            scratch = stack.enter_context(folder_in(path))
         with files.system_errors(path):
             dealt, digest = buckets.deal(itertools.chain(first, examples), scratch)
         if vocabulary is None or grow:

@@ -3,8 +3,6 @@
 import errno
 import os
 import pathlib
-import shutil
-import uuid
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -19,6 +17,7 @@ from tt_keras.errors import InputError
 from tt_keras.layers.base import Tensor
 from tt_keras.models import Transducer
 from tt_keras.store import description
+from tt_keras.system.scratch import folder_in
 from tt_keras.trees import Tree, Vocabulary
 from tt_keras.trees.results import Search, as_search
 
@@ -41,18 +40,14 @@ def export(
         raise InputError(f"{base}: this is one version of an export. Name the folder above it.")
     # A copy also leaves behind any distribution strategy, and the optimiser.
     plain = models.build(model.settings, model.vocabulary, dtype="float32")
-    plain.set_weights(model.get_weights())
+    plain.set_weights(list(model.plain_weights().values()))
     # The server ignores a folder whose name is not a number.
-    scratch = base / f".{uuid.uuid4().hex[:12]}.tmp"
-    with files.located(base):
-        scratch.mkdir(parents=True)
+    with files.located(base), folder_in(base) as scratch:
         try:
             _save(plain, config, scratch)
             return _publish(scratch, base)
         except tf.errors.OpError as error:
             raise InputError(error.message.splitlines()[0]) from None
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
 
 
 def load_search(path: pathlib.Path) -> Search:

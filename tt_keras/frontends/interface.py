@@ -122,6 +122,14 @@ class FrontEnd(abc.ABC):
         """Returns a part that holds a change, for an editor to check first. It has whole lines."""
         return None
 
+    def may_become(self, old: Tree, new: Tree) -> bool:
+        """With `slots`: says whether a repair could make this change, which keeps the signature."""
+        return old.children[:-1] == new.children[:-1]
+
+    def syntax_fixes(self, old: str, new: str) -> Iterable[tuple[Tree, Tree]]:
+        """With `slots`: pairs the `raw` tree of each syntax error in a text with its correction."""
+        return ()
+
     # A language whose units take several repairs, each a finding of its own, also has these.
 
     def gives_advice(self, settings: DecodingConfig) -> bool:

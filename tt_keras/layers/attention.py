@@ -46,17 +46,20 @@ class Attention(keras.layers.Layer):
         states_mask: Tensor | None = None,
         memory_mask: Tensor | None = None,
         mask: Tensor | None = None,
+        return_attention_scores: bool = False,
     ) -> Tensor:
         """Lets `[batch, queries, d_model]` attend to `memory`, or to itself.
 
         `bias` is added to the logits, and broadcasts to `[batch, heads, queries, nodes]`. Keras
-        fills in the masks, and masked nodes get no attention.
+        fills in the masks, and masked nodes get no attention. With `return_attention_scores`, it
+        also returns the weights before dropout, in that shape, as Keras's own layer does.
         """
         # Keras calls the mask `mask` when `states` is the only tensor.
         states_mask = mask if states_mask is None else states_mask
         bias = with_mask(bias, states_mask if memory is None else memory_mask)
         keys, values = self.project(states if memory is None else memory)
-        return self.attend(states, keys, values, bias, training)
+        outputs, scores = self._attended(states, keys, values, bias, training)
+        return (outputs, scores) if return_attention_scores else outputs
 
     def project(self, memory: Tensor) -> tuple[Tensor, Tensor]:
         """Returns keys and values, each `[batch, heads, nodes, d_model / heads]`."""
@@ -71,14 +74,19 @@ class Attention(keras.layers.Layer):
         training: bool | None = None,
     ) -> Tensor:
         """Like `call`, with the result of `project`."""
+        return self._attended(states, keys, values, bias, training)[0]
+
+    def _attended(
+        self, states: Tensor, keys: Tensor, values: Tensor, bias: Tensor, training: bool | None
+    ) -> tuple[Tensor, Tensor]:
         queries = self._split_heads(self.query(states) * (self.d_model // self.num_heads) ** -0.5)
         logits = ops.cast(ops.einsum("bhqd,bhnd->bhqn", queries, keys), "float32")
         if bias is not None:
             logits += ops.cast(bias, "float32")
-        weights = ops.cast(ops.softmax(logits), values.dtype)
-        weights = self.weight_dropout(weights, training=training)
+        scores = ops.cast(ops.softmax(logits), values.dtype)
+        weights = self.weight_dropout(scores, training=training)
         mixed = ops.transpose(ops.einsum("bhqn,bhnd->bhqd", weights, values), (0, 2, 1, 3))
-        return self.merge(ops.reshape(mixed, (*ops.shape(states)[:2], self.d_model)))
+        return self.merge(ops.reshape(mixed, (*ops.shape(states)[:2], self.d_model))), scores
 
     def _split_heads(self, states: Tensor) -> Tensor:
         shape = (*ops.shape(states)[:2], self.num_heads, self.d_model // self.num_heads)
@@ -86,6 +94,15 @@ class Attention(keras.layers.Layer):
 
     def compute_output_shape(self, states_shape: Shape) -> Shape:
         return states_shape
+
+    def compute_output_spec(
+        self, states: Tensor, memory: Tensor = None, *_: Any, **options: Any
+    ) -> Tensor:
+        outputs = keras.KerasTensor(states.shape, self.compute_dtype)
+        nodes = (states if memory is None else memory).shape[1]
+        shape = states.shape[0], self.num_heads, states.shape[1], nodes
+        scores = keras.KerasTensor(shape, self.compute_dtype)
+        return (outputs, scores) if options.get("return_attention_scores") else outputs
 
     def get_config(self) -> dict[str, Any]:
         names = ("d_model", "num_heads", "dropout")

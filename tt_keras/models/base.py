@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 import keras
+import numpy as np
 from keras import ops
 
 from tt_keras import files
 from tt_keras.config import Config, DecodingConfig, ModelConfig
-from tt_keras.data.features import SOURCE_KEYS
+from tt_keras.data.features import SOURCE_KEYS, TARGET_KEYS
 from tt_keras.decoding.base_decoder import BaseDecoder
 from tt_keras.decoding.interface import Steps
 from tt_keras.errors import InputError
@@ -123,10 +124,54 @@ class Transducer(keras.Model):
 
     def save_to_preset(self, path: files.PathLike) -> None:
         """Writes a model folder, which `from_preset` and every command's `--model` can open."""
-        self.require_weights()
+        arrays = self.plain_weights()
         folder = ModelFolder(pathlib.Path(path), self.settings, self.vocabulary)
         folder.write()
-        weights.write_arrays(folder.weights, weights.named_weights(self))
+        weights.write_arrays(folder.weights, arrays)
+
+    def plain_weights(self) -> dict[str, np.ndarray]:
+        """Returns its weights by name and in order, with any layer's LoRA update merged in."""
+        self.require_weights()
+        merged: dict[int, Tensor | None] = {}
+        for layer in self._flatten_layers():
+            if layer.quantization_mode:
+                raise InputError(f"{layer.path} is quantized, which a model folder cannot hold")
+            if getattr(layer, "lora_enabled", False):
+                name = "embeddings" if isinstance(layer, keras.layers.Embedding) else "kernel"
+                merged |= {id(getattr(layer, f"lora_{name}_{side}")): None for side in "ab"}
+                merged[id(getattr(layer, f"_{name}"))] = getattr(layer, name)
+        named = ((k, merged.get(id(x), x)) for k, x in weights.named_weights(self).items())
+        return {name: ops.convert_to_numpy(x) for name, x in named if x is not None}
+
+    def quantize(self, *arguments: Any, **options: Any) -> None:
+        """Refuses, and leaves the model as it was."""
+        raise NotImplementedError(
+            "this model cannot be quantized: its output shares the table of embeddings, and Keras "
+            "cannot quantize that use of it"
+        )
+
+    def export(
+        self,
+        filepath: files.PathLike,
+        format: str = "tf_saved_model",
+        verbose: bool | None = None,
+        input_signature: Any = None,
+        **kwargs: Any,
+    ) -> None:
+        """Exports `call`, for batches of any size. `tt_keras.export` exports the search instead."""
+        spec = keras.InputSpec(dtype="int32", shape=(None, None))
+        keys = (*SOURCE_KEYS, *TARGET_KEYS[: len(TARGET_KEYS) - (not self.copy_actions)])
+        signature = input_signature or [dict.fromkeys(keys, spec)]
+        self.require_weights()
+        if format != "tf_saved_model" or not self.settings.model.pretrained:
+            super().export(filepath, format, verbose, signature, **kwargs)
+            return
+        # A pretrained encoder is no layer, so Keras would not find its tables.
+        archive = keras.export.ExportArchive()
+        archive.track(self)
+        archive._tf_trackable.pretrained = self.load_pretrained()
+        archive.add_endpoint("serve", self.__call__, signature, **kwargs)
+        archive.write_out(filepath, verbose=verbose is not False)
 
     def require_weights(self) -> None:
         """Raises `InputError` if the model has not been built."""

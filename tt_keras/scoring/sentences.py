@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from rapidfuzz.distance import LCSseq
 
 from tt_keras import files
 from tt_keras.corpora import m2
@@ -13,6 +14,7 @@ from tt_keras.scoring import bootstrap, gleu, maxmatch
 
 # A file of sentences, one a line, or a function that corrects tokenised sentences.
 System = files.PathLike | Callable[[Sequence[Sequence[str]]], list[list[str]]]
+_MAX_DESTROYED = 0.1
 
 
 def score_m2(
@@ -21,6 +23,7 @@ def score_m2(
     options: maxmatch.Options = maxmatch.OFFICIAL,
     intervals: bool = False,
     by_type: bool = False,
+    warn: Callable[[str], None] = lambda _: None,
 ) -> dict[str, Any]:
     """Returns `precision`, `recall`, `f_score` and the counts behind them, and `false_alarms`.
 
@@ -30,10 +33,12 @@ def score_m2(
         options: MaxMatch's options.
         intervals: Add 95% intervals, from resampling the sentences.
         by_type: Add the recall for each type of error. A wrong edit has no type, so no precision.
+        warn: As for `check_whole`.
     """
     items = list(m2.read_m2(gold))
     sources, places = [item.tokens for item in items], [item.origin for item in items]
     outputs = _outputs(hypothesis, sources, files.display_name(gold), places)
+    check_whole(sources, outputs, warn)
     judged = maxmatch.judge(items, outputs, options)
     total = maxmatch.Counts.total(one.counts for one in judged)
     figures: dict[str, Any] = {**total.scores(options.beta), **total._asdict()}
@@ -54,6 +59,22 @@ def score_m2(
     return figures
 
 
+def check_whole(
+    sources: Sequence[Sequence[str]], outputs: Sequence[Sequence[str]], warn: Callable[[str], None]
+) -> None:
+    """Warns if many outputs are destroyed: they share less than half their tokens with the source.
+
+    MaxMatch counts a long wrong stretch as one edit, and finds right edits in its rubble.
+    """
+    both = zip(sources, outputs, strict=True)
+    destroyed = sum(LCSseq.normalized_similarity(old, new) < 0.5 for old, new in both)
+    if destroyed > _MAX_DESTROYED * len(sources):
+        warn(
+            f"{destroyed:,} of {len(sources):,} outputs keep less than half of their source. This "
+            "score comes from destroyed sentences, and says little about corrections."
+        )
+
+
 def false_alarms(items: Sequence[m2.Annotated], outputs: Sequence[Sequence[str]]) -> dict[str, Any]:
     """Counts the sentences that no annotator changed, and gives the share that the system did."""
     edited = [
@@ -70,6 +91,7 @@ def score_gleu(
     references: Sequence[files.PathLike],
     hypothesis: System,
     intervals: bool = False,
+    warn: Callable[[str], None] = lambda _: None,
 ) -> dict[str, Any]:
     """Returns `gleu`, and as a baseline `unchanged`: that of the source. Lines must correspond."""
     lines, name = m2.read_sentences(source), files.display_name(source)
@@ -82,6 +104,7 @@ def score_gleu(
         raise InputError(f"{name}: holds no sentences")
     wanted = [m2.lined_up(*other, name, places) for other in others]
     outputs = _outputs(hypothesis, sources, name, places)
+    check_whole(sources, outputs, warn)
     # A line that is blank everywhere must not shift the draws of references.
     rows = [row for row in zip(sources, outputs, *wanted, strict=True) if any(row)]
     sources, outputs, *wanted = map(list, zip(*rows, strict=True))

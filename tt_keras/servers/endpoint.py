@@ -1,5 +1,7 @@
 """The text endpoint: text in, text and edits out, as JSON. It needs the `serve` extra."""
 
+import json
+from collections.abc import Callable
 from typing import Any
 
 import flask
@@ -11,6 +13,10 @@ from tt_keras.errors import InputError
 from tt_keras.inference.client import ServerError
 
 DEFAULT_MAX_REQUEST_BYTES = 1_000_000
+_NOT_TF_SERVING = (
+    "this is tt-serve, which takes text at POST /correct. --server and Corrector.connect need TF "
+    "Serving with an export."
+)
 _FIELDS = {
     "text": (str,),
     "filename": (str, type(None)),
@@ -19,15 +25,20 @@ _FIELDS = {
 
 
 def create_app(
-    corrector: Corrector, max_request_bytes: int = DEFAULT_MAX_REQUEST_BYTES
+    corrector: Corrector | Callable[[], Corrector],
+    max_request_bytes: int = DEFAULT_MAX_REQUEST_BYTES,
 ) -> flask.Flask:
-    """Returns a WSGI app with `POST /correct` and `GET /health`. An error is `{"error": ...}`."""
+    """Returns a WSGI app with `POST /correct` and `GET /health`. An error is `{"error": ...}`.
+
+    Given a function, it asks that for the corrector at each request.
+    """
+    latest = corrector if callable(corrector) else lambda: corrector
     app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = max_request_bytes
 
     @app.post("/correct")
     def correct() -> dict[str, Any]:
-        result = corrector.correct(**_arguments(flask.request))
+        result = latest().correct(**_arguments(flask.request))
         edits, notes = map(vars, result.edits), (note._asdict() for note in result.notes)
         findings = [finding.to_json() for finding in result.findings]
         return {
@@ -40,8 +51,12 @@ def create_app(
     @app.get("/health")
     def health() -> dict[str, Any]:
         # An empty tree goes all the way to the model's graph, or to its server, and costs nothing.
-        corrector.decoder.decode([""])
-        return {"status": "ok", "front_end": corrector.front_end}
+        latest().decoder.decode([""])
+        return {"status": "ok", "front_end": latest().front_end}
+
+    @app.post("/v1/models/<path:_>")
+    def mistaken(_: str) -> tuple[dict[str, str], int]:
+        return {"error": _NOT_TF_SERVING}, 404
 
     @app.errorhandler(InputError)
     def refused(error: InputError) -> tuple[dict[str, str], int]:
@@ -62,12 +77,13 @@ def create_app(
 
 def _arguments(request: flask.Request) -> dict[str, Any]:
     """Reads a JSON object, or a `text/plain` body as the text itself."""
-    data = request.get_data()
+    data, charset = request.get_data(), request.mimetype_params.get("charset", "")
     if request.mimetype == "text/plain":
-        return {"text": files.decode(data)[0], "filename": request.args.get("filename")}
+        return {"text": files.decode(data, charset)[0], "filename": request.args.get("filename")}
+    text = files.decode(data, charset)[0] if charset else data
     try:
-        body = request.get_json(force=True, silent=True)
-    except RecursionError:
+        body = json.loads(text)
+    except (ValueError, RecursionError):
         body = None
     if not isinstance(body, dict) or "text" not in body:
         raise InputError('expected JSON such as {"text": "..."}, or Content-Type: text/plain')

@@ -51,7 +51,7 @@ def splice(text: str, spans: Sequence[Span], tokens: Sequence[Token], line_end: 
     """
     gaps = _Gaps(text, spans, line_end)
     edits: list[Edit] = []
-    for left, right in itertools.pairwise(_anchors(tokens, len(spans))):
+    for left, right in itertools.pairwise(anchors(tokens, len(spans))):
         run = tokens[left : right + 1]
         between = gaps.between(run)
         parts = [gap + token.text for gap, token in zip(between, run[1:-1], strict=False)]
@@ -66,7 +66,7 @@ def splice(text: str, spans: Sequence[Span], tokens: Sequence[Token], line_end: 
     return [_trimmed(text, edit) for edit in edits]
 
 
-def _anchors(tokens: Sequence[Token], old_count: int) -> list[int]:
+def anchors(tokens: Sequence[Token], old_count: int) -> list[int]:
     """Finds the most tokens whose origins rise: the longest increasing subsequence."""
     tails: list[int] = []
     previous: dict[int, int] = {}
@@ -76,10 +76,10 @@ def _anchors(tokens: Sequence[Token], old_count: int) -> list[int]:
             if length == len(tails) or tokens[tails[length]].origin > token.origin:
                 previous[number] = tails[length - 1] if length else 0
                 tails[length : length + 1] = [number]
-    anchors = [len(tokens) - 1, tails[-1] if tails else 0]
-    while anchors[-1]:
-        anchors.append(previous[anchors[-1]])
-    return anchors[::-1]
+    found = [len(tokens) - 1, tails[-1] if tails else 0]
+    while found[-1]:
+        found.append(previous[found[-1]])
+    return found[::-1]
 
 
 def _trimmed(text: str, edit: Edit) -> Edit:
@@ -110,6 +110,11 @@ class _Gaps:
             head, tail = (after, before) if deleted else _divided(after, first, last)
             if first.text == "{" and first.indent is None and head and not head.strip():
                 head = None
+            # The spaces around what was deleted do not suit a new bracket or comma.
+            if first.text in (",", ")") and not first.spaced and head == " ":
+                head = None
+            if run[-2].text == "(" and not last.spaced and tail == " ":
+                tail = None
             gaps = [self._fitted(head, first)]
             for previous, token in itertools.pairwise(run[1:-1]):
                 copied = token.origin == previous.origin + 1 and previous.origin != NO_NODE
@@ -180,4 +185,5 @@ def _would_fuse(left: Token, right: Token) -> bool:
     if right.origin == left.origin + 1 and left.origin != NO_NODE:
         return False
     pair = left.text[-1:] + right.text[:1]
-    return pair.replace("_", "a").isalnum() or pair in ("++", "--", "&&", "/*", "//")
+    is_one_word = len(pair) == 2 and pair.replace("_", "a").isalnum()
+    return is_one_word or pair in ("++", "--", "&&", "/*", "//")

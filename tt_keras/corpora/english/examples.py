@@ -1,5 +1,6 @@
 """Turns a corpus of English into pairs of trees, on all cores."""
 
+import difflib
 import itertools
 import pathlib
 import random
@@ -11,8 +12,10 @@ from tt_keras.config import DataConfig
 from tt_keras.corpora.english import corrections, documents, noise, readers, writers_noise
 from tt_keras.corpora.example import Example
 from tt_keras.corpora.pairs import OnError
+from tt_keras.corpora.sources import Texts
 from tt_keras.errors import InputError
-from tt_keras.frontends.english import document, parser, projection, treebank
+from tt_keras.frontends.english import document, parser, projection, tokens, treebank
+from tt_keras.frontends.english.markup import formats
 from tt_keras.system import parallel
 from tt_keras.trees import Tree
 
@@ -43,7 +46,7 @@ class Options(NamedTuple):
 
 def kind_of(path: str) -> str:
     """Names the kind of an annotated corpus by its extension."""
-    if (suffix := pathlib.PurePath(path).suffix.lower()) not in _SUFFIXES:
+    if (suffix := pathlib.PurePath(path.removesuffix(".gz")).suffix.lower()) not in _SUFFIXES:
         raise InputError(f"{path}: expected a name that ends in {', '.join(_SUFFIXES)}")
     return _SUFFIXES[suffix]
 
@@ -66,6 +69,29 @@ def read(kind: str, paths: Sequence[str], options: Options, on_error: OnError) -
     else:
         found = (pair for path in paths for pair in READERS[kind](path, on_error))
     return _parsed(_usable(found, on_error), options)
+
+
+def from_texts(texts: Iterable[Texts], options: Options, on_error: OnError) -> Iterator[Example]:
+    """Pairs the sentences of documents before and after their correction."""
+
+    def aligned() -> Iterator[readers.Pair]:
+        for before, after, origin, filename in texts:
+            old, new = (
+                [
+                    tuple(x.text for x in found)
+                    for b in blocks
+                    for found in tokens.sentences(b.tokens)
+                ]
+                for blocks in (formats.blocks(text, filename) for text in (before, after))
+            )
+            for _, start, end, first, last in difflib.SequenceMatcher(None, old, new).get_opcodes():
+                if end - start != last - first:
+                    on_error(InputError(f"{origin}: some of its sentences do not pair up"))
+                    continue
+                for source, target in zip(old[start:end], new[first:last], strict=True):
+                    yield readers.Pair(list(source), [list(target)], origin)
+
+    return _parsed(_usable(aligned(), on_error), options)
 
 
 def mined(repository: str, options: Options, grep: str | None, max_commits: int) -> list[Example]:

@@ -71,6 +71,7 @@ class Run:
         project: What `FrontEnd.project` returns, if not that of the repository around the files.
         silenced: Returns the rules that are off for a file.
         texts: What some of the files hold, in the place of what is stored.
+        codec: The files' encoding, if the user has named one.
     """
 
     def __init__(
@@ -81,8 +82,9 @@ class Run:
         project: Any = None,
         silenced: Callable[[str], Container[str]] = lambda _: (),
         texts: Mapping[str, str] | None = None,
+        codec: str = "",
     ) -> None:
-        self._silenced, self._texts = silenced, texts or {}
+        self._silenced, self._texts, self._codec = silenced, texts or {}, codec
         self._paths, self._places, self._decoder = paths, placing.Places(paths), decoder
         self._language = _language_of(decoder)
         project = project or self._language.project(paths)
@@ -225,7 +227,8 @@ class Run:
                 with files.located(path), files.opened(path) as stream:
                     if len(data := stream.read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
                         raise InputError(f"larger than the limit of {MAX_FILE_BYTES:,} bytes")
-                    self._files[path] = WarnedFile(path, *files.decode(data), self._open_mender)
+                    decoded = files.decode(data, self._codec)
+                    self._files[path] = WarnedFile(path, *decoded, self._open_mender)
             except InputError as error:
                 self._result.errors.append(str(error))
         return self._files.get(path)

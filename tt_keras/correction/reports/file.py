@@ -52,7 +52,7 @@ class FileReport:
         """Stores the corrected file in one step, unless it has changed since it was read."""
         if files.read_bytes(self.path) != self.original:
             raise InputError(f"{self.path}: changed while it was being corrected, so not rewritten")
-        files.write_bytes(self.path, self.corrected)
+        files.rewrite(self.path, self.corrected)
 
     def fingerprints(self) -> list[str]:
         """Identifies each finding by its file, function, rule and the tokens that change.

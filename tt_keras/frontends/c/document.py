@@ -29,6 +29,12 @@ _DIRECTIVE = re.compile(r"(?:^|[\r\n])[ \t]*#[ \t]*(?:include|define|if|pragma)"
 _INCLUDE = re.compile(r'(?:^\ufeff?|[\r\n])[ \t]*#[ \t]*include[ \t]*[<"]([^>"\r\n]+)')
 # The C grammar reads some of these without an error, as a function that holds everything else.
 _ONLY_CPP = re.compile(rb"^[ \t]*(namespace|class|template|using)\b[ \t]*[\w<{]", re.MULTILINE)
+# In Shift JIS, GBK and Big5, a character's second byte can be that of a backslash.
+_LOST_LINE = re.compile(rb"//[^\n]{0,2000}[\x80-\xff]\\\r?\n")
+_LOST_LINE_CAUSE = (
+    "the comment on line {} seems to end in a backslash, which would hide the next line. If the "
+    "file is in Shift JIS or the like, give --encoding."
+)
 
 
 def read(
@@ -50,6 +56,10 @@ def read(
         message = "cannot parse this line, and found no function to correct"
         notes = notes or [Note(file.line(first_error(file.root)), "", message)]
         notes[0] = notes[0]._replace(kind="unparsable")
+    for function in [function for function in file.functions if file.lost_line(function)]:
+        file.functions.remove(function)
+        cause = _LOST_LINE_CAUSE.format(file.lost_line(function))
+        notes.append(Note(function.line, "skipped", f"skipped {function.name}: {cause}"))
     giants = [f for f in file.functions if max_nodes and outweighs(f.node, max_nodes)]
     file.functions = [function for function in file.functions if function not in giants]
     notes += (too_large(function, max_nodes or 0) for function in giants)
@@ -87,6 +97,12 @@ class File(Source):
         if self.root.has_error:
             data = macros.without_attributes(self.data, discovery.definitions(self.root), self.cpp)
             self.root = self.root if data == self.data else syntax.parse(data, self.cpp)
+
+    def lost_line(self, function: "Function") -> int:
+        """Returns the line of a function's comment that may swallow the next by mistake, or 0."""
+        start, end = function.node.byte_range
+        found = _LOST_LINE.search(self.data, start, end) if not self.text.isascii() else None
+        return self.lines.number(self.offset(found.start())) if found else 0
 
     @functools.cached_property
     def symbols(self) -> Symbols:

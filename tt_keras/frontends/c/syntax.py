@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 from collections.abc import Iterator
 
 import tree_sitter
@@ -107,6 +108,9 @@ _INNER = {
 # Linkage says nothing about a body, and in a test suite it can give the answer away.
 _HIDDEN = {"storage_class_specifier", "comment"}
 _NAME_WRAPPERS = {"reference_declarator", "parenthesized_declarator", "attributed_declarator"}
+_COMMENT_OR_LITERAL = re.compile(
+    rb"""//[^\n]*|/\*.*?(?:\*/|\Z)|'(?:\\.|[^'\\\n]){1,8}'|"(?:\\\r\n|\\.|[^"\\\n])*"?""", re.DOTALL
+)
 
 
 @functools.cache
@@ -116,7 +120,16 @@ def _language(cpp: bool) -> tree_sitter.Language:
 
 def parse(source: bytes, cpp: bool) -> tree_sitter.Node:
     """Parses a UTF-8 file. Errors become nodes in the result."""
-    return tree_sitter.Parser(_language(cpp)).parse(source).root_node
+    return tree_sitter.Parser(_language(cpp)).parse(_with_continuations(source)).root_node
+
+
+def _with_continuations(source: bytes) -> bytes:
+    """In a string, the grammar takes only a line feed after a backslash. `text_of` undoes this."""
+
+    def swapped(match: re.Match[bytes]) -> bytes:
+        return match[0].replace(b"\\\r\n", b"\\\n\r") if match[0].startswith(b'"') else match[0]
+
+    return _COMMENT_OR_LITERAL.sub(swapped, source) if b"\\\r\n" in source else source
 
 
 def parse_range(source: bytearray, start: int, end: int) -> tree_sitter.Node:

@@ -1,17 +1,17 @@
 """A file in a declared language as functions, each of which can be repaired by itself."""
 
 import functools
-import re
 from collections.abc import Callable
 
 import tree_sitter
 
-from tt_keras.frontends.base import Document, Note, Patch, Rejected, too_large
-from tt_keras.frontends.declared import layout
+from tt_keras.frontends.base import Document, Note, Patch, Rejected, Unit, too_large
+from tt_keras.frontends.declared import broken, comments, layout
+from tt_keras.frontends.declared.file import File
 from tt_keras.frontends.declared.language import Language
 from tt_keras.frontends.declared.slots import Slots
 from tt_keras.frontends.tree_sitter.grammar import text_of
-from tt_keras.frontends.tree_sitter.source import Source, as_parsed, first_error, outweighs
+from tt_keras.frontends.tree_sitter.source import as_parsed, first_error, outweighs
 from tt_keras.text.edits import apply_edits
 from tt_keras.text.lines import LINE_END
 from tt_keras.text.splicing import Span, Token, splice
@@ -25,9 +25,17 @@ def read(
     filename: str | None = None,
     max_nodes: int | None = None,
 ) -> Document:
-    """Finds a file's functions. One that is far past `max_nodes` only gets a note."""
-    file, functions, notes = _File(language, text), [], []
+    """Finds a file's functions. One that is far past `max_nodes` only gets a note.
+
+    So does a syntax error, unless the vocabulary shows that its model has learned to mend those.
+    """
+    file, functions, notes = File(language, text), [], []
+    can_mend = broken.LABEL in vocabulary.parents and file.root.has_error
+    errors = list(broken.stretches(file, vocabulary.has_leaf)) if can_mend else []
+    taken = [range(x.nodes[0].start_byte, x.nodes[-1].end_byte) for x in errors]
     for node in language.definitions(file.root):
+        if any(node.start_byte in stretch for stretch in taken):
+            continue
         if node.has_error:
             what = f"skipped {_name(node)}" if language.is_unit(node) else "skipped"
             where = file.line(first_error(node))
@@ -38,26 +46,13 @@ def read(
         notes[0] = notes[0]._replace(kind="unparsable")
     giants = [f for f in functions if max_nodes and outweighs(f.node, max_nodes)]
     notes += (too_large(function, max_nodes or 0) for function in giants)
-    return Document([function for function in functions if function not in giants], notes)
+    units: list[Unit] = [*(function for function in functions if function not in giants), *errors]
+    return Document(sorted(units, key=lambda unit: unit.line), notes)
 
 
 def _name(node: tree_sitter.Node) -> str:
     name = node.child_by_field_name("name")
     return " ".join(text_of(name).split())[:80] if name else "a function"
-
-
-class _File(Source):
-    def __init__(self, language: Language, text: str) -> None:
-        super().__init__(text)
-        self.language, self.root = language, language.parse(self.data)
-
-    @functools.cached_property
-    def spacing(self) -> layout.Spacing:
-        return layout.spacing_of(self.language, self.root)
-
-    @functools.cached_property
-    def words(self) -> set[str]:
-        return set(re.findall(r"\w+", self.text))
 
 
 class Function:
@@ -69,7 +64,7 @@ class Function:
         node: Its node in tree-sitter's tree.
     """
 
-    def __init__(self, file: _File, node: tree_sitter.Node, keeps: Callable[[str], bool]) -> None:
+    def __init__(self, file: File, node: tree_sitter.Node, keeps: Callable[[str], bool]) -> None:
         self._file, self.node, self._keeps = file, node, keeps
         self.name, self.line = _name(node), file.line(node)
 
@@ -98,13 +93,9 @@ class Function:
             Rejected: The repair changes the signature, makes up a name, or does not read back.
         """
         file, language, new = self._file, self._file.language, self.shown(corrected)
-        if (new.label, new.children[:-1]) != (self.raw.label, self.raw.children[:-1]):
+        if not language.keeps_signature(self.raw, new):
             raise Rejected("it changes the function's signature")
-        for token in sorted(set(new.leaves()) - set(self.raw.leaves()) - language.fixed):
-            if not token.isascii() or not token:
-                raise Rejected("it makes up text that the file may not hold")
-            if token.isidentifier() and token not in file.words and not self._keeps(token):
-                raise Rejected(f"'{token}' is neither in the file nor known to the model")
+        file.check_new_tokens(self.raw, new, self._keeps)
         spans = list(map(file.span, language.convert(self.node)[1]))
         tokens = layout.Layout(language, self.raw, spans, file.lines, file.spacing).tokens(new)
         if not tokens or tokens[0].origin != 0:
@@ -112,7 +103,8 @@ class Function:
         # An empty last token lets a repair change the end of a function that has no closing brace.
         end, indent = self._end(spans[-1].end)
         tokens.append(Token("", len(spans), False, indent, ("", "")))
-        edits = splice(file.text, [*spans, Span(end, end)], tokens, file.lines.line_end(end))
+        spans, tokens = comments.attached(file.text, [*spans, Span(end, end)], tokens)
+        edits = splice(file.text, spans, tokens, file.lines.line_end(end))
         if not edits:
             raise Rejected("it changes no token")
         text = apply_edits(file.text, edits)

@@ -1,13 +1,15 @@
 """What a declared language gives the rest of the package."""
 
 import functools
+from collections.abc import Iterator
 
 from tt_keras.config import DataConfig
 from tt_keras.frontends.base import Document, Preferences
-from tt_keras.frontends.declared import document, language
+from tt_keras.frontends.declared import broken, document, language
+from tt_keras.frontends.declared.file import File
 from tt_keras.frontends.declared.slots import Slots
 from tt_keras.frontends.interface import FrontEnd, without_spaces
-from tt_keras.trees import Vocabulary
+from tt_keras.trees import Tree, Vocabulary
 
 
 class Declared(FrontEnd):
@@ -22,6 +24,16 @@ class Declared(FrontEnd):
 
     def read(self, text: str, vocabulary: Vocabulary, filename: str | None = None) -> Document:
         return document.read(self._language, text, vocabulary, filename, self.data.max_nodes)
+
+    def may_become(self, old: Tree, new: Tree) -> bool:
+        return self._language.keeps_signature(old, new)
+
+    def syntax_fixes(self, old: str, new: str) -> Iterator[tuple[Tree, Tree]]:
+        if (before := File(self._language, old)).root.has_error:
+            after = File(self._language, new)
+            for unit in broken.stretches(before, lambda _: True):
+                if mended := unit.mended_in(after):
+                    yield unit.raw, mended
 
     def essence(self, text: str) -> str:
         return without_spaces(self._language.without_comments(text))

@@ -73,6 +73,15 @@ class Language:
         """Says whether a node is of a kind that is corrected by itself."""
         return node.is_named and node.type in self._units
 
+    def is_token(self, node: tree_sitter.Node) -> bool:
+        """Says whether a node is of a kind that is one token, whatever is inside."""
+        return node.type in self._atoms
+
+    def keeps_signature(self, old: Tree, new: Tree) -> bool:
+        """A unit that ends in a block has a signature, which is all that comes before it."""
+        has_one = bool(old.children) and old.children[-1].label in self.blocks
+        return not has_one or (new.label, new.children[:-1]) == (old.label, old.children[:-1])
+
     def definitions(self, root: tree_sitter.Node) -> Iterator[tree_sitter.Node]:
         """Yields the outermost units, and the syntax errors outside them."""
         stack = [root]
@@ -85,7 +94,7 @@ class Language:
 
     def children(self, node: tree_sitter.Node) -> list[tree_sitter.Node]:
         """Returns a node's children without comments, or none for a token."""
-        inner = () if node.type in self._atoms else node.children
+        inner = () if self.is_token(node) else node.children
         return [child for child in inner if not child.is_extra and (child.text or b"").strip()]
 
     def convert(self, root: tree_sitter.Node) -> tuple[Tree, list[tree_sitter.Node]]:

@@ -2,6 +2,7 @@
 
 import collections
 import itertools
+import re
 from collections.abc import Sequence
 
 import tree_sitter
@@ -15,6 +16,7 @@ from tt_keras.trees.matching import match_nodes
 # A node's type and two neighbouring children: each a keyword or punctuation, or else empty.
 Spacing = dict[tuple[str, str, str], bool]
 _NO_SPACE_BEFORE, _NO_SPACE_AFTER = frozenset(",;:.)]"), frozenset("([.")
+_ARGUMENTS = re.compile("argument|parameter")
 
 
 def spacing_of(language: Language, root: tree_sitter.Node) -> Spacing:
@@ -23,10 +25,12 @@ def spacing_of(language: Language, root: tree_sitter.Node) -> Spacing:
     stack = [root]
     while stack:
         children = language.children(node := stack.pop())
-        for a, b in itertools.pairwise(children):
+        for a, b in itertools.pairwise(() if node.has_error else children):
             if a.end_point.row == b.start_point.row:
                 left, right = ("" if child.is_named else child.type for child in (a, b))
-                votes[node.type, left, right] += 1 if b.start_byte > a.end_byte else -1
+                # Commas are spaced alike in every kind of node.
+                for kind in (node.type, *[""] * ("," in (left, right))):
+                    votes[kind, left, right] += 1 if b.start_byte > a.end_byte else -1
         stack += children
     return {key: vote > 0 for key, vote in votes.items()}
 
@@ -67,7 +71,7 @@ class Layout:
                 origins.update((target + n, source + n) for n in range(new.nodes[target].size))
         levels, shifts = [self._margin] * tree.size, [("", "")] * tree.size
         tokens: list[Token] = []
-        indent, first = None, 0
+        indent, spaced = None, iter(spaces(self._language, self._spacing, tree))
         for index, (node, parent) in enumerate(zip(new.nodes, new.parents, strict=True)):
             if parent != NO_NODE:
                 levels[index], shifts[index] = levels[parent], shifts[parent]
@@ -79,11 +83,9 @@ class Layout:
                     was = self._indents.get(self._first[origins[leaf]]) if leaf in origins else None
                     indent = levels[index] = level
                     shifts[index] = shifts[index] if was is None else (was, level)
-            first = index if new.siblings[index] != NO_NODE else first
             if node.is_leaf:
                 origin = self._first[origins[index]] if index in origins else NO_NODE
-                spaced = bool(tokens) and self._is_spaced(new, first, tokens[-1].text, node.label)
-                tokens.append(Token(node.label, origin, spaced, indent, shifts[index]))
+                tokens.append(Token(node.label, origin, next(spaced), indent, shifts[index]))
                 indent = None
         return tokens
 
@@ -106,18 +108,35 @@ class Layout:
         statements = (i for i in self._old.children(block) if self._old.nodes[i].label not in "{}")
         return next((self._indents.get(self._first[i]) for i in statements), None)
 
-    def _is_spaced(self, new: FlatTree, index: int, previous: str, token: str) -> bool:
-        """`index` is the largest node that starts with the token."""
-        fixed, pair = self._language.fixed, (new.nodes[new.siblings[index]], new.nodes[index])
-        left, right = (n.label if n.is_leaf and n.label in fixed else "" for n in pair)
-        is_call = token in "([" and (previous in ")]" or previous not in fixed)
-        siblings = new.nodes[new.parents[index]].children
-        # As in `-1` and `*rest`.
-        is_operand = len(siblings) == 2 and left in ("-", "+", "~", "!", "*", "**", "&")
-        usual = not (
-            is_call or is_operand or token in _NO_SPACE_BEFORE or previous in _NO_SPACE_AFTER
-        )
-        return self._spacing.get((new.nodes[new.parents[index]].label, left, right), usual)
+
+def spaces(language: Language, spacing: Spacing, tree: Tree) -> list[bool]:
+    """Says for each token of a tree whether a space goes before it, if it starts no line."""
+    flat, found, previous, first = FlatTree(tree), [], None, 0
+    for index, node in enumerate(flat.nodes):
+        first = index if flat.siblings[index] != NO_NODE else first
+        if node.is_leaf:
+            around = (flat.nodes[x] for x in (flat.parents[first], flat.siblings[first], first))
+            given = language, spacing, previous or "", node.label
+            found.append(previous is not None and _is_spaced(*given, *around))
+            previous = node.label
+    return found
+
+
+def _is_spaced(
+    language: Language, spacing: Spacing, previous: str, token: str, parent: Tree, *pair: Tree
+) -> bool:
+    """The pair is the two children of `parent` that meet between the two tokens."""
+    left, right = (n.label if n.is_leaf and n.label in language.fixed else "" for n in pair)
+    opens_arguments = token in "([" and (pair[1].is_leaf or _ARGUMENTS.search(pair[1].label))
+    is_call = opens_arguments and (previous in ")]" or previous not in language.fixed)
+    # As in `-1` and `*rest`, and as in `f(key=1)`.
+    is_operand = len(parent.children) == 2 and left in ("-", "+", "~", "!", "*", "**", "&")
+    is_named = (
+        "=" in (left, right) and len(parent.children) == 3 and _ARGUMENTS.search(parent.label)
+    )
+    is_tight = token in _NO_SPACE_BEFORE or previous in _NO_SPACE_AFTER
+    usual = spacing.get(("", left, right), not (is_call or is_operand or is_named or is_tight))
+    return spacing.get((parent.label, left, right), usual)
 
 
 def _first_leaves(flat: FlatTree) -> list[int]:

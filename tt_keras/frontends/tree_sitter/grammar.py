@@ -163,4 +163,4 @@ class Grammar:
 
 def text_of(node: tree_sitter.Node) -> str:
     """Returns a node's source text."""
-    return (node.text or b"").decode(errors="surrogatepass")
+    return (node.text or b"").replace(b"\\\n\r", b"\\\r\n").decode(errors="surrogatepass")
