@@ -16,7 +16,9 @@ training:
   cooldown_steps: 2200
   checkpoint_every: 500
 decoding:
-  min_confidence: 0.55
+  min_confidence: 0.4
   vote: true
-  passes: 2
+  passes: 3
   respell: true
+  judge: shipped
+  language_model: HuggingFaceTB/SmolLM2-135M@93efa2f097d58c2a74874c7e644dbc9b0cee75a2

@@ -37,7 +37,9 @@ def test_the_c_preset_is_what_its_config_says_and_calibrated():
         ("notes/LETTER.TXT", "english"),
         ("src/CMakeLists.txt", None),
         ("requirements-dev.txt", None),
-        ("a.rst", None),
+        ("a.rst", "english"),
+        ("a.tex", "english"),
+        ("a.html", None),
     ],
 )
 def test_a_files_name_picks_the_preset(name, preset):
@@ -52,7 +54,7 @@ def test_a_folder_of_prose_leaves_out_its_build_files(tmp_path):
     assert found == [str(tmp_path / "notes.txt")]
 
 
-@pytest.mark.parametrize(("preset", "version"), [("english", 1), ("c", 2)])
+@pytest.mark.parametrize(("preset", "version"), [("c_warnings", 1), ("c", 2), ("english", 3)])
 def test_a_model_is_stored_in_the_oldest_format_that_holds_its_settings(preset, version, tmp_path):
     folder = ModelFolder.open(preset)
     dataclasses.replace(folder, path=tmp_path).write()

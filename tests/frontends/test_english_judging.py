@@ -75,6 +75,17 @@ def test_what_a_writer_is_free_to_do_is_never_changed(words, kind, change, rule)
     assert not restraint.allows(words.split(), kind, change, rule)
 
 
+@pytest.mark.parametrize(
+    ("text", "offers", "expected"),
+    [
+        ("He run a shop.", [(" run", " ran"), (" run", " runs")], "He runs a shop."),
+        ("The dogs has a ball.", [("dogs) (VP has", "dog) (VP have")], "The dogs have a ball."),
+    ],
+)
+def test_of_two_cures_the_one_that_keeps_the_meaning_is_made(text, offers, expected):
+    assert correct(text, *offers, min_confidence=0.3).text == expected
+
+
 def test_a_writers_preferences():
     text = "We recieved the the colour and the flavor.\n"
     assert correct(text).text == "We received the colour and the flavor.\n"

@@ -28,7 +28,12 @@ def test_the_gains_are_those_of_transformers_alone_or_among_others(tmp_path):
 
 def test_its_opinion_reaches_the_confidence(tmp_path):
     def confidence(name):
-        decoder = prose_decoder((" has", " have"), overrides=[f"language_model={name}"])
+        decoder = prose_decoder(
+            (" has", " have"),
+            (" has", " had"),
+            ("dog", "dogs"),
+            overrides=[f"language_model={name}"],
+        )
         (found,) = Corrector(decoder).correct_all(["We has the dog."], None, 0.999, "all")
         return [finding.repair.confidence for finding in found.findings + found.doubtful]
 

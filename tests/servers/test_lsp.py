@@ -34,6 +34,11 @@ async def client(lsp_client: pytest_lsp.LanguageClient):
     def register(params):
         lsp_client.registered = params.registrations
 
+    # lsprotocol takes any action that has a command for a bare command.
+    converter = lsp_client.protocol._converter
+    converter.register_structure_hook(
+        types.Command | types.CodeAction, lambda x, _: converter.structure(x, types.CodeAction)
+    )
     able = pytest_lsp.client_capabilities("visual-studio-code")
     await lsp_client.initialize_session(types.InitializeParams(able))
     yield

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -21,6 +21,8 @@ MIN_RIGHT = 20
 _WIDTH, _DROPOUT, _STEPS, _BATCH, _RATE, _DECAY = 64, 0.2, 3000, 512, 0.01, 2e-4
 # In a text that is full of errors, the language model is asked about less likely candidates too.
 _SHIFT_IF_FLAWED = 1.0
+# People correct only about this share of their errors. The others count as right in the data.
+_NOTICED = 0.75
 
 
 class Lesson(NamedTuple):
@@ -92,6 +94,13 @@ def _at_the_usual_rate(lessons: Sequence[Lesson]) -> list[Lesson]:
     return [x if x.is_flawed else x._replace(weight=x.weight * scale) for x in lessons]
 
 
+def _loss(labels: Any, logits: Any) -> Any:
+    from keras import ops
+
+    right, wrong = ops.log_sigmoid(logits), ops.log1p(-_NOTICED * ops.sigmoid(logits))
+    return -ops.where(labels > 0, right, wrong)[:, 0]
+
+
 def _network(
     rows: np.ndarray, labels: np.ndarray, weights: np.ndarray, offsets: np.ndarray
 ) -> Network:
@@ -109,7 +118,7 @@ def _network(
     model = keras.Model([inputs, offset], outer(hidden) + direct(inputs) + offset)
     epochs = max(1, min(100, _STEPS * _BATCH // len(rows)))
     rate = keras.optimizers.schedules.CosineDecay(_RATE, epochs * (len(rows) // _BATCH + 1))
-    model.compile(keras.optimizers.Adam(rate), keras.losses.BinaryCrossentropy(from_logits=True))
+    model.compile(keras.optimizers.Adam(rate), _loss)
     # The penalty on the weights is the same for each right candidate, however many are wrong.
     weights = weights * 0.1 * len(rows) / weights[labels].sum()
     given = [(rows - mean) / scale, offsets[:, None]]

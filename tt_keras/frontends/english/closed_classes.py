@@ -17,6 +17,7 @@ _OTHERS = frozenset("and or but if so then not n't no where when also".split())
 SMALL_WORDS = ARTICLES | PREPOSITIONS | AUXILIARIES | PRONOUNS | _OTHERS
 MARKS = frozenset(".,;:?!")
 NEGATIONS = frozenset("not n't no never".split())
+PAST_TIMES = frozenset("ago yesterday last once formerly originally previously".split())
 # In British English, these may take a plural verb.
 COLLECTIVES = frozenset(
     """army audience band board cabinet club committee community company council couple crew crowd

@@ -2,11 +2,12 @@
 
 import functools
 import math
+import re
 import string
 
 import lemminflect
 from rapidfuzz import process
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Indel
 
 from tt_keras.frontends.english import dialects, spelling, usage
 from tt_keras.frontends.english.closed_classes import SMALL_WORDS
@@ -26,7 +27,29 @@ def is_word(word: str) -> bool:
     found = usage.load()
     corrected = sum(found.habits.get(word, {}).values())
     is_used = found.sources.get(word, 0) >= _MIN_SOURCES and found.counts[word] > 4 * corrected
-    return is_used or word in SMALL_WORDS or spelling.is_known(word) or dialects.is_listed(word)
+    # LemmInflect also knows misspellings such as `occured`, so one of our sources must agree.
+    is_listed = word in spelling.counts() or (word in found.counts and spelling.is_known(word))
+    return is_used or is_listed or word in SMALL_WORDS or dialects.is_listed(word)
+
+
+def is_near(written: str, meant: str) -> bool:
+    """Says whether fingers or ears could turn one word into the other.
+
+    A rare word is often two letters from a common one, but then its consonants differ.
+    """
+    if OSA.distance(written, meant) < 2 or meant in usage.load().habits.get(written, ()):
+        return True
+    is_shortened = Indel.distance(written, meant) == abs(len(written) - len(meant))
+    return (
+        is_shortened
+        or set(written) == set(meant)
+        or Indel.distance(*map(_sound, (written, meant))) < 2
+    )
+
+
+def _sound(word: str) -> str:
+    single = re.sub(r"(.)\1+", r"\1", re.sub("[ckqz]", "s", word.replace("ph", "f")))
+    return re.sub("[aeiouy]", "", single)
 
 
 @_cached
@@ -48,7 +71,10 @@ def likelihood(written: str, meant: str) -> float:
     common += found.log_pair(*meant.split()) / 2 if " " in meant else 0
     habit = 3 * math.log1p(found.habits.get(written, {}).get(meant, 0))
     slips = math.log1p(found.slips.get(usage.slip(written, whole), 0))
-    cost = 6 * max(1, OSA.distance(written, whole)) + 2 * (written[0] != meant[0])
+    distance = max(1, OSA.distance(written, whole))
+    # Leaving out a syllable is hardly more than one slip.
+    is_one_gap = usage.slip(written, whole).startswith(">")
+    cost = (6 + 1.5 * (distance - 1) if is_one_gap else 6 * distance) + 2 * (written[0] != meant[0])
     return 0.7 * common + habit + slips - cost + 2 * (set(written) == set(whole))
 
 
@@ -60,11 +86,12 @@ def meanings(written: str, count: int = 3) -> list[str]:
     """
     if len(written) > _MAX_LETTERS:
         return []
-    limit = 1 + (len(written) > 4) + (len(written) > 8)
+    limit = 1 + (len(written) > 4) + (len(written) > 7)
     near = process.extract(
         written, _of_length(len(written), limit), scorer=OSA.distance, score_cutoff=limit, limit=99
     )
     found = {word for word, *_ in near} | {spelling.respell(written)}
+    found = {word for word in found if is_near(written, word)}
     halves = ((written[:place], written[place:]) for place in range(1, len(written)))
     found |= {
         " ".join(pair)
@@ -72,13 +99,14 @@ def meanings(written: str, count: int = 3) -> list[str]:
         if usage.load().log_pair(*pair) and all(map(is_word, pair))
     }
     found |= {meant for meant in usage.load().habits.get(written, ()) if 0 < len(meant.split()) < 3}
-    # `thinked` is a wrong form of its verb.
+    # `thinked` and `trys` are wrong forms of their verbs.
     stems = (written[:-1], written[:-2], written[:-3]) if written.endswith("ed") else ()
     irregular = sorted({x for stem in stems for x in _inflections(stem, "VBD", "VBN")})
     ranked = sorted(found - {written}, key=lambda meant: (-likelihood(written, meant), meant))
     best = [
         x for x in ranked[:count] if likelihood(written, x) > likelihood(written, ranked[0]) - 5
     ]
+    irregular += list(filter(is_word, [f"{written[:-2]}ies"] * written.endswith("ys")))
     return list(dict.fromkeys([*best, *irregular[:2]]))
 
 
@@ -102,6 +130,14 @@ def forms(word: str) -> list[str]:
         for form in forms_of_tag[:1]
     }
     return sorted(form for form in found - {word} if form.isalpha() and frequency(form))
+
+
+@_cached
+def is_past(word: str) -> bool:
+    """Says whether a word in lower case is a verb's past tense, and not its plain form too."""
+    lemmas = lemminflect.getAllLemmas(word).get("VERB", ())
+    pasts = (form for x in lemmas for form in lemminflect.getAllInflections(x).get("VBD", ()))
+    return word not in lemmas and word in pasts
 
 
 def _inflections(lemma: str, *tags: str) -> list[str]:

@@ -57,13 +57,16 @@ class Restraint:
         if "an" in (*old, *new) and (words[end : end + 1] == [OPAQUE]):
             return False
         is_whole = kind not in ("heading", "cell") and (kind == "paragraph" or words[-1] in _ENDS)
+        is_whole &= not _has_a_key(words)
         if not (is_whole or rule in _IN_FRAGMENTS or is_a_or_an):
             return False
         match rule:
             case "dialect":
                 return False
             case "spelling":
-                return not any(map(self._is_jargon, _touched(words, change)))
+                written, meant = "".join(old), "".join(new)
+                is_likely = lexicon.is_near(written, meant) or meant in lexicon.meanings(written)
+                return is_likely and not any(map(self._is_jargon, _touched(words, change)))
             case "punctuation":
                 return end < len(words) and ":" not in old
             case "capitalization" if start == 0:
@@ -102,3 +105,8 @@ def _is_negated(words: Sequence[str]) -> bool:
 
 def _needs_a_capital(words: Sequence[str]) -> bool:
     return words[0] in closed.SMALL_WORDS and words[-1] in _ENDS and ":" not in words[:4]
+
+
+def _has_a_key(words: Sequence[str]) -> bool:
+    """What follows `timeout:` is a label's value, and no sentence."""
+    return ":" in words[1:3] and not words[0][0].isupper()

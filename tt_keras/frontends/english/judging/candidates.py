@@ -25,7 +25,19 @@ Ballots = list[tuple[set[Change], float]]
 def ballots_of(words: Sequence[str], listed: Sequence[Hypothesis]) -> Ballots:
     """Returns the changes of each tree that the search has listed, and its share."""
     ballots = voting.ballots_of(words, [(found.tree, found.score) for found in listed])
-    return [(_with_capital(words, changes), share) for changes, share in ballots]
+    return [(_with_capital(words, _whole(words, own)), share) for own, share in ballots]
+
+
+def _whole(words: Sequence[str], changes: set[Change]) -> set[Change]:
+    """Joins the changes to the two parts of a contraction, as from `Its` to `It 's`."""
+    found: list[Change] = []
+    for start, end, new in sorted(changes):
+        is_clitic = any(x.startswith(("'", "n't")) for x in (*words[start:end][:1], *new[:1]))
+        if found and found[-1][1] == start and is_clitic:
+            start, _, earlier = found.pop()
+            new = earlier + new
+        found.append((start, end, new))
+    return set(found)
 
 
 def _with_capital(words: Sequence[str], changes: set[Change]) -> set[Change]:

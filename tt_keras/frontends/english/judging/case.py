@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from tt_keras.frontends.english import prose, rules
+from tt_keras.frontends.english import lexicon, prose, rules
+from tt_keras.frontends.english.closed_classes import AUXILIARIES, PAST_TIMES
 from tt_keras.frontends.english.judging import candidates, features
 from tt_keras.frontends.english.rules import Change
 from tt_keras.frontends.interface import Cache
@@ -43,6 +44,7 @@ class Case:
         shares, verbs = candidates.gather(self.words, self.ballots), rules.verbs_of(tree)
         kinds = {change: rules.kind_of(self.words, change, verbs) for change in shares}
         self.kinds = {change: kind for change, kind in kinds.items() if allows(change, kind)}
+        _keep_the_tense(self.words, self.kinds, shares)
         self.changes = list(self.kinds)
         self.rows = features.plain(self.words, shares, self.kinds, doubt)
 
@@ -54,10 +56,34 @@ class Case:
         (_, end, _), (start, *_) = sorted([first, second])
         if end > start or first[0] == second[0]:
             return False
-        if any({first, second} <= ballot for ballot, _ in self.ballots):
-            return True
         kinds = {self.kinds[first], self.kinds[second]}
+        if kinds == {"noun-number", "agreement"}:
+            return False
+        alone, other, both = (
+            sum(share for ballot, share in self.ballots if own <= ballot)
+            for own in ({first}, {second}, {first, second})
+        )
+        if both > min(alone, other) / 2:
+            return True
         return end < start and not kinds.isdisjoint(["spelling", "capitalization", "punctuation"])
+
+
+def _keep_the_tense(
+    words: Sequence[str], kinds: dict[Change, str], shares: dict[Change, float]
+) -> None:
+    """The past tense also mends a verb that does not agree, but it changes the meaning.
+
+    Unless the sentence speaks of the past, such a candidate gives its share to the present tense.
+    """
+    pasts = [x for x in kinds if len(x[2]) == 1 == x[1] - x[0] and lexicon.is_past(x[2][0].lower())]
+    if pasts and not any(x in PAST_TIMES or lexicon.is_past(x) for x in map(str.lower, words)):
+        # After an auxiliary, it is a participle.
+        finite = (x for x in pasts if AUXILIARIES.isdisjoint(words[max(0, x[0] - 2) : x[0]]))
+        for past in (change for change in finite if kinds[change] == "verb-form"):
+            rivals = (x for x in shares if x[:2] == past[:2] and kinds.get(x) == "agreement")
+            if present := max(rivals, key=shares.__getitem__, default=None):
+                shares[present] += shares.pop(past)
+                del kinds[past]
 
 
 def informed_rows(

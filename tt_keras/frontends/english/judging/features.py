@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Indel
 
 from tt_keras.frontends.english import closed_classes as closed
 from tt_keras.frontends.english import lexicon, rules, spelling, usage
@@ -91,6 +91,8 @@ def _written(words: Sequence[str], change: Change) -> list[float]:
         written.startswith(meant) or written.endswith(meant),
         meant.startswith(written),
         set(written) == set(meant),
+        Indel.distance(written, meant) == len(meant) - len(written),
+        spelling.without_slip(written) == meant != written,
         min(map(lexicon.log_frequency, parts)),
         min(map(lexicon.log_frequency, meant.replace("-", " ").split()), default=0),
         *map(math.log1p, counts),

@@ -19,6 +19,8 @@ _SURE = 0.97
 USUAL_RATE = 0.1
 # The rate around a sentence counts so many others on each side, and so many at the usual rate.
 _REACH, _USUAL_SENTENCES = 10, 4
+# The first network expects the usual rate, and so counts too few errors where there are many.
+_GAIN = 2
 _MAX_ALTERNATIVES, _MIN_ALTERNATIVE = 3, 0.02
 
 
@@ -42,7 +44,7 @@ def suspicions(cases: Sequence[Case], judge: Judge) -> list[float]:
     for place in range(len(cases)):
         near = [*flawed[max(0, place - _REACH) : place], *flawed[place + 1 : place + 1 + _REACH]]
         rate = (sum(near) + _USUAL_SENTENCES * USUAL_RATE) / (len(near) + _USUAL_SENTENCES)
-        found.append(max(0.0, _logit(rate) - _logit(USUAL_RATE)))
+        found.append(max(0.0, _GAIN * (_logit(rate) - _logit(USUAL_RATE))))
     return found
 
 
@@ -87,9 +89,14 @@ def _verdicts(case: Case, probabilities: dict[int, float]) -> list[Verdict]:
 
 
 def chosen(case: Case, verdicts: Sequence[Verdict], threshold: float) -> list[Verdict]:
-    """Returns the likeliest verdicts that reach a threshold, and that go together."""
+    """Returns the likeliest verdicts that reach a threshold, and that go together.
+
+    Where a verb and its subject could each be mended, the verb is, since that keeps the meaning.
+    """
     made: list[Verdict] = []
-    for verdict in (verdict for verdict in verdicts if verdict.confidence >= threshold):
+    likely = [verdict for verdict in verdicts if verdict.confidence >= threshold]
+    verbs = {verdict.change[0] for verdict in likely if verdict.rule == "agreement"}
+    for verdict in sorted(likely, key=lambda x: x.rule == "noun-number" and x.change[1] in verbs):
         if all(case.go_together(verdict.change, other.change) for other in made):
             rivals = (x for x in verdicts if x.change[:2] == verdict.change[:2] and x != verdict)
             others = [x for x in rivals if x.confidence >= _MIN_ALTERNATIVE][:_MAX_ALTERNATIVES]
