@@ -4,7 +4,7 @@ Usage: tt-benchmark --data_dir=JULIET/preset [--suite=search,start_up]
        tt-benchmark --data_dir=JULIET/preset --suite=latency --model=EXPORT
        tt-benchmark --data_dir=ENGLISH_DATA --suite=sentences --model=english
        tt-benchmark --data_dir=MINED_ENGLISH --suite=corrections --model=english
-       tt-benchmark --data_dir=C_PROJECT --suite=commands [--english] [--against=TT_CORRECT]
+       tt-benchmark --data_dir=C_PROJECT --suite=commands [--documents=A.md,B.md] [--against=PROGRAM]
        tt-benchmark --data_dir=DOCUMENTS --suite=keystrokes [--edits=5000]
        tt-benchmark --data_dir=CONLL_FOLDER --suite=scorer
        tt-benchmark --data_dir=JULIET_FOLDER --suite=round_trip
@@ -78,7 +78,7 @@ flags.DEFINE_string(
 flags.DEFINE_multi_enum("analyzer", ["gcc"], [*analyzers.NAMES, "auto"], "Those to run.", FLAGS)
 flags.DEFINE_string("repairs", None, "For injected: a file for the repairs to read.", FLAGS)
 flags.DEFINE_multi_string("set", [], "For corrections: key=value. Repeatable.", FLAGS)
-flags.DEFINE_bool("english", False, "For commands: time a file of English too.", FLAGS)
+flags.DEFINE_list("documents", [], "For commands: files of English, to time that too.", FLAGS)
 flags.DEFINE_string("against", None, "For commands: another release's tt-correct.", FLAGS)
 _OF_FILES = "analyzer_time commands injected keystrokes parsing real_fixes saver unwarned".split()
 
@@ -133,7 +133,7 @@ def _repairs(folder: pathlib.Path) -> Iterator[str]:
 
 def _real_code(suite: str, folder: pathlib.Path) -> Iterable[str]:
     if suite == "commands":
-        return commands.table(folder, FLAGS.repeats, FLAGS.against, FLAGS.english)
+        return commands.table(folder, FLAGS.repeats, FLAGS.against, FLAGS.documents)
     if suite == "keystrokes":
         from tt_keras.research.benchmarks import keystrokes
 

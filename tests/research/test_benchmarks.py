@@ -78,3 +78,6 @@ def test_each_command_is_timed_on_a_new_file_and_beside_the_first(tmp_path, comm
     text = command(benchmark, "--suite=commands", f"--data_dir={tmp_path}", "--repeats=1").text
     assert "| A new small C file with a flaw | 2.00 | 0.250 | 100 |" in text
     assert len(set(filter(None, seen))) == 6
+    given = [f"--data_dir={tmp_path}", "--documents=a.md,b.md", "--against=old"]
+    text = command(benchmark, "--suite=commands", "--repeats=1", *given).text
+    assert "| The other release on the documents | 2.00 | 1.000 | 100 |" in text

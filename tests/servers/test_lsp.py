@@ -188,6 +188,14 @@ async def test_a_misspelling_has_alternatives(client, tmp_path):
     assert (actions[0].title, actions[0].is_preferred) == ("Replace `graet` with `great`.", True)
 
 
+async def test_far_fetched_candidates_are_no_quick_fixes(client, tmp_path):
+    buffer = Buffer(client, tmp_path / "a.c", LEAK)
+    await buffer.shown()
+    titles = [x.title for x in await buffer.actions(only=["quickfix"])]
+    assert "free(line);" in titles[0]
+    assert [title for title in titles[1:] if "Ignore" not in title] == []
+
+
 async def test_settings_count_and_are_watched(client, tmp_path):
     write_files(tmp_path, {"tt-correct.toml": "ignore_rule = []"})
     buffer = Buffer(client, tmp_path / "a.c", LEAK + FORMAT)

@@ -12,6 +12,9 @@ from tt_keras.text.edits import Edit, apply_edits
 from tt_keras.text.lines import Lines
 from tt_keras.trees import Tree
 
+# Below this, the search's other candidates are seldom even about the same flaw.
+_MIN_CHOICE = 0.02
+
 
 @dataclasses.dataclass(frozen=True)
 class Repair:
@@ -65,6 +68,11 @@ class Finding:
     verdict: str = ""
     lines: range = range(0)
     context: str = ""
+
+    @property
+    def choices(self) -> list[Repair]:
+        """The repair, and the alternatives that are likely enough to offer to a person."""
+        return [self.repair, *(x for x in self.alternatives if x.confidence >= _MIN_CHOICE)]
 
     def to_json(self) -> dict[str, Any]:
         """Returns what it says, without its edits and its trees."""

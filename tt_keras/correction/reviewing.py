@@ -50,8 +50,8 @@ class Review:
         return all(self._settle(x, f"({n}/{len(findings)})") for n, x in enumerate(findings, 1))
 
     def _settle(self, finding: Finding, count: str) -> bool:
-        keys = [key for key in _HELP if key != "c" or finding.alternatives]
-        for repair in itertools.cycle([finding.repair, *finding.alternatives]):
+        keys = [key for key in _HELP if key != "c" or finding.choices[1:]]
+        for repair in itertools.cycle(finding.choices):
             self._show(finding, dataclasses.replace(finding, repair=repair))
             while (
                 answer := self._answer(f"{count} Make this edit [{','.join(keys)},?]? ")

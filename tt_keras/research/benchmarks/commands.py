@@ -17,6 +17,7 @@ from tt_keras.research.benchmarks.measuring import megabytes
 from tt_keras.scoring.tables import markdown
 
 _OURS = [sys.executable, "-m", "tt_keras.tools.correct"]
+_ALONE = [*_OURS, "--set=language_model="]
 _FLAWED = "#include <stdio.h>\nvoid show(char *text)\n{{\n    printf(text);\n    sleep({});\n}}\n"
 _CLEAN = "int add(int a)\n{{\n    return a + {};\n}}\n"
 _PROSE = "She go to the school every days. We has {} dogs, and they likes the park.\n"
@@ -32,14 +33,16 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def table(project: pathlib.Path, repeats: int, against: str | None, prose: bool) -> Iterator[str]:
+def table(
+    project: pathlib.Path, repeats: int, against: str | None, documents: Sequence[str] = ()
+) -> Iterator[str]:
     """Yields a Markdown table's lines. It uses caches of its own.
 
     Args:
         project: A folder of C.
         repeats: The timed runs on each small file, after one that warms the caches.
-        against: Another release's `tt-correct`, to time on the project too.
-        prose: Whether to time English, which may download its encoder.
+        against: Another release's `tt-correct`, to time too.
+        documents: Files of English. With them English is timed, which may download its models.
     """
     with tempfile.TemporaryDirectory() as folder:
         # The children must set TensorFlow up as they would for a user.
@@ -65,8 +68,9 @@ def table(project: pathlib.Path, repeats: int, against: str | None, prose: bool)
             "A new small C file without one": on_new_file(_OURS, "a.c", _CLEAN),
             "Refusing a function of 4.8 MB": on_new_file(_OURS, "a.c", _GIANT),
         }
-        if prose:
+        if documents:
             commands["A new short English file"] = on_new_file(_OURS, "a.md", _PROSE)
+            commands["That file, without the language model"] = on_new_file(_ALONE, "a.md", _PROSE)
         for peer in (
             ["cppcheck", "--enable=warning"],
             ["gcc", "-fanalyzer", "-S", "-o", os.devnull],
@@ -75,6 +79,8 @@ def table(project: pathlib.Path, repeats: int, against: str | None, prose: bool)
                 commands[f"{peer[0]} on the file with a flaw"] = on_new_file(peer, "a.c", _FLAWED)
         if against:
             commands["The other release on that file"] = on_new_file([against], "a.c", _FLAWED)
+        if against and documents:
+            commands["The other release on English"] = on_new_file([against], "a.md", _PROSE)
         costs = _in_turns(commands, repeats, variables)
         yield from _rows("Times the import", costs)
 
@@ -85,6 +91,15 @@ def table(project: pathlib.Path, repeats: int, against: str | None, prose: bool)
             "Times the first run",
             {name: _cost([*program, str(project)], variables) for name, program in runs.items()},
         )
+        if documents:
+            runs = {"The documents": _OURS, "Without the language model": _ALONE}
+            runs = {name: [*program, "--no_cache"] for name, program in runs.items()}
+            runs |= {"The other release on the documents": [against]} if against else {}
+            yield ""
+            yield from _rows(
+                "Times the first",
+                {name: _cost([*x, *documents], variables) for name, x in runs.items()},
+            )
 
 
 def _in_turns(

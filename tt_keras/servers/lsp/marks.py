@@ -108,7 +108,7 @@ def best_edits(marks: Iterable[Mark]) -> list[Edit]:
 
 
 def _fixes(finding: Finding) -> list[Fix]:
-    repairs = [finding.repair, *finding.alternatives][:_MAX_FIXES]
+    repairs = finding.choices[:_MAX_FIXES]
     return [Fix(x.message.removeprefix(x.rule.text).strip(), x.edits) for x in repairs]
 
 
