@@ -48,7 +48,9 @@ py_library(
     data = glob([
         "tt_keras/frontends/english/*.md",
         "tt_keras/frontends/english/*.npz",
-        "tt_keras/presets/*/*",
+        "tt_keras/presets/*/*.json",
+        "tt_keras/presets/*/*.md",
+        "tt_keras/presets/*/*.npz",
     ]) + ["tt_keras/py.typed"] + ["tt_keras/" + path for path in MOVED_DATA],
     imports = ["."],
     deps = [

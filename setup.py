@@ -58,6 +58,7 @@ setuptools.setup(
         "keras>=3.15,<4",
         "lemminflect>=0.2.3,<0.3",
         "libclang>=18,<19",
+        "lsprotocol>=2025",
         "markdown-it-py>=3,<5",
         "mdit-py-plugins>=0.4,<1",
         "ml-dtypes>=0.5,<1",

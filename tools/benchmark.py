@@ -4,7 +4,7 @@ Usage: tt-benchmark --data_dir=JULIET/preset [--suite=search,start_up]
        tt-benchmark --data_dir=JULIET/preset --suite=latency --model=EXPORT
        tt-benchmark --data_dir=ENGLISH_DATA --suite=sentences --model=english
        tt-benchmark --data_dir=MINED_ENGLISH --suite=corrections --model=english
-       tt-benchmark --data_dir=C_PROJECT --suite=commands [--documents=A.md,B.md] [--against=PROGRAM]
+       tt-benchmark --data_dir=C_PROJECT --suite=commands [--documents=FILES] [--against=PROGRAM]
        tt-benchmark --data_dir=DOCUMENTS --suite=keystrokes [--edits=5000]
        tt-benchmark --data_dir=CONLL_FOLDER --suite=scorer
        tt-benchmark --data_dir=JULIET_FOLDER --suite=round_trip

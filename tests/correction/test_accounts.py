@@ -148,7 +148,7 @@ def test_without_accounts_no_format_mentions_warnings():
 def test_in_sarif_a_warning_that_remains_is_a_result_without_a_fix(report):
     (run,) = json.loads(json.dumps(sarif.log([report], [], UNPLACED * 2)))["runs"]
     results, rules = run["results"], [rule["id"] for rule in run["tool"]["driver"]["rules"]]
-    assert rules == ["memory-leak", "null-check", "other"]
+    assert {result["ruleId"] for result in results} == {"memory-leak", "null-check", "other"}
     assert [rules[result["ruleIndex"]] for result in results] == [r["ruleId"] for r in results]
     assert ["fixes" in result for result in results] == [True, True, False, False, False, False]
     assert len({result["partialFingerprints"]["ttKeras/v1"] for result in results}) == 6

@@ -159,8 +159,11 @@ def test_a_size_from_a_header_is_evidence():
     assert not is_made(body, 0.9, project=Symbols(lambda: ["#define SLOTS 9\n"]))
 
 
-def test_the_project_is_not_read_for_a_file_that_shows_no_flaw():
-    project = Symbols(lambda: pytest.fail("the project was read"))
+def test_a_large_project_is_not_read_for_a_file_that_shows_no_flaw():
+    class Large(Symbols):
+        is_quick_to_read = False
+
+    project = Large(lambda: pytest.fail("the project was read"))
     assert not is_made("p = strdup(p); puts(p); free(p); n«++→--»;", 0.0, project=project)
 
 

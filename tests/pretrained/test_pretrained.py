@@ -177,7 +177,8 @@ def test_kerass_own_export_holds_the_encoder(roberta, tmp_path):
     model = tiny_model(num_layers=1, **options)
     ((batch, _),) = tt_keras.make_dataset([("(S cat)", "(S dog)")], VOCABULARY, False)
     model.export(tmp_path, verbose=False)
-    np.testing.assert_allclose(tf.saved_model.load(tmp_path).serve(batch), model(batch), atol=1e-4)
+    loaded = tf.saved_model.load(tmp_path)
+    np.testing.assert_allclose(loaded.serve(batch), model(batch), atol=1e-4)
 
 
 def test_a_replica_runs_no_string_op_and_gets_the_loss_of_a_plain_call(roberta):

@@ -129,6 +129,9 @@ async def test_fix_all_makes_every_first_fix(client, tmp_path):
 
 
 async def test_a_keystroke_is_answered_at_once_and_other_findings_move_along(client, tmp_path):
+    # Other tests' documents may still have diagnostics to come.
+    for named in map(types.TextDocumentIdentifier, client.diagnostics):
+        client.text_document_did_close(types.DidCloseTextDocumentParams(named))
     buffer = Buffer(client, tmp_path / "a.c", FREED + FORMAT)
     await buffer.shown()
     buffer.type(LEAK + FORMAT)

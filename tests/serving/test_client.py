@@ -16,8 +16,8 @@ def test_a_remote_corrector_equals_a_local_one_and_batches(server, c_corrector):
     )
     assert remote.text == local.text != SOURCE
     searches = [r for r in server.requests if r["signature_name"] == "search"]
-    # All five functions, and then a deeper search of the three that show a flaw.
-    assert [len(r["inputs"]["trees"]) for r in searches] == [2, 2, 1, 2, 1]
+    # The three of five functions that show a flaw, and then a deeper search of those.
+    assert [len(r["inputs"]["trees"]) for r in searches] == [2, 1, 2, 1]
 
 
 def test_the_command_imports_no_tensorflow(server):

@@ -245,7 +245,7 @@ def test_the_page_keeps_text_as_text_and_fetches_nothing(tmp_path, command):
 
 
 def test_the_hooks_command_fails_on_a_finding(tmp_path, command):
-    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    hook, _ = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     write_files(tmp_path, {"a.c": LOOP, "b.inl": "int f() { return 0; }"})
     name, *flags = hook["entry"].split()
     assert name == "tt-correct"

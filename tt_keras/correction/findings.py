@@ -12,7 +12,6 @@ from tt_keras.text.edits import Edit, apply_edits
 from tt_keras.text.lines import Lines
 from tt_keras.trees import Tree
 
-# Below this, the search's other candidates are seldom even about the same flaw.
 _MIN_CHOICE = 0.02
 
 
@@ -71,8 +70,16 @@ class Finding:
 
     @property
     def choices(self) -> list[Repair]:
-        """The repair, and the alternatives that are likely enough to offer to a person."""
-        return [self.repair, *(x for x in self.alternatives if x.confidence >= _MIN_CHOICE)]
+        """The repair, and the likely alternatives that have its rule or that edit its place."""
+        best, place = self.repair, self.repair.edits[-1]
+
+        def is_rival(other: Repair) -> bool:
+            return other.rule.id == best.rule.id or any(
+                edit.start <= place.end and place.start <= edit.end for edit in other.edits
+            )
+
+        likely = (other for other in self.alternatives if other.confidence >= _MIN_CHOICE)
+        return [best, *filter(is_rival, likely)]
 
     def to_json(self) -> dict[str, Any]:
         """Returns what it says, without its edits and its trees."""

@@ -72,9 +72,9 @@ class Broken:
         start, end = self._spans[0].start, self._spans[-1].end
         # What is inserted at either end belongs to it.
         first = next(x for x in blocks if x.src_end >= start)
-        last = next(x for x in reversed(blocks.as_list()) if x[1] <= end)
+        last = [x for x in blocks if x.src_start <= end][-1]
         start = first.dest_start + (start - first.src_start) * (first.tag == "equal")
-        end = last[3] + end - last[1] if last[0] == "equal" else last[4]
+        end = last.dest_start + end - last.src_start if last.tag == "equal" else last.dest_end
         return _tree_between(other, start, end)
 
     def _describe(self, node: Node | Span) -> tuple[str, Sequence[Node | Span] | None]:
