@@ -34,7 +34,7 @@ check-serving: $(READY)
 
 check-bazel:
 	buildifier -mode=check -lint=warn BUILD MODULE.bazel
-	bazel query --lockfile_mode=off //:all
+	bazel query --lockfile_mode=off $(BAZEL_FLAGS) //:all
 
 lock: $(READY)
 	$(BIN)/uv pip compile --quiet --no-header --no-annotate --python-version 3.11 --extra dev \

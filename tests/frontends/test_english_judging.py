@@ -64,6 +64,8 @@ def test_correct_text_gets_no_edit(name):
         ("a compiler", "item", (0, 1, ("A",)), "capitalization"),
         ("Install compiler", "heading", (1, 1, ("the",)), "article"),
         ("It is not so .", "paragraph", (2, 3, ()), "extra-word"),
+        ("We got your letter .", "paragraph", (2, 3, ("the",)), "word-choice"),
+        ("Then we leave .", "paragraph", (1, 2, ("they",)), "word-choice"),
         ("Use a <opaque> .", "paragraph", (1, 2, ("an",)), "article"),
         ("The committee have agreed .", "paragraph", (2, 3, ("has",)), "agreement"),
         ("Run kubelet .", "paragraph", (1, 2, ("Kubelet",)), "capitalization"),

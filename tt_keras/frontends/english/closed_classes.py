@@ -13,6 +13,11 @@ PRONOUNS = frozenset(
     """i me my you your he him his she her it its we us our they them their this that these those
     there which who whom whose what""".split()
 )
+# The pronouns for the writer, for the reader, and for anyone or anything else.
+PERSONS = [
+    frozenset(forms.split())
+    for forms in ("i me my we us our", "you your", "he him his she her they them their it its")
+]
 _OTHERS = frozenset("and or but if so then not n't no where when also".split())
 SMALL_WORDS = ARTICLES | PREPOSITIONS | AUXILIARIES | PRONOUNS | _OTHERS
 MARKS = frozenset(".,;:?!")

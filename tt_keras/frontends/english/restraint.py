@@ -67,6 +67,8 @@ class Restraint:
                 written, meant = "".join(old), "".join(new)
                 is_likely = lexicon.is_near(written, meant) or meant in lexicon.meanings(written)
                 return is_likely and not any(map(self._is_jargon, _touched(words, change)))
+            case "word-choice" if _persons(old) - _persons(new):
+                return False
             case "punctuation":
                 return end < len(words) and ":" not in old
             case "capitalization" if start == 0:
@@ -101,6 +103,10 @@ def _is_negated(words: Sequence[str]) -> bool:
     return any(
         x in closed.NEGATIONS or x.removesuffix("nt") in closed.AUXILIARIES - {x} for x in words
     )
+
+
+def _persons(words: Sequence[str]) -> set[int]:
+    return {n for n, forms in enumerate(closed.PERSONS) if not forms.isdisjoint(words)}
 
 
 def _needs_a_capital(words: Sequence[str]) -> bool:
