@@ -1,12 +1,15 @@
 #!/usr/bin/env bash
-# Makes the `english` preset's data, weights and judge. A stage that has finished is skipped, and
-# training resumes, so the same command carries on after a stop.
+# Makes the `english` preset's table of usage and its judge, and can train its weights further.
+# Prepared data is kept, and training resumes, so the same command carries on after a stop.
 #
 # Usage: recipes/english.sh REPOSITORIES TEXT OUTPUT [STAGE...]
 #
 #   REPOSITORIES  has a clone in OWNER/NAME for each line of docs/english-sources.tsv.
 #   TEXT          has more correct sentences, one a line, in *.txt.
-#   STAGE         is usage, model_data, model, judge_data or judge. The default is all of them.
+#   STAGE         is usage, judge_data or judge, and the default is these three. The stages
+#                 model_data and model train further, and the shipped weights have not had them.
+#
+# The judge is fitted to the preset, or to the folder in MODEL.
 set -euo pipefail
 root=$(dirname "$0")/..
 repositories=$1 text=$2 out=$3
@@ -56,6 +59,7 @@ model() {
 
 # The judge learns from what the model has not seen.
 judge_data() {
+  general 40001 40300 >"$out/general-valid.txt"
   general 50001 51500 >"$out/judge-general.txt"
   local documents=(--corpus=documents --input="$(sources judge)" --valid="$(sources valid)")
   prepare judge-real --corpus=git --input="$(sources judge)" --valid="$(sources valid)" \
@@ -67,9 +71,9 @@ judge_data() {
 }
 
 judge() {
-  tt-fit-judge --model="$out/packed" --data_dir="$out/judge-"{real,clean,writers,general} \
+  tt-fit-judge --model="${MODEL:-english}" --data_dir="$out/judge-"{real,clean,writers,general} \
     --data_weights=1,1,0.3,0.3 --output="$out/judge.npz"
 }
 
-(($#)) || set -- usage model_data model judge_data judge
+(($#)) || set -- usage judge_data judge
 for stage; do "$stage"; done

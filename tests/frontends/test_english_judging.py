@@ -8,8 +8,12 @@ from helpers import prose_decoder
 from tt_keras import Corrector, InputError
 from tt_keras.frontends.base import Preferences
 from tt_keras.frontends.english import document, rewriting, rules
+from tt_keras.frontends.english.judging.case import Case
+from tt_keras.frontends.english.judging.verdicts import Verdict, chosen
 from tt_keras.frontends.english.restraint import Restraint
 from tt_keras.text.edits import apply_edits
+from tt_keras.trees.results import Decoded
+from tt_keras.trees.status import Status
 
 INPUTS = pathlib.Path(__file__).with_name("inputs")
 
@@ -86,6 +90,16 @@ def test_what_a_writer_is_free_to_do_is_never_changed(words, kind, change, rule)
 )
 def test_of_two_cures_the_one_that_keeps_the_meaning_is_made(text, offers, expected):
     assert correct(text, *offers, min_confidence=0.3).text == expected
+
+
+@pytest.mark.parametrize(("verb", "rule"), [("gives", "agreement"), ("gave", "verb-form")])
+def test_a_verb_is_mended_before_its_subject_even_if_that_is_less_sure(verb, rule):
+    subject, mended = (1, 2, ("neighbours",)), (2, 3, (verb,))
+    (tree,) = document.trees_of(["My neighbour give us one .".split()])
+    case = Case(tree, Decoded(Status.OK, []), lambda *_: True)
+    case.kinds, case.ballots = {subject: "noun-number", mended: rule}, [({subject, mended}, 1.0)]
+    rated = [Verdict(subject, "noun-number", 0.99), Verdict(mended, rule, 0.9)]
+    assert [verdict.change for verdict in chosen(case, rated, 0.4)] == [mended]
 
 
 def test_a_writers_preferences():

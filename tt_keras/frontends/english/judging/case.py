@@ -57,7 +57,9 @@ class Case:
         if end > start or first[0] == second[0]:
             return False
         kinds = {self.kinds[first], self.kinds[second]}
-        if kinds == {"noun-number", "agreement"}:
+        if kinds == {"noun-number", "agreement"} or (
+            kinds == {"noun-number", "verb-form"} and end == start
+        ):
             return False
         alone, other, both = (
             sum(share for ballot, share in self.ballots if own <= ballot)

@@ -95,7 +95,7 @@ def chosen(case: Case, verdicts: Sequence[Verdict], threshold: float) -> list[Ve
     """
     made: list[Verdict] = []
     likely = [verdict for verdict in verdicts if verdict.confidence >= threshold]
-    verbs = {verdict.change[0] for verdict in likely if verdict.rule == "agreement"}
+    verbs = {verdict.change[0] for verdict in likely if verdict.rule in ("agreement", "verb-form")}
     for verdict in sorted(likely, key=lambda x: x.rule == "noun-number" and x.change[1] in verbs):
         if all(case.go_together(verdict.change, other.change) for other in made):
             rivals = (x for x in verdicts if x.change[:2] == verdict.change[:2] and x != verdict)
