@@ -70,6 +70,9 @@ def test_correct_text_gets_no_edit(name):
         ("It is not so .", "paragraph", (2, 3, ()), "extra-word"),
         ("We got your letter .", "paragraph", (2, 3, ("the",)), "word-choice"),
         ("Then we leave .", "paragraph", (1, 2, ("they",)), "word-choice"),
+        ("It runs their loader .", "paragraph", (2, 3, ("his",)), "word-choice"),
+        ("Give 0 for none .", "paragraph", (3, 4, ("one",)), "confused-word"),
+        ("Indented text too", "cell", (2, 3, ("to",)), "confused-word"),
         ("Use a <opaque> .", "paragraph", (1, 2, ("an",)), "article"),
         ("The committee have agreed .", "paragraph", (2, 3, ("has",)), "agreement"),
         ("Run kubelet .", "paragraph", (1, 2, ("Kubelet",)), "capitalization"),
@@ -100,6 +103,24 @@ def test_a_verb_is_mended_before_its_subject_even_if_that_is_less_sure(verb, rul
     case.kinds, case.ballots = {subject: "noun-number", mended: rule}, [({subject, mended}, 1.0)]
     rated = [Verdict(subject, "noun-number", 0.99), Verdict(mended, rule, 0.9)]
     assert [verdict.change for verdict in chosen(case, rated, 0.4)] == [mended]
+
+
+@pytest.mark.parametrize(
+    ("written", "meant", "is_allowed"),
+    [("manger", "manager", False), ("loose", "lose", True), ("form", "from", True)],
+)
+def test_a_word_that_a_document_keeps_using_is_no_slip_of_the_finger(written, meant, is_allowed):
+    asked = ["A", written, "here", "."], "paragraph", (1, 2, (meant,)), "confused-word"
+    assert Restraint(f"{written} " * 2).allows(*asked)
+    assert Restraint(f"{written} " * 3).allows(*asked) == is_allowed
+
+
+@pytest.mark.parametrize(
+    "text", ["See [the recieved](mail.md) list.", "See [the list](a/mail.md) recieved today."]
+)
+def test_an_edit_beside_a_links_address_covers_its_word_alone(text):
+    (edit,) = correct(text).edits
+    assert (text[edit.start : edit.end], edit.replacement) == ("recieved", "received")
 
 
 def test_a_writers_preferences():

@@ -16,12 +16,19 @@ PRONOUNS = frozenset(
 # The pronouns for the writer, for the reader, and for anyone or anything else.
 PERSONS = [
     frozenset(forms.split())
-    for forms in ("i me my we us our", "you your", "he him his she her they them their it its")
+    for forms in (
+        "i me my we us our",
+        "you your",
+        "he him his",
+        "she her",
+        "they them their it its",
+    )
 ]
 _OTHERS = frozenset("and or but if so then not n't no where when also".split())
 SMALL_WORDS = ARTICLES | PREPOSITIONS | AUXILIARIES | PRONOUNS | _OTHERS
 MARKS = frozenset(".,;:?!")
 NEGATIONS = frozenset("not n't no never".split())
+NEGATIVE_PRONOUNS = frozenset("none nothing nobody nowhere".split())
 PAST_TIMES = frozenset("ago yesterday last once formerly originally previously".split())
 # In British English, these may take a plural verb.
 COLLECTIVES = frozenset(

@@ -13,7 +13,7 @@ from tt_keras.frontends.english.tokens import OPAQUE
 
 # A heading or a label leaves out what a sentence needs, and has its own capitals and punctuation.
 _IN_FRAGMENTS = ("spelling", "dialect", "repeated-word", "confused-word", "agreement")
-# A document that has an unknown word so often means it.
+# A document that has a word so often means it.
 _MIN_USES = 3
 _FOREIGN_SHARE, _ENGLISH_SHARE = 0.3, 0.2
 # Other languages have these too.
@@ -53,6 +53,8 @@ class Restraint:
             return False
         if OPAQUE in (*old, *new) or _is_negated(old) != _is_negated(new):
             return False
+        if not closed.NEGATIVE_PRONOUNS.isdisjoint({*old} - {*new}):
+            return False
         is_a_or_an = {*old, *new} == {"a", "an"}
         if "an" in (*old, *new) and (words[end : end + 1] == [OPAQUE]):
             return False
@@ -67,6 +69,8 @@ class Restraint:
                 written, meant = "".join(old), "".join(new)
                 is_likely = lexicon.is_near(written, meant) or meant in lexicon.meanings(written)
                 return is_likely and not any(map(self._is_jargon, _touched(words, change)))
+            case "confused-word" if self._is_a_term(old, new) or _ends_open(words, change):
+                return False
             case "word-choice" if _persons(old) - _persons(new):
                 return False
             case "punctuation":
@@ -83,6 +87,13 @@ class Restraint:
     def _is_jargon(self, word: str) -> bool:
         is_unknown = not lexicon.is_word(word) and word not in usage.load().habits
         return is_unknown and self._uses[word] >= _MIN_USES
+
+    def _is_a_term(self, old: Sequence[str], new: Sequence[str]) -> bool:
+        """A slip of the finger does not recur, though one of the ear does, as in `loose`."""
+        written, meant = " ".join(old), " ".join(new)
+        sound_alike = any({written, meant} <= set(group) for group in closed.SOUND_ALIKE)
+        is_slip = not sound_alike and closed.SMALL_WORDS.isdisjoint([written, meant])
+        return is_slip and self._uses[written] >= _MIN_USES
 
     @functools.cached_property
     def _uses(self) -> collections.Counter[str]:
@@ -107,6 +118,12 @@ def _is_negated(words: Sequence[str]) -> bool:
 
 def _persons(words: Sequence[str]) -> set[int]:
     return {n for n, forms in enumerate(closed.PERSONS) if not forms.isdisjoint(words)}
+
+
+def _ends_open(words: Sequence[str], change: rules.Change) -> bool:
+    """Without a full stop, the language model expects more words, and so likes `to` for `too`."""
+    last = "".join(change[2][-1:]).lower()
+    return change[1] == len(words) and last in closed.PREPOSITIONS | closed.ARTICLES
 
 
 def _needs_a_capital(words: Sequence[str]) -> bool:

@@ -67,7 +67,7 @@ def rewrite(
         if not tokenized and _has_curly_apostrophes(text, place.start):
             words = [word.replace("'", "\u2019") for word in words]
         new = "".join(gap + word for gap, word in zip(gaps, [*words, ""], strict=True))
-        edits.append(_trimmed(text, place.start, place.end, new))
+        edits.append(_trimmed(text, place, new))
     return edits
 
 
@@ -180,10 +180,16 @@ def _has_curly_apostrophes(text: str, place: int) -> bool:
     return sum(map(near.count, "\u2019\u201d")) > len(re.findall(r"\w'\w", near))
 
 
-def _trimmed(text: str, start: int, end: int, new: str) -> Edit:
-    """Leaves the unchanged gaps out of an edit, and its words whole."""
-    while start < end and new[:1] == text[start] and not text[start].isalnum():
+def _trimmed(text: str, place: _Place, new: str) -> Edit:
+    """Leaves the unchanged gaps out of an edit, and its words whole. A gap can hold an address."""
+    start, end = place.start, place.end
+    old_words = range(start + len(place.gaps[0]), end - len(place.gaps[-1]))
+
+    def is_in_a_word(at: int) -> bool:
+        return at in old_words and text[at].isalnum()
+
+    while start < end and new[:1] == text[start] and not is_in_a_word(start):
         start, new = start + 1, new[1:]
-    while start < end and new[-1:] == text[end - 1] and not text[end - 1].isalnum():
+    while start < end and new[-1:] == text[end - 1] and not is_in_a_word(end - 1):
         end, new = end - 1, new[:-1]
     return Edit(start, end, new)
