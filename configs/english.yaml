@@ -16,7 +16,7 @@ training:
   cooldown_steps: 2200
   checkpoint_every: 500
 decoding:
-  min_confidence: 0.4
+  min_confidence: 0.5
   vote: true
   passes: 3
   respell: true
