@@ -1,7 +1,6 @@
 """Stretches of a file that do not parse, as units for a model that has learned to mend them."""
 
 import difflib
-import functools
 import re
 from collections.abc import Callable, Iterator, Sequence
 
@@ -11,7 +10,7 @@ from rapidfuzz.distance import Indel
 from tt_keras.frontends.base import Patch, Rejected
 from tt_keras.frontends.declared import layout
 from tt_keras.frontends.declared.file import File
-from tt_keras.frontends.declared.slots import Slots
+from tt_keras.frontends.declared.unit import SlottedUnit
 from tt_keras.frontends.tree_sitter.grammar import text_of
 from tt_keras.text.edits import Edit, apply_edits
 from tt_keras.text.lines import LINE_END
@@ -25,7 +24,7 @@ _TOKEN = re.compile(r"\w+|\S")
 Node = tree_sitter.Node
 
 
-class Broken:
+class Broken(SlottedUnit):
     """Some neighbouring nodes with a syntax error among them: a `Unit`.
 
     Attributes:
@@ -39,19 +38,6 @@ class Broken:
         self._file, self.nodes, self._keeps = file, nodes, keeps
         self.name, self.line, self._spans = "a syntax error", file.line(nodes[0]), list[Span]()
         self.raw = Tree(LABEL, [Tree.from_nested(node, self._describe) for node in nodes])
-
-    @functools.cached_property
-    def _slots(self) -> Slots:
-        return Slots(self._file.language.fixed, self.raw, self._keeps)
-
-    @property
-    def tree(self) -> Tree:
-        """Its tree, with slots."""
-        return self._slots.tree
-
-    def shown(self, tree: Tree) -> Tree:
-        """Returns `tree`, or a correction of it, with the file's own names."""
-        return self._slots.restore(tree)
 
     def patch(self, corrected: Tree) -> Patch:
         """Returns the edits that give it the tokens of `corrected`, if the result then parses."""

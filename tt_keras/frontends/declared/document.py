@@ -9,7 +9,7 @@ from tt_keras.frontends.base import Document, Note, Patch, Rejected, Unit, too_l
 from tt_keras.frontends.declared import broken, comments, layout
 from tt_keras.frontends.declared.file import File
 from tt_keras.frontends.declared.language import Language
-from tt_keras.frontends.declared.slots import Slots
+from tt_keras.frontends.declared.unit import SlottedUnit
 from tt_keras.frontends.tree_sitter.grammar import text_of
 from tt_keras.frontends.tree_sitter.source import as_parsed, first_error, outweighs
 from tt_keras.text.edits import apply_edits
@@ -55,7 +55,7 @@ def _name(node: tree_sitter.Node) -> str:
     return " ".join(text_of(name).split())[:80] if name else "a function"
 
 
-class Function:
+class Function(SlottedUnit):
     """A definition without syntax errors: a `Unit`.
 
     Attributes:
@@ -72,19 +72,6 @@ class Function:
     def raw(self) -> Tree:
         """Its tree, with the real names and literals."""
         return self._file.language.convert(self.node)[0]
-
-    @functools.cached_property
-    def _slots(self) -> Slots:
-        return Slots(self._file.language.fixed, self.raw, self._keeps)
-
-    @property
-    def tree(self) -> Tree:
-        """Its tree, with slots."""
-        return self._slots.tree
-
-    def shown(self, tree: Tree) -> Tree:
-        """Returns `tree`, or a correction of it, with the file's own names."""
-        return self._slots.restore(tree)
 
     def patch(self, corrected: Tree) -> Patch:
         """Returns the edits that turn `tree` into `corrected`.
