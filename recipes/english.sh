@@ -34,6 +34,8 @@ general() {
     sed -n "$1,$2p"
 }
 
+general_valid() { general 40001 40300 >"$out/general-valid.txt"; }
+
 usage() {
   python "$root/recipes/english_usage.py" "$(sources train)" "$(general_files | paste -sd,)" \
     "$root/tt_keras/frontends/english/usage.npz"
@@ -41,7 +43,7 @@ usage() {
 
 model_data() {
   general 1 40000 >"$out/general.txt"
-  general 40001 40300 >"$out/general-valid.txt"
+  general_valid
   local documents=(--corpus=documents --input="$(sources train)" --noisy_copies=1)
   prepare real --corpus=git --input="$(sources train)" --valid="$(sources valid)"
   prepare writers "${documents[@]}" --noise=writers --max_sentences=3200
@@ -59,7 +61,7 @@ model() {
 
 # The judge learns from what the model has not seen.
 judge_data() {
-  general 40001 40300 >"$out/general-valid.txt"
+  general_valid
   general 50001 51500 >"$out/judge-general.txt"
   local documents=(--corpus=documents --input="$(sources judge)" --valid="$(sources valid)")
   prepare judge-real --corpus=git --input="$(sources judge)" --valid="$(sources valid)" \

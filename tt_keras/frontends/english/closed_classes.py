@@ -13,7 +13,7 @@ PRONOUNS = frozenset(
     """i me my you your he him his she her it its we us our they them their this that these those
     there which who whom whose what""".split()
 )
-# The pronouns for the writer, for the reader, and for anyone or anything else.
+# Each set of pronouns stands for someone else than the other sets do.
 PERSONS = [
     frozenset(forms.split())
     for forms in (
@@ -37,7 +37,7 @@ COLLECTIVES = frozenset(
     team""".split()
 )
 # Words that sound alike, or nearly, and that fluent writers mix up.
-SOUND_ALIKE = [
+_SOUND_ALIKE = [
     group.replace("+", " ").split("/")
     for group in """their/there/they+'re your/you+'re its/it+'s whose/who+'s lets/let+'s too/to
     then/than affect/effect affects/effects affected/effected lose/loose loses/looses
@@ -47,3 +47,4 @@ SOUND_ALIKE = [
     insure/ensure sight/site/cite write/right brake/break bare/bear peak/peek forth/fourth
     weak/week hole/whole roll/role stationary/stationery later/latter""".split()
 ]
+SOUNDS_LIKE = {x: [other for other in group if other != x] for group in _SOUND_ALIKE for x in group}

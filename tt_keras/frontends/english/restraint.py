@@ -91,7 +91,7 @@ class Restraint:
     def _is_a_term(self, old: Sequence[str], new: Sequence[str]) -> bool:
         """A slip of the finger does not recur, though one of the ear does, as in `loose`."""
         written, meant = " ".join(old), " ".join(new)
-        sound_alike = any({written, meant} <= set(group) for group in closed.SOUND_ALIKE)
+        sound_alike = meant in closed.SOUNDS_LIKE.get(written, ())
         is_slip = not sound_alike and closed.SMALL_WORDS.isdisjoint([written, meant])
         return is_slip and self._uses[written] >= _MIN_USES
 

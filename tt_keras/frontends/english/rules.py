@@ -70,7 +70,7 @@ def kind_of(words: Sequence[str], change: Change, verbs: frozenset[int]) -> str:
     parts = (part for word in old for part in word.replace("/", "-").split("-"))
     if new and not all(lexicon.is_word(part) for part in parts if part.isalpha()):
         return "spelling"
-    if any({" ".join(old), " ".join(new)} <= set(group) for group in closed.SOUND_ALIKE):
+    if " ".join(new) in closed.SOUNDS_LIKE.get(" ".join(old), ()):
         return "confused-word"
     if both <= closed.ARTICLES:
         return "article"

@@ -119,11 +119,11 @@ def _mix_ups(lower: Sequence[str], place: int) -> Iterator[tuple[int, str]]:
         old = pair_counts(lower, place, end, lower[place:end])
         is_unusual = min(old) < _UNUSUAL
         weak = _weak_reasons(written) if is_unusual else ()
-        for meant in dict.fromkeys([*_sound_alikes().get(written, ()), *weak]):
+        for meant in dict.fromkeys([*closed.SOUNDS_LIKE.get(written, ()), *weak]):
             new = pair_counts(lower, place, end, meant.split())
             gain = min(new) - min(old) + (new[0] + new[-1] - old[0] - old[-1]) / 2
             # A small word has a strong pair with most words, so its pairs must speak up.
-            is_alike = meant in _sound_alikes().get(written, ())
+            is_alike = meant in closed.SOUNDS_LIKE.get(written, ())
             least = _MIN_GAIN if not is_alike else 0 if word in closed.PREPOSITIONS else -1.5
             if gain > least and (meant or place):
                 yield end, meant
@@ -144,13 +144,6 @@ def _weak_reasons(written: str) -> list[str]:
         return habits
     slips = lexicon.neighbours(written) if len(written) > 1 else []
     return [*habits, *lexicon.forms(written), *slips, *[""] * (written in closed.SMALL_WORDS)]
-
-
-@functools.cache
-def _sound_alikes() -> dict[str, list[str]]:
-    return {
-        x: [other for other in group if other != x] for group in closed.SOUND_ALIKE for x in group
-    }
 
 
 def _cased(model: str, meant: str) -> tuple[str, ...]:
