@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # Has the english preset correct a sentence, and the example letter into checks/letter.md.
-# That file holds what the preset writes, with one miss (`to hear`) and one wrong edit (`who’s`).
 # Its first run downloads two pretrained models.
 set -euo pipefail
 cd "$(dirname "$0")/.."
