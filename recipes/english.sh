@@ -46,6 +46,7 @@ model_data() {
   general_valid
   local documents=(--corpus=documents --input="$(sources train)" --noisy_copies=1)
   prepare real --corpus=git --input="$(sources train)" --valid="$(sources valid)"
+  prepare history --corpus=git --input="$(sources history)" --valid="$(sources valid)"
   prepare writers "${documents[@]}" --noise=writers --max_sentences=3200
   prepare learners "${documents[@]}" --max_sentences=600
   prepare general --corpus=monolingual --input="$out/general.txt" --valid="$out/general-valid.txt" \

@@ -56,6 +56,7 @@ class ModelConfig:
     adapter_rank: int = _setting(64, 1)
     namesakes: bool = False
     locator: bool = False
+    update_rank: int = _setting(0, 0)
 
     def layer_arguments(self) -> dict[str, Any]:
         """Returns the arguments of one layer of the encoder or the decoder."""
@@ -130,8 +131,13 @@ CLIENT_SETTINGS = (
     "language_model",
 )
 
-# The version of model folders and exports that brought each of these keys of `decoding`.
-_ADDED = {"evidence": 2, "judge": 3, "language_model": 3}
+# The version of model folders and exports that brought each of these keys.
+_ADDED = {
+    ("decoding", "evidence"): 2,
+    ("decoding", "judge"): 3,
+    ("decoding", "language_model"): 3,
+    ("model", "update_rank"): 4,
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -231,13 +237,14 @@ class Config:
     @property
     def format_version(self) -> int:
         """The oldest one of a model folder or an export that holds these settings."""
-        return max([1, *(since for key, since in _ADDED.items() if getattr(self.decoding, key))])
+        sections = self.to_dict()
+        return max([1, *(since for (part, key), since in _ADDED.items() if sections[part][key])])
 
     def to_stored(self) -> dict[str, dict[str, Any]]:
         """Like `to_dict`, without the keys that its `format_version` lacks."""
         sections = self.to_dict()
-        for key in (key for key, since in _ADDED.items() if since > self.format_version):
-            del sections["decoding"][key]
+        for part, key in (name for name, since in _ADDED.items() if since > self.format_version):
+            del sections[part][key]
         return sections
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
@@ -371,5 +378,7 @@ def _check_combinations(config: Config) -> None:
         raise InputError("model.pretrained goes only with a Tree-Transformer that is not fused")
     if config.model.adapted_layers and not config.model.pretrained:
         raise InputError("model.adapted_layers needs model.pretrained")
+    if config.model.update_rank and not config.model.adapted_layers:
+        raise InputError("model.update_rank needs model.adapted_layers")
     if config.data.inflections and not config.data.project_edits:
         raise InputError("data.inflections needs data.project_edits=true")

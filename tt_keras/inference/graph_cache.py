@@ -16,7 +16,7 @@ from tt_keras.inference import caches, runtime
 from tt_keras.inference.native import NativeError
 from tt_keras.inference.runtime import SetUp
 from tt_keras.inference.stored_graph import StoredGraph
-from tt_keras.pretrained import checkpoint
+from tt_keras.pretrained import checkpoint, precision
 from tt_keras.store import weights
 from tt_keras.store.model_folder import ModelFolder
 from tt_keras.trees import Vocabulary
@@ -82,7 +82,8 @@ def _inputs(config: Config, vocabulary: Vocabulary) -> list[object]:
     """Lists all that a model's graph depends on."""
     outside = {name: getattr(DecodingConfig(), name) for name in CLIENT_SETTINGS}
     settings = config.updated({"decoding": outside}).to_dict() | {"training": None}
-    return [settings, vocabulary.fingerprint, checkpoint.place(config.model.pretrained)]
+    encoder = checkpoint.place(config.model.pretrained), precision.for_search(config.model)
+    return [settings, vocabulary.fingerprint, *encoder]
 
 
 def _named(inputs: object) -> pathlib.Path | None:

@@ -13,6 +13,7 @@ from ctypes import c_char_p, c_int, c_int64, c_size_t, c_void_p
 import numpy as np
 
 _FLOAT, _STRING, _STRING_BYTES = 1, 7, 24
+_SHORT_FLOATS = {"bfloat16": 14, "float16": 19}
 # Each function's result, and its arguments.
 _FUNCTIONS = {
     "TF_NewStatus": (c_void_p, []),
@@ -49,7 +50,7 @@ class NativeError(RuntimeError):
 
 
 class NativeSession:
-    """Runs a graph whose inputs and outputs are strings or float32.
+    """Runs a graph whose inputs are strings or floats, and whose outputs are strings or float32.
 
     It uses the API's older kind of session, which does not infer the graph's shapes again.
 
@@ -146,7 +147,10 @@ def _names(names: Sequence[str]) -> ctypes.Array[c_char_p]:
 def _tensor(array: np.ndarray) -> Iterator[int]:
     """Yields a copy of an array of `bytes` objects or of numbers."""
     api, is_text = _api(), array.dtype == object
-    kind, width = (_STRING, _STRING_BYTES) if is_text else (_FLOAT, 4)
+    if not (is_text or array.dtype.name in _SHORT_FLOATS):
+        array = array.astype(np.float32, copy=False)
+    kind = _STRING if is_text else _SHORT_FLOATS.get(array.dtype.name, _FLOAT)
+    width = _STRING_BYTES if is_text else array.itemsize
     shape = (c_int64 * array.ndim)(*array.shape)
     tensor = api.TF_AllocateTensor(kind, shape, array.ndim, array.size * width)
     data = api.TF_TensorData(tensor) or 0
@@ -156,7 +160,8 @@ def _tensor(array: np.ndarray) -> Iterator[int]:
             api.TF_StringInit(place)
             api.TF_StringCopy(place, text, len(text))
     else:
-        _floats(data, array.size)[:] = array.ravel()
+        flat = array.ravel()
+        ctypes.memmove(data, flat.ctypes.data, flat.nbytes)
     try:
         yield tensor
     finally:
@@ -165,16 +170,13 @@ def _tensor(array: np.ndarray) -> Iterator[int]:
         api.TF_DeleteTensor(tensor)
 
 
-def _floats(data: int, count: int) -> np.ndarray:
-    return np.ctypeslib.as_array((ctypes.c_float * count).from_address(data))
-
-
 def _array(tensor: int) -> np.ndarray:
     api = _api()
     shape = [api.TF_Dim(tensor, axis) for axis in range(api.TF_NumDims(tensor))]
     data, count = api.TF_TensorData(tensor) or 0, int(np.prod(shape))
     if api.TF_TensorType(tensor) == _FLOAT:
-        return _floats(data, count).reshape(shape).copy()
+        floats = (ctypes.c_float * count).from_address(data)
+        return np.ctypeslib.as_array(floats).reshape(shape).copy()
     strings = [
         ctypes.string_at(api.TF_StringGetDataPointer(place), api.TF_StringGetSize(place))
         for place in range(data, data + count * _STRING_BYTES, _STRING_BYTES)

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
+import ml_dtypes  # noqa: F401  It gives NumPy bfloat16.
 import numpy as np
 
 from tt_keras.inference import native
@@ -75,7 +76,7 @@ def _assign(
     session: _Session, weights: Mapping[str, Weight], arrays: Mapping[str, np.ndarray]
 ) -> None:
     if arrays:
-        feeds = {weights[name].value: array for name, array in arrays.items()}
+        feeds = {weights[k].value: x.astype(weights[k].dtype, copy=False) for k, x in arrays.items()}
         session.run([], feeds, [weights[name].assign for name in arrays])
 
 

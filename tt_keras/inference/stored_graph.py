@@ -15,6 +15,7 @@ class Weight(NamedTuple):
     value: str
     assign: str
     shape: list[int]
+    dtype: str = "float32"
 
 
 class StoredGraph(NamedTuple):

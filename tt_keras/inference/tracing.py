@@ -19,7 +19,7 @@ from tt_keras.decoding.outputs import Ranked
 from tt_keras.errors import InputError
 from tt_keras.inference.stored_graph import StoredGraph, Weight
 from tt_keras.layers.base import Tensor
-from tt_keras.pretrained import checkpoint
+from tt_keras.pretrained import checkpoint, precision
 from tt_keras.store import weights
 from tt_keras.trees import Vocabulary
 
@@ -37,6 +37,7 @@ _LIBRARIES = {
 def of_model(config: Config, vocabulary: Vocabulary) -> StoredGraph:
     """Traces the search of any model with these settings."""
     model = models.build(config, vocabulary, dtype="float32")
+    model.load_pretrained(dtype=precision.for_search(config.model))
     search, variables = pipeline.Pipeline(model, config), weights.named_weights(model)
 
     # Weights that come as arguments are read once a call, and not once a step.
@@ -113,7 +114,7 @@ def _twins(variables: Mapping[str, Any]) -> dict[str, tf.Variable]:
 
 def _described(variables: Mapping[str, tf.Variable]) -> dict[str, Weight]:
     return {
-        name: Weight(x.initializer.inputs[1].name, x.initializer.name, list(x.shape))
+        name: Weight(x.initializer.inputs[1].name, x.initializer.name, list(x.shape), x.dtype.name)
         for name, x in variables.items()
     }
 

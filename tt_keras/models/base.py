@@ -210,11 +210,12 @@ class Transducer(keras.Model):
         """Returns what the encoder reads besides the trees."""
         return {}
 
-    def load_pretrained(self, options: ModelConfig | None = None) -> Any:
+    def load_pretrained(self, options: ModelConfig | None = None, dtype: str = "") -> Any:
         """Reads the pretrained encoder now, and not at its first use. Returns it, or else None.
 
         Args:
             options: The model's own, with another `pretrained` if the encoder has moved.
+            dtype: That of the encoder's matrix products from now on, if not the model's.
         """
         return None
 

@@ -47,6 +47,7 @@ class TreeTransformer(PaperModel):
         adapter_rank: The inner width of an adapter.
         namesakes: Link the source's leaves that have the same label, such as a variable's uses.
         locator: With `copy_actions`: let one node's odds of an edit open the whole path to it.
+        update_rank: If not 0, each kernel of the adapted layers also gets an update of this rank.
 
     Attributes:
         encoder: The `TreeEncoder`, which can be used by itself.
@@ -80,6 +81,7 @@ class TreeTransformer(PaperModel):
         adapter_rank: int = 64,
         namesakes: bool = False,
         locator: bool = False,
+        update_rank: int = 0,
         **kwargs: Any,
     ) -> None:
         if locator and not copy_actions:
@@ -105,6 +107,7 @@ class TreeTransformer(PaperModel):
             adapter_rank=adapter_rank,
             namesakes=namesakes,
             locator=locator,
+            update_rank=update_rank,
         )
         super().__init__(vocabulary, options, settings, **kwargs)
         # XLA cannot compile the string ops that split a pretrained encoder's words.
@@ -133,5 +136,5 @@ class TreeTransformer(PaperModel):
     def _extra_features(self, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
         return {STATES_KEY: self._pretrained.states(inputs)} if self._pretrained else {}
 
-    def load_pretrained(self, options: ModelConfig | None = None) -> Any:
-        return self._pretrained.load(options) if self._pretrained else None
+    def load_pretrained(self, options: ModelConfig | None = None, dtype: str = "") -> Any:
+        return self._pretrained.load(options, dtype) if self._pretrained else None

@@ -19,12 +19,14 @@ _EMBEDDINGS = (
 )
 _SUBLAYERS = """attention.self.query attention.self.key attention.self.value attention.output.dense
     attention.output.LayerNorm intermediate.dense output.dense output.LayerNorm""".split()
+# A table of words with more numbers than this is kept in float16. It is over half of the weights.
+_LARGE_TABLE = 10_000_000
 
 
 class Bert(FrozenEncoder):
     """The first `num_layers` of a checkpoint, or all of them for 0.
 
-    Its matrix products are in `dtype`, and all else is in float32.
+    Its matrix products are in `dtype`, and it computes all else in float32.
     """
 
     def __init__(
@@ -48,11 +50,15 @@ class Bert(FrozenEncoder):
             for part in ("embeddings.LayerNorm", *parts)
             for kind in ("weight", "bias")
         ]
-        kernels = {f"{part}.weight" for part in parts if not part.endswith("LayerNorm")}
+        self._kernels = [part for part in parts if not part.endswith("LayerNorm")]
+        dtypes = {f"{part}.weight": dtype for part in self._kernels}
+        if checkpoint.weights[table := f"embeddings.{_EMBEDDINGS[0]}"].size > _LARGE_TABLE:
+            dtypes[table] = tf.float16
+        self.inner_width = len(checkpoint.weights["encoder.layer.0.intermediate.dense.bias"])
         with tf.init_scope():
             self._weights = {
                 name: tf.Variable(
-                    tf.cast(checkpoint.weights[name], dtype if name in kernels else tf.float32),
+                    tf.cast(checkpoint.weights[name], dtypes.get(name, tf.float32)),
                     trainable=False,
                 )
                 for name in (*names, *(f"embeddings.{name}" for name in _EMBEDDINGS))
@@ -67,7 +73,12 @@ class Bert(FrozenEncoder):
         return 0
 
     def __call__(
-        self, ids: Tensor, rows: Tensor, positions: Tensor, adapters: Adapters = ()
+        self,
+        ids: Tensor,
+        rows: Tensor,
+        positions: Tensor,
+        adapters: Adapters = (),
+        updates: Adapters = (),
     ) -> Tensor:
         branches = iter([*[None] * (2 * self.num_layers - len(adapters)), *adapters])
 
@@ -75,8 +86,15 @@ class Bert(FrozenEncoder):
             adapter = next(branches)
             return inputs if adapter is None else inputs + tf.cast(adapter(inputs), tf.float32)
 
+        updated = dict(zip(reversed(self._kernels), reversed(updates), strict=False))
+
+        def dense(name: str, inputs: Tensor) -> Tensor:
+            outputs, update = self._dense(name, inputs), updated.get(name)
+            return outputs if update is None else outputs + tf.cast(update(inputs), tf.float32)
+
         words, places, types = (self._weights[f"embeddings.{name}"] for name in _EMBEDDINGS)
-        states = tf.gather(words, ids) + tf.gather(places, positions + self._first_position)
+        states = tf.cast(tf.gather(words, ids), tf.float32)
+        states += tf.gather(places, positions + self._first_position)
         states = self._norm("embeddings.LayerNorm", states + types[0])
         # Only attention needs the sentences side by side, with padding.
         cells = tf.stack([rows, positions], 1)
@@ -91,16 +109,16 @@ class Bert(FrozenEncoder):
 
         for layer in (f"encoder.layer.{number}" for number in range(self.num_layers)):
             query, key, value = (
-                by_head(self._dense(f"{layer}.{name}", states)) for name in _SUBLAYERS[:3]
+                by_head(dense(f"{layer}.{name}", states)) for name in _SUBLAYERS[:3]
             )
             attention = tf.nn.softmax(tf.matmul(query * size**-0.5, key, transpose_b=True) + bias)
             mixed = tf.gather_nd(tf.transpose(attention @ value, [0, 2, 1, 3]), cells)
-            states = residual(states) + self._dense(
+            states = residual(states) + dense(
                 f"{layer}.attention.output.dense", tf.reshape(mixed, [-1, self.width])
             )
             states = self._norm(f"{layer}.attention.output.LayerNorm", states)
-            inner = tf.nn.gelu(self._dense(f"{layer}.intermediate.dense", states))
-            states = residual(states) + self._dense(f"{layer}.output.dense", inner)
+            inner = tf.nn.gelu(dense(f"{layer}.intermediate.dense", states))
+            states = residual(states) + dense(f"{layer}.output.dense", inner)
             states = self._norm(f"{layer}.output.LayerNorm", states)
         return states
 

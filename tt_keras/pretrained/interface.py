@@ -35,11 +35,13 @@ class FrozenEncoder(tf.Module, abc.ABC):
     Attributes:
         num_layers: The layers in use.
         width: The width of its states.
+        inner_width: That inside its feed-forward sublayers.
         max_length: The most sub-words in a sentence, with the two that mark its ends.
     """
 
     num_layers: int
     width: int
+    inner_width: int
     max_length: int
 
     @property
@@ -49,9 +51,15 @@ class FrozenEncoder(tf.Module, abc.ABC):
 
     @abc.abstractmethod
     def __call__(
-        self, ids: Tensor, rows: Tensor, positions: Tensor, adapters: Adapters = ()
+        self,
+        ids: Tensor,
+        rows: Tensor,
+        positions: Tensor,
+        adapters: Adapters = (),
+        updates: Adapters = (),
     ) -> Tensor:
         """Returns `[sub-words, width]`, given each one's id, sentence and position in that.
 
-        The adapters stand beside the last sublayers, one each.
+        The adapters stand beside the last sublayers, one each, and the updates beside the last
+        kernels: in each layer those of the queries, keys, values, merge, inner and outer step.
         """

@@ -68,6 +68,8 @@ class LeafEncoder(tf.Module):
                 raise InputError(f"needs model.pretrained_width={self.encoder.width}")
             if config.adapted_layers > self.encoder.num_layers:
                 raise InputError(f"model.adapted_layers must be at most {self.encoder.num_layers}")
+            if config.update_rank and self.encoder.inner_width != 4 * self.encoder.width:
+                raise InputError("model.update_rank needs an intermediate_size of 4 * hidden_size")
         self.files = tuple(map(str, found.paths))
         self.make_splitter = functools.partial(family.splitter, found._replace(weights={}))
         self._first_parent_id = vocabulary.first_parent_id
@@ -75,17 +77,22 @@ class LeafEncoder(tf.Module):
         with tf.init_scope():
             self._spellings = tf.constant(spellings_of(vocabulary))
 
-    def __call__(self, tokens: Tensor, parents: Tensor, adapters: Adapters = ()) -> Tensor:
+    def __call__(
+        self, tokens: Tensor, parents: Tensor, adapters: Adapters = (), updates: Adapters = ()
+    ) -> Tensor:
         """Returns `[batch, nodes, width]` for a batch's `source_tokens` and `source_parents`.
 
         A word has the mean of its sub-words' states, and so has each node that spells it. Other
-        nodes have zeros, and so have words past the encoder's limit. `adapters` are the model's.
+        nodes have zeros, and so have words past the encoder's limit.
+        `adapters` and `updates` are the model's.
         """
-        return self.encode(self.split(tokens, parents), adapters)
+        return self.encode(self.split(tokens, parents), adapters, updates)
 
-    def encode(self, sentences: Sentences, adapters: Adapters = ()) -> Tensor:
+    def encode(
+        self, sentences: Sentences, adapters: Adapters = (), updates: Adapters = ()
+    ) -> Tensor:
         """Does the second half of a call, which has no string ops."""
-        states = self.encoder(sentences.ids, sentences.rows, sentences.positions, adapters)
+        states = self.encoder(sentences.ids, sentences.rows, sentences.positions, adapters, updates)
         # A negative segment is left out.
         owners = tf.where(sentences.owners > 0, sentences.owners, -1)
         means = tf.math.unsorted_segment_mean(states, owners, tf.reduce_max(sentences.words) + 1)

@@ -11,11 +11,15 @@ from tt_keras.config import ModelConfig
 from tt_keras.data.features import STATES_KEY, SUB_WORDS_KEY
 from tt_keras.layers.base import Tensor, build_all
 from tt_keras.layers.extensions.adapter import Adapter
+from tt_keras.layers.extensions.low_rank import LowRankUpdate
 from tt_keras.trees import Vocabulary
+
+# The inputs and the outputs of each kernel in a layer, in multiples of the encoder's width.
+KERNELS = ((1, 1), (1, 1), (1, 1), (1, 1), (1, 4), (4, 1))
 
 
 class PretrainedPart:
-    """A frozen encoder, and our adapters beside its last sublayers. It is a `Part` of a model.
+    """A frozen encoder, and our adapters and updates in its last layers. It is a model's `Part`.
 
     The encoder is no weight of the model's, and is read at its first use. So a model can be
     built, saved and loaded without it.
@@ -34,9 +38,16 @@ class PretrainedPart:
             Adapter(options.adapter_rank, dtype=policy, name=f"adapter_{i}")
             for i in range(2 * options.adapted_layers)
         ]
+        self._kernels = KERNELS * options.adapted_layers if options.update_rank else ()
+        self.updates = [
+            LowRankUpdate(
+                options.update_rank, x * options.pretrained_width, dtype=policy, name=f"update_{i}"
+            )
+            for i, (_, x) in enumerate(self._kernels)
+        ]
 
-    def load(self, options: ModelConfig | None = None) -> Any:
-        """Returns the `LeafEncoder`. Other `options` say that the encoder has moved."""
+    def load(self, options: ModelConfig | None = None, dtype: str = "") -> Any:
+        """Returns the `LeafEncoder`. It takes the arguments of a model's `load_pretrained`."""
         if keras.backend.backend() != "tensorflow":
             raise ValueError(f"without the TensorFlow backend, this model needs {STATES_KEY}")
         import tensorflow as tf
@@ -46,11 +57,13 @@ class PretrainedPart:
         with self._lock:
             if options and options.pretrained != self._options.pretrained:
                 self._options, self._leaves = options, None
+            if dtype and dtype != self._dtype:
+                self._dtype, self._leaves = dtype, None
             if self._leaves is None:
                 # The first use may come while a function is being traced.
                 with tf.init_scope():
-                    dtype = tf.as_dtype(self._dtype)
-                    self._leaves = LeafEncoder(self._options, self._vocabulary, dtype)
+                    given = self._options, self._vocabulary, tf.as_dtype(self._dtype)
+                    self._leaves = LeafEncoder(*given)
             return self._leaves
 
     def states(self, inputs: Mapping[str, Tensor]) -> Tensor:
@@ -58,12 +71,16 @@ class PretrainedPart:
         if STATES_KEY in inputs:
             return inputs[STATES_KEY]
         if SUB_WORDS_KEY in inputs:
-            return self.load().encode(inputs[SUB_WORDS_KEY], self.adapters)
+            return self.load().encode(inputs[SUB_WORDS_KEY], self.adapters, self.updates)
         ids = (ops.cast(inputs[key], "int32") for key in ("source_tokens", "source_parents"))
-        return self.load()(*ids, self.adapters)
+        return self.load()(*ids, self.adapters, self.updates)
 
     def stored_layers(self) -> dict[str, Any]:
-        return {"adapters": self.adapters} if self.adapters else {}
+        found = {"adapters": self.adapters, "kernel_updates": self.updates}
+        return {name: layers for name, layers in found.items() if layers}
 
     def build(self, add_weight: Callable[..., Tensor]) -> None:
-        build_all(self.adapters, self._options.pretrained_width)
+        width = self._options.pretrained_width
+        build_all(self.adapters, width)
+        for update, (inputs, _) in zip(self.updates, self._kernels, strict=True):
+            build_all([update], inputs * width)

@@ -22,9 +22,18 @@ def count_cores() -> int:
 
 def processor_name() -> str:
     """Says what the cores are, as far as the system tells."""
+    return _about_the_processor("model name") or platform.processor() or platform.machine()
+
+
+def processor_flags() -> set[str]:
+    """Names the sets of instructions that the cores have, as far as the system tells."""
+    return set(_about_the_processor("flags").split())
+
+
+def _about_the_processor(field: str) -> str:
     listing = pathlib.Path("/proc/cpuinfo")
-    found = re.search(r"model name\s*: (.+)", listing.read_text() if listing.exists() else "")
-    return found[1] if found else platform.processor() or platform.machine()
+    found = re.search(rf"(?m)^{field}\s*: (.+)", listing.read_text() if listing.exists() else "")
+    return found[1] if found else ""
 
 
 def ordered_map(

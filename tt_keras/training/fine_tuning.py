@@ -27,10 +27,11 @@ def check_vocabulary(base: ModelFolder, vocabulary: Vocabulary) -> None:
 
 
 def with_adapters(base: ModelFolder, config: Config) -> ModelFolder:
-    """A model without adapters can take the config's, because fresh ones change nothing."""
-    if base.config.model.adapted_layers:
-        return base
-    wanted = {key: getattr(config.model, key) for key in ("adapted_layers", "adapter_rank")}
+    """A model without adapters or updates can take the config's, as fresh ones change nothing."""
+    own = base.config.model
+    keys = [] if own.adapted_layers else ["adapted_layers", "adapter_rank"]
+    keys += [] if own.update_rank else ["update_rank"]
+    wanted = {key: getattr(config.model, key) for key in keys}
     return dataclasses.replace(base, config=base.config.updated({"model": wanted}))
 
 

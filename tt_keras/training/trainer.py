@@ -7,6 +7,7 @@ keeps its cores busier than splitting each small op between them.
 """
 
 import concurrent.futures
+import functools
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -100,10 +101,8 @@ class Trainer:
             (parts, tf.constant([config.seed << 32 | self.step, first], tf.int64), factor)
             for first, parts in self._rounds(batch)
         ]
-        results = self._run("gradient", rounds)
-        vector, loss = next(results)
-        for part_vector, part_loss in results:
-            loss, vector = loss + part_loss, vector + part_vector
+        total = functools.reduce(tf.add, self._run("gradient", rounds))
+        vector, loss = tf.split(total, [sum(self._sizes), 1])
         if self._loss_scale != 1:
             vector /= self._loss_scale
         return Update(float(loss[0]) / max(weight, 1e-30), weight, _norm(vector)), vector
@@ -240,7 +239,9 @@ class Trainer:
         with tf.device(strategy.extended.worker_devices[0]):
             return strategy.reduce("SUM", results, axis=None)
 
-    def _gradient(self, parts: list[Batch], seed: Tensor, factor: Tensor) -> Sequence[Tensor]:
+    def _gradient(self, parts: list[Batch], seed: Tensor, factor: Tensor) -> Tensor:
+        """Returns one vector: the gradient, and then the loss."""
+
         def work(batch: Batch, replica: Tensor) -> Tensor:
             variables = [weight.value for weight in self._weights.values()]
             with tf.GradientTape() as tape, dropout.masks_from(_masks(seed[0], seed[1] + replica)):
@@ -253,8 +254,7 @@ class Trainer:
             # One vector makes one exchange between the replicas.
             return tf.concat([*(tf.reshape(g, [-1]) for g in gradients), [loss]], 0)
 
-        # Unlike a slice, this copies nothing.
-        return tf.split(self._summed(work, parts), [sum(self._sizes), 1])
+        return self._summed(work, parts)
 
     def _apply(self, gradient: Tensor, learning_rate: Tensor, step: Tensor) -> None:
         self._adam.apply(gradient, learning_rate, step)

@@ -147,8 +147,8 @@ def _inflections(lemma: str, *tags: str) -> list[str]:
 
 @functools.cache
 def _words() -> list[str]:
-    listed = {*spelling.counts(), *filter(is_word, usage.load().counts)}
-    return sorted(word for word in listed if word.isalpha())
+    others = (word for word in usage.load().counts if word not in spelling.counts())
+    return sorted(filter(str.isalpha, [*spelling.counts(), *filter(is_word, others)]))
 
 
 @functools.cache

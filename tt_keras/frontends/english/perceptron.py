@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 _HASH_BITS = 23
+# A hash's row is that of its block of hashes, plus a byte. That takes a quarter of the room.
+_BLOCK_BITS = 7
 _BATCH = 128
 _MIN_COUNT = 2
 # A step also updates if the right class wins by less than this.
@@ -55,11 +57,16 @@ class Perceptron:
 
     def __init__(self, hashes: np.ndarray, weights: np.ndarray) -> None:
         self._hashes, self._weights = hashes, np.pad(weights, [(1, 0), (0, 0)])
-        self._rows = _rows_of(hashes)
+        blocks = np.arange(0, 2**_HASH_BITS, 2**_BLOCK_BITS)
+        self._starts = np.searchsorted(hashes, blocks).astype(np.int32)
+        self._offsets = np.zeros(2**_HASH_BITS, np.uint8)
+        self._offsets[hashes] = np.arange(1, len(hashes) + 1) - self._starts[hashes >> _BLOCK_BITS]
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         """Returns `[rows, classes]` for `[rows, templates]` features."""
-        return np.asarray(self._weights[self._rows[features]].sum(axis=1, dtype=np.int16))
+        offsets = self._offsets[features]
+        rows = np.where(offsets, self._starts[features >> _BLOCK_BITS] + offsets, 0)
+        return np.asarray(self._weights[rows].sum(axis=1, dtype=np.int16))
 
     @classmethod
     def train(

@@ -1,11 +1,13 @@
 """Finds the word that a misspelling stands for, in SymSpell's list of English words."""
 
+import collections
 import functools
 import importlib.resources
 import re
 
 import lemminflect
-from symspellpy import SymSpell, Verbosity
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
 
 _WORDS = "frequency_dictionary_en_82_765.txt"
 # Two slips in a shorter word leave too little of it.
@@ -29,9 +31,10 @@ def respell(word: str) -> str:
         return f"{word[: len(stem)]} {before}'{after}"
     if not re.fullmatch("[A-Za-z][a-z]{2,30}", word) or is_known(lower):
         return word
-    found = _index(lower[0]).lookup(lower, Verbosity.CLOSEST, 1 + (len(word) >= _LONG_WORD))
-    best = min(found, key=lambda x: (_unlikeliness(lower, x.term), -x.count), default=None)
-    return word[0] + best.term[1:] if best else word
+    limit, listed = 1 + (len(word) >= _LONG_WORD), _by_initial()[lower[0]]
+    found = process.extract(lower, listed, scorer=OSA.distance, score_cutoff=limit, limit=None)
+    ranked = ((slips, _unlikeliness(lower, x), -counts()[x], x) for x, slips, _ in found)
+    return word[0] + min(ranked)[-1][1:] if found else word
 
 
 def without_slip(word: str) -> str:
@@ -81,10 +84,8 @@ def counts() -> dict[str, int]:
 
 
 @functools.cache
-def _index(initial: str) -> SymSpell:
-    """An index of all words would take seconds to build."""
-    index = SymSpell()
-    for word, count in counts().items():
-        if word[0] == initial and word.isalpha():
-            index.create_dictionary_entry(word, count)
-    return index
+def _by_initial() -> dict[str, list[str]]:
+    found = collections.defaultdict(list)
+    for word in filter(str.isalpha, counts()):
+        found[word[0]].append(word)
+    return found

@@ -8,7 +8,7 @@ import functools
 import itertools
 import json
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import ml_dtypes  # noqa: F401  It gives NumPy bfloat16.
 import numpy as np
@@ -24,7 +24,7 @@ from tt_keras.system.background import stop_if_cancelled
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 # An edit changes little about the sub-words that come later than so many after it.
 _LOOK_AHEAD = 6
-_TOKENS_A_BATCH, _WORDS_AT_A_TIME = 1024, 4096
+_TOKENS_A_BATCH, _WORDS_AT_A_TIME, _READS_AT_A_TIME = 1024, 4096, 30
 _REMEDY = (
     f"put its {', '.join(FILES)} into a folder, and give --set=language_model=FOLDER. "
     "With --set=language_model= alone, none is used."
@@ -65,6 +65,7 @@ class LanguageModel:
 
     def __init__(self, name: str) -> None:
         settings, words, self._path = hub.paths(name, FILES, _REMEDY)
+        self._reads = 0
         try:
             self._config = json.loads(files.read_text(path := settings))
             self._tokenizer = tokenizers.Tokenizer.from_str(files.read_text(path := words))
@@ -79,6 +80,13 @@ class LanguageModel:
         """Takes texts, each with its edited versions, and returns an opinion on each version."""
         trees = [self._tree(text, versions) for text, versions in questions]
         return [found for batch in _batches(trees) for found in self._opinions(batch)]
+
+    def _open(self, reads: int = 1) -> Any:
+        """Returns the file. Opening it anew from time to time gives back the pages read so far."""
+        self._reads += reads
+        if self._reads > _READS_AT_A_TIME:
+            self._file, self._reads = safetensors.safe_open(self._path, "numpy"), 0
+        return self._file
 
     def _tree(self, text: str, versions: Sequence[str]) -> _Tree:
         old, *others = (
@@ -152,16 +160,16 @@ class LanguageModel:
     def _log_probabilities(self, states: np.ndarray, ids: np.ndarray) -> np.ndarray:
         is_tied = self._config.get("tie_word_embeddings")
         name = "model.embed_tokens.weight" if is_tied else "lm_head.weight"
-        table, size = self._file.get_slice(name), self._config["vocab_size"]
-        totals = np.full(len(ids), -np.inf)
+        totals, size = np.full(len(ids), -np.inf), self._config["vocab_size"]
         for start in range(0, size, _WORDS_AT_A_TIME):
+            table = self._open(reads=6).get_slice(name)
             logits = states @ table[start : min(size, start + _WORDS_AT_A_TIME)].astype("f").T
             logits -= (top := logits.max(1))[:, None]
             totals = np.logaddexp(totals, top + np.log(np.exp(logits, out=logits).sum(1)))
         return np.asarray((states * self._rows(name, ids)).sum(1) - totals)
 
     def _rows(self, name: str, ids: np.ndarray) -> np.ndarray:
-        table = self._file.get_slice(name)
+        table = self._open().get_slice(name)
         return np.concatenate([table[row : row + 1] for row in ids.tolist()]).astype(np.float32)
 
     def _dense(self, name: str, inputs: np.ndarray) -> np.ndarray:
@@ -174,7 +182,7 @@ class LanguageModel:
         )
 
     def _weight(self, name: str) -> np.ndarray:
-        return np.asarray(self._file.get_tensor(f"{name}.weight"), np.float32)
+        return np.asarray(self._open().get_tensor(f"{name}.weight"), np.float32)
 
 
 @functools.cache
