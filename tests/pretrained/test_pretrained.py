@@ -15,8 +15,10 @@ import tt_keras
 from tt_keras import InputError, TreeDecoder
 from tt_keras.config import Config
 from tt_keras.inference.session import SessionModel
+from tt_keras.pretrained import precision
 from tt_keras.pretrained.leaves import CachedLeaves, LeafEncoder
 from tt_keras.pretrained.sub_words import byte_characters
+from tt_keras.system import parallel
 from tt_keras.tools import decode, export, train
 from tt_keras.training.devices import mirrored
 from tt_keras.training.trainer import Trainer
@@ -44,8 +46,8 @@ SHAPES = {
         **{f"attention.self.{name}": (WIDTH, WIDTH) for name in ("query", "key", "value")},
         "attention.output.dense": (WIDTH, WIDTH),
         "attention.output.LayerNorm": (WIDTH,),
-        "intermediate.dense": (12, WIDTH),
-        "output.dense": (WIDTH, 12),
+        "intermediate.dense": (4 * WIDTH, WIDTH),
+        "output.dense": (WIDTH, 4 * WIDTH),
         "output.LayerNorm": (WIDTH,),
     }.items()
 }
@@ -225,6 +227,67 @@ def test_adapters_add_to_the_last_sublayers(roberta):
     np.testing.assert_allclose(found[0, 2], expected[2], atol=1e-4)
 
 
+def test_low_rank_updates_act_as_changes_to_the_kernels(roberta, monkeypatch):
+    options = {"pretrained": str(roberta), "pretrained_width": WIDTH, "pretrained_layers": 1}
+    model = tiny_model(num_layers=1, adapted_layers=1, update_rank=2, **options)
+    kernels = [name for name, shape in SHAPES.items() if ".0." in name and len(shape) == 2]
+    for name, update in zip(kernels, model.kernel_updates, strict=True):
+        update.up.assign(RNG.normal(size=update.up.shape))
+        change = update(np.eye(SHAPES[name][1], dtype="f")).numpy()
+        assert np.linalg.matrix_rank(change, tol=1e-4) == 2
+        monkeypatch.setitem(WEIGHTS, f"{name}.weight", WEIGHTS[f"{name}.weight"] + change.T)
+    batch = batch_of([("(S cat dog)", "a")], False)
+    found = encoder_for(roberta)(
+        batch["source_tokens"], batch["source_parents"], updates=model.kernel_updates
+    )
+    np.testing.assert_allclose(found[0, 2], reference(["c", "at", f"{SPACE}dog"])[2], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("flags", "width", "variables", "expected"),
+    [
+        ("avx2 amx_bf16", 768, {}, "bfloat16"),
+        ("avx512_bf16", 768, {}, "bfloat16"),
+        ("avx512f avx512_vnni", 768, {}, "float32"),
+        ("amx_bf16", 128, {}, "float32"),
+        ("amx_bf16", 768, {"TF_ENABLE_ONEDNN_OPTS": "0"}, "float32"),
+        ("amx_bf16", 768, {"TT_KERAS_PRECISION": "float32"}, "float32"),
+        ("avx2", 8, {"TT_KERAS_PRECISION": "bfloat16"}, "bfloat16"),
+    ],
+)
+def test_a_search_takes_bfloat16_where_it_pays(monkeypatch, flags, width, variables, expected):
+    monkeypatch.setattr(parallel, "processor_flags", lambda: set(flags.split()))
+    for name, value in ({"TF_ENABLE_ONEDNN_OPTS": "1"} | variables).items():
+        monkeypatch.setenv(name, value)
+    assert precision.for_search(tiny_config(pretrained="a/b", pretrained_width=width)) == expected
+
+
+def test_short_floats_change_a_cached_search_only_by_rounding(roberta, tmp_path, monkeypatch):
+    options = {"pretrained": str(roberta), "pretrained_width": WIDTH, "pretrained_layers": 1}
+    tiny_model(num_layers=1, copy_actions=True, **options).save_to_preset(tmp_path)
+    script = """
+        import sys, tt_keras
+        decoder = tt_keras.TreeDecoder.load(sys.argv[1], ["max_extra_steps=3"])
+        (found,) = decoder.decode(["(S cat dog)"], 1.0)
+        print(found.hypotheses[0].score, "tensorflow" in sys.modules)
+    """
+
+    def score(decoder):
+        return decoder.decode(["(S cat dog)"], 1.0)[0].hypotheses[0].score
+
+    exact = score(TreeDecoder.load(tmp_path, ["max_extra_steps=3"]))
+    monkeypatch.setenv("TT_KERAS_PRECISION", "bfloat16")
+    monkeypatch.setattr("tt_keras.pretrained.bert._LARGE_TABLE", 0)
+    rounded = score(TreeDecoder.load(tmp_path, ["max_extra_steps=3"]))
+    native, imported = run_python(script, tmp_path).stdout.split()
+    assert 0 < abs(rounded - exact) < 0.05
+    assert (float(native), imported) == (pytest.approx(rounded, abs=0.01), "False")
+
+    monkeypatch.setenv("TT_KERAS_PRECISION", "int8")
+    with pytest.raises(InputError, match="TT_KERAS_PRECISION=int8: expected float32 or bfloat16"):
+        score(TreeDecoder.load(tmp_path))
+
+
 def test_a_checkpoint_that_does_not_fit_is_refused(roberta, tmp_path):
     with pytest.raises(InputError, match=r"needs model\.pretrained_width=8"):
         encoder_for(roberta, pretrained_width=768)
@@ -262,10 +325,17 @@ def test_a_model_trains_without_storing_the_encoder_and_its_export_holds_it(
     flags = "--config=toy", f"--data_dir={toy}/data", *(f"--set={x}" for x in settings)
     assert command(train, *flags, f"--model_dir={tmp_path}/frozen").status == 0
     adapting = f"--init_from={tmp_path}/frozen", "--set=adapted_layers=1", "--set=warmup_steps=1"
+    adapting += ("--set=update_rank=2",)
     assert command(train, *flags, *adapting, f"--model_dir={tmp_path}/model").status == 0
     stored = dict(np.load(tmp_path / "model/weights.npz"))
     assert not any("roberta" in name for name in stored)
     assert all(stored[name].any() for name in ("encoder/extra_input/kernel", "adapter_1/up"))
+    assert stored["update_5/up"].any()
+    versions = [json.loads((tmp_path / x / "model.json").read_text()) for x in ("frozen", "model")]
+    assert [(x["version"], "update_rank" in x["config"]["model"]) for x in versions] == [
+        (1, False),
+        (4, True),
+    ]
 
     moved, trees = first.rename(tmp_path / "moved"), ["(+ a (neg b))", "(neg)"]
     (expected, _) = TreeDecoder.load(tmp_path / "model", [f"pretrained={moved}"]).decode(

@@ -10,6 +10,7 @@ import requests
 from helpers import EXAMPLES, FORMAT
 
 from tt_keras import Corrector, InputError
+from tt_keras.servers import listening
 from tt_keras.servers.endpoint import create_app
 from tt_keras.store import description
 
@@ -120,3 +121,27 @@ def test_a_new_version_takes_over_under_load_and_a_broken_one_does_not(c_export,
         assert ("still serving" in said[0], "switched" in said[1]) == (True, True)
         assert (answers[0], ask()) == ((200, True), (200, False))
         assert {status for status, _ in answers} == {200}
+
+
+def test_health_is_answered_while_every_thread_is_busy():
+    entered, released = threading.Event(), threading.Event()
+
+    def app(environ, start_response):
+        if environ["PATH_INFO"] != "/health":
+            entered.set()
+            released.wait(30)
+        start_response("200 OK", [])
+        return [str(released.is_set()).encode()]
+
+    server = listening.listen(app, "127.0.0.1", 0, 1, 100)
+    threading.Thread(target=server.run, daemon=True).start()
+    url = f"http://127.0.0.1:{server.effective_port}"
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        slow = pool.submit(requests.post, f"{url}/correct", timeout=60)
+        entered.wait(30)
+        try:
+            assert requests.get(f"{url}/health", timeout=20).text == "False"
+        finally:
+            released.set()
+        assert slow.result().text == "True"
+    server.trigger.pull_trigger(server.close)

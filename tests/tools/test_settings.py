@@ -5,6 +5,7 @@ import json
 import pytest
 from helpers import FORMAT, LEAK, UNCLOSED, write_files
 
+from tt_keras.frontends.c.symbols import project as symbols_project
 from tt_keras.tools import correct
 
 BOTH = ["memory-leak", "format-string"]
@@ -114,3 +115,14 @@ def test_a_writers_settings(command, project, settings, expected):
     texts = {"a.md": line, "a.c": f"/* {line} */\nint recieved(void) {{ return 1; }}\n"}
     write_files(project, {"tt-correct.toml": settings, "a.py": f"x = 'teh'  # {line}\n", **texts})
     assert {key.removeprefix("./"): x for key, x in found(command, ".").items()} == expected
+
+
+def test_folders_with_other_settings_share_one_reading_of_the_project(
+    command, project, monkeypatch
+):
+    readings, read = [], symbols_project._Project._read
+    monkeypatch.setattr(symbols_project._Project, "_read", lambda x: readings.append(x) or read(x))
+    settings = {f"{x}/tt-correct.toml": "rules = ['memory-leak']" for x in "ab"}
+    write_files(project, settings | {f"{x}/x.c": f"/* {x} */\n{LEAK}" for x in "ab"})
+    assert found(command, "--no_cache", "a", "b") == {"a/x.c": BOTH[:1], "b/x.c": BOTH[:1]}
+    assert len(readings) == 1

@@ -1,7 +1,6 @@
 """From the paths that a user names to a report on each file."""
 
 import dataclasses
-import functools
 import itertools
 import os
 import re
@@ -15,6 +14,7 @@ from tt_keras.correction.corrector import MAX_TEXT_LENGTH, Corrector, Listing
 from tt_keras.correction.reports import FileReport
 from tt_keras.errors import InputError
 from tt_keras.frontends.base import Note
+from tt_keras.frontends.interface import Project
 from tt_keras.system import git
 from tt_keras.system.selection import Selection
 from tt_keras.text.lines import Lines
@@ -76,7 +76,8 @@ def correct_files(paths: Iterable[str], job: Job, fail: Tell) -> Iterator[FileRe
     """Yields a report on each file that can be read, and gives `fail` the error of any other."""
     paths = list(paths)
     on_disk = [path for path in paths if path != files.STDIN]
-    project_for = functools.cache(lambda model: job.load(model).language.project(on_disk))
+    # Folders may differ in their settings, and still be one project.
+    projects: dict[str, Project | None] = {}
 
     def readable() -> Iterator[_File]:
         for path in paths:
@@ -91,7 +92,10 @@ def correct_files(paths: Iterable[str], job: Job, fail: Tell) -> Iterator[FileRe
     for model, group in itertools.groupby(readable(), key=lambda file: file.model):
         given, kept = itertools.tee(_in_batches(group))
         sources = ([file.source for file in batch] for batch in given)
-        corrected = job.load(model).correct_batches(sources, None, job.listing, project_for(model))
+        corrector = job.load(model)
+        if (name := corrector.front_end) not in projects:
+            projects[name] = corrector.language.project(on_disk)
+        corrected = corrector.correct_batches(sources, None, job.listing, projects[name])
         for corrections, batch in zip(corrected, kept, strict=True):
             for file, correction in zip(batch, corrections, strict=True):
                 yield FileReport(file.path, file.source.text, file.encoding, correction)

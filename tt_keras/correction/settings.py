@@ -137,9 +137,9 @@ def _settings(folder: pathlib.Path, table: Mapping[str, Any], is_trusted: bool) 
     check_names("key", table, _KEYS)
     values = {"baseline": BASELINE, "words_file": WORDS}
     found: dict[str, Any] = values | {key: _checked(key, value) for key, value in table.items()}
-    check_names(
-        "rule", (*found.get("rules", ()), *found.get("ignore_rules", ())), preset_choice.rules()
-    )
+    # Listing the rules means importing every front end.
+    if named := (*found.get("rules", ()), *found.get("ignore_rules", ())):
+        check_names("rule", named, preset_choice.rules())
     check_names("analyzer", found.get("analyzers", ()), (*analyzers.NAMES, "auto"))
     check_names("dialect", filter(None, [found.get("dialect")]), DIALECTS)
     if found.get("encoding"):

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-import ml_dtypes  # noqa: F401  It gives NumPy bfloat16.
 import numpy as np
 
 from tt_keras.inference import native
@@ -75,8 +74,10 @@ def start(
 def _assign(
     session: _Session, weights: Mapping[str, Weight], arrays: Mapping[str, np.ndarray]
 ) -> None:
+    if any(weight.dtype == "bfloat16" for weight in weights.values()):
+        import ml_dtypes  # noqa: F401  It gives NumPy that type.
     if arrays:
-        feeds = {weights[k].value: x.astype(weights[k].dtype, copy=False) for k, x in arrays.items()}
+        feeds = {weights[k].value: np.asarray(x, weights[k].dtype) for k, x in arrays.items()}
         session.run([], feeds, [weights[name].assign for name in arrays])
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import waitress.channel
 import waitress.parser
 import waitress.server
+import waitress.task
 from waitress.buffers import OverflowableBuffer
 
 from tt_keras.errors import InputError
@@ -17,6 +18,7 @@ def listen(app: Any, host: str, port: int, threads: int, max_request_bytes: int)
 
     At its own limit, waitress answers in plain text, and hangs up on a client that is still
     sending. So a body that is too large is read and dropped instead, and the app refuses it.
+    `/health` has a thread of its own, and so does not wait while the others are busy.
     """
 
     class Body(OverflowableBuffer):
@@ -32,12 +34,18 @@ def listen(app: Any, host: str, port: int, threads: int, max_request_bytes: int)
     class Channel(waitress.channel.HTTPChannel):
         parser_class = Parser
 
+    def add_task(channel: Channel) -> None:
+        is_probe = getattr(channel.requests[0], "path", "") == "/health"
+        (probes if is_probe else server.task_dispatcher).add_task(channel)
+
     listeners: dict[int, Any] = {}
     options: dict[str, Any] = {"threads": threads, "max_request_body_size": _NO_LIMIT}
     try:
         server = waitress.server.create_server(app, listeners, host=host, port=port, **options)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot listen on {host}:{port}: {error}") from None
+    probes = waitress.task.ThreadedTaskDispatcher()
+    probes.set_thread_count(1)
     for listener in listeners.values():
-        listener.channel_class = Channel
+        listener.channel_class, listener.add_task = Channel, add_task
     return server

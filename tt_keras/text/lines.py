@@ -1,6 +1,7 @@
 """Lines and columns, whichever line ends a text has."""
 
 import bisect
+import functools
 import re
 
 LINE_END = re.compile(r"\r\n?|\n")
@@ -12,7 +13,10 @@ class Lines:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._starts = [0, *(match.end() for match in LINE_END.finditer(text))]
+
+    @functools.cached_property
+    def _starts(self) -> list[int]:
+        return [0, *map(re.Match.end, LINE_END.finditer(self._text))]
 
     def number(self, offset: int) -> int:
         """Returns the line, counted from 1."""

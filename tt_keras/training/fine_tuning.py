@@ -27,18 +27,18 @@ def check_vocabulary(base: ModelFolder, vocabulary: Vocabulary) -> None:
 
 
 def with_adapters(base: ModelFolder, config: Config) -> ModelFolder:
-    """A model without adapters or updates can take the config's, as fresh ones change nothing."""
-    own = base.config.model
-    keys = [] if own.adapted_layers else ["adapted_layers", "adapter_rank"]
-    keys += [] if own.update_rank else ["update_rank"]
-    wanted = {key: getattr(config.model, key) for key in keys}
+    """A model without adapters can take the config's, because fresh ones change nothing."""
+    if base.config.model.adapted_layers:
+        return base
+    wanted = {key: getattr(config.model, key) for key in ("adapted_layers", "adapter_rank")}
     return dataclasses.replace(base, config=base.config.updated({"model": wanted}))
 
 
 def with_parts_of(other: Config, config: Config) -> Config:
     """Adds another config's optional parts: fine-tuning can add these, and never drops them."""
     parts = {key: True for key in ("namesakes", "locator") if getattr(other.model, key)}
-    return config.updated({"model": parts})
+    rank = config.model.update_rank or other.model.update_rank
+    return config.updated({"model": {**parts, "update_rank": rank}})
 
 
 def initial_weights(

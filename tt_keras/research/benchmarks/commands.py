@@ -1,5 +1,6 @@
 """What a user waits for: whole runs of `tt-correct`, each in a new process."""
 
+import importlib.util
 import itertools
 import os
 import pathlib
@@ -18,6 +19,13 @@ from tt_keras.scoring.tables import markdown
 
 _OURS = [sys.executable, "-m", "tt_keras.tools.correct"]
 _ALONE = [*_OURS, "--set=language_model="]
+_HARPER = [
+    sys.executable,
+    "-c",
+    "import harper, sys\n"
+    "linter = harper.Linter()\n"
+    "for path in sys.argv[1:]: linter.lint(open(path, encoding='utf-8').read())",
+]
 _FLAWED = "#include <stdio.h>\nvoid show(char *text)\n{{\n    printf(text);\n    sleep({});\n}}\n"
 _CLEAN = "int add(int a)\n{{\n    return a + {};\n}}\n"
 _PROSE = "She go to the school every days. We has {} dogs, and they likes the park.\n"
@@ -77,6 +85,8 @@ def table(
         ):
             if shutil.which(peer[0]):
                 commands[f"{peer[0]} on the file with a flaw"] = on_new_file(peer, "a.c", _FLAWED)
+        if documents and importlib.util.find_spec("harper"):
+            commands["Harper on the English file"] = on_new_file(_HARPER, "a.md", _PROSE)
         if against:
             commands["The other release on that file"] = on_new_file([against], "a.c", _FLAWED)
         if against and documents:
@@ -94,6 +104,7 @@ def table(
         if documents:
             runs = {"The documents": _OURS, "Without the language model": _ALONE}
             runs = {name: [*program, "--no_cache"] for name, program in runs.items()}
+            runs |= {"Harper": _HARPER} if importlib.util.find_spec("harper") else {}
             runs |= {"The other release on the documents": [against]} if against else {}
             yield ""
             yield from _rows(

@@ -67,8 +67,13 @@ def search(model: str, data: DataFolder, inputs: int, repeats: int) -> list[Row]
             ]
             works["keras-hub's beam sampler"] = lambda: [sampler(*pair).numpy() for pair in prompts]
             threads = parallel.count_cores()
-            translate = peers.ctranslate2_search(config, size, beams, pathlib.Path(folder), threads)
-            works["CTranslate2, float32"] = lambda: [translate(*shape) for shape in shapes]
+
+            def ctranslate2(dtype: str) -> Callable[[], object]:
+                given = config, size, beams, pathlib.Path(folder), threads, dtype
+                translate = peers.ctranslate2_search(*given)
+                return lambda: [translate(*shape) for shape in shapes]
+
+            works |= {f"CTranslate2, {x}": ctranslate2(x) for x in ("float32", "int8")}
         works["ours without copy actions"] = _without_copying(decoder, edited)
         ours, *theirs = (
             len(edited) / seconds for seconds in side_by_side(repeats, *works.values())

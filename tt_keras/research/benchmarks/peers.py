@@ -112,9 +112,14 @@ class HubTransformer(keras.layers.Layer):
 
 
 def ctranslate2_search(
-    config: ModelConfig, vocabulary_size: int, beam_size: int, folder: pathlib.Path, threads: int
+    config: ModelConfig,
+    vocabulary_size: int,
+    beam_size: int,
+    folder: pathlib.Path,
+    threads: int,
+    dtype: str = "float32",
 ) -> Callable[[Sequence[int], int], object]:
-    """Returns a float32 search that takes source lengths, and the one length of their outputs."""
+    """Returns a search that takes source lengths, and the one length of their outputs."""
     counts = config.num_layers, config.num_decoder_layers or config.num_layers
     spec = ctranslate2.specs.TransformerSpec.from_config(
         counts, config.num_heads, pre_norm=config.norm_first
@@ -147,7 +152,7 @@ def ctranslate2_search(
     spec.validate()
     spec.optimize()
     spec.save(str(folder))
-    translator = ctranslate2.Translator(str(folder), compute_type="float32", intra_threads=threads)
+    translator = ctranslate2.Translator(str(folder), compute_type=dtype, intra_threads=threads)
 
     def search(source_lengths: Sequence[int], length: int) -> object:
         sources = [[str(i % 100) for i in range(count)] for count in source_lengths]
