@@ -4,8 +4,8 @@ model:
   locator: true
   update_rank: 16
 training:
-  steps: 1100
+  steps: 1900
   batch_tokens: 2400
-  learning_rate_scale: 0.1
-  warmup_steps: 100
-  cooldown_steps: 900
+  learning_rate_scale: 0.15
+  warmup_steps: 200
+  cooldown_steps: 1500

@@ -57,9 +57,9 @@ model_data() {
 model() {
   tt-train --config=english_tuned --init_from="${START:?names no model}" --model_dir="$out/synthetic" \
     --data_dir="$out/"{general,learners,writers,real} --data_weights=9,2,7,1 --max_minutes="${MINUTES:-45}" \
-    --set={dropout=0,steps=9000,warmup_steps=2000,cooldown_steps=100,learning_rate_scale=0.4,seed=1}
+    --set={dropout=0,steps=1122,warmup_steps=2000,cooldown_steps=1,learning_rate_scale=0.4,seed=1}
   tt-train --config=english_tuned --init_from="$out/synthetic" --model_dir="$out/model" --pack_dir="$out/packed" \
-    --data_dir="$out/"{real,history,general,writers,learners} --data_weights=6,2,7,3,2
+    --data_dir="$out/"{real,history,general,writers,learners} --data_weights=9,3,14,10,4
 }
 
 # The judge learns from what the model has not seen.
