@@ -1,4 +1,4 @@
-# The `english` preset: `english` with a locator and low-rank updates, for training it further.
+# `english` with a locator and low-rank updates, for training the preset further.
 extends: english
 model:
   locator: true

@@ -1,15 +1,16 @@
 #!/usr/bin/env bash
-# Makes the `english` preset's table of usage, its weights from their first stage, and its judge.
+# Makes the `english` preset's table of usage and its judge, and can train its weights further.
 # Prepared data is kept, and training resumes, so the same command carries on after a stop.
 #
 # Usage: recipes/english.sh REPOSITORIES TEXT OUTPUT [STAGE...]
 #
 #   REPOSITORIES  has a clone in OWNER/NAME for each line of docs/english-sources.tsv.
 #   TEXT          has more correct sentences, one a line, in *.txt.
-#   STAGE         is usage, model_data, model, judge_data or judge. The default is all five.
+#   STAGE         is usage, judge_data or judge, and the default is these three. The stages
+#                 model_data and model train further, and the shipped weights have not had them.
 #
-# The weights start from the model folder in START, and end in OUTPUT/packed. The judge is fitted to
-# the folder in MODEL, or else to those weights, or else to the preset.
+# Training starts from the preset, or from the folder in START, and ends in OUTPUT/packed. The judge
+# is fitted to the preset, or to the folder in MODEL.
 set -euo pipefail
 root=$(dirname "$0")/..
 repositories=$1 text=$2 out=$3
@@ -55,7 +56,7 @@ model_data() {
 
 # It learns mostly from synthetic errors at a steady rate, and then from people's own as that falls.
 model() {
-  tt-train --config=english_tuned --init_from="${START:?names no model}" --model_dir="$out/synthetic" \
+  tt-train --config=english_tuned --init_from="${START:-english}" --model_dir="$out/synthetic" \
     --data_dir="$out/"{general,learners,writers,real} --data_weights=9,2,7,1 --max_minutes="${MINUTES:-45}" \
     --set={dropout=0,steps=1122,warmup_steps=2000,cooldown_steps=1,learning_rate_scale=0.4,seed=1}
   tt-train --config=english_tuned --init_from="$out/synthetic" --model_dir="$out/model" --pack_dir="$out/packed" \
@@ -76,10 +77,9 @@ judge_data() {
 }
 
 judge() {
-  [[ -e $out/packed ]] && local packed=$out/packed
-  tt-fit-judge --model="${MODEL:-${packed:-english}}" --data_dir="$out/judge-"{real,clean,writers,general} \
+  tt-fit-judge --model="${MODEL:-english}" --data_dir="$out/judge-"{real,clean,writers,general} \
     --data_weights=1,1,0.3,0.3 --output="$out/judge.npz"
 }
 
-(($#)) || set -- usage model_data model judge_data judge
+(($#)) || set -- usage judge_data judge
 for stage; do "$stage"; done
