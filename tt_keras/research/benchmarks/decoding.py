@@ -99,7 +99,7 @@ def _without_copying(decoder: TreeDecoder, edited: list[tuple[str, str]]) -> Cal
     steps = sum(
         2 - node.is_leaf for _, output in edited for node in Tree.from_brackets(output).walk()
     )
-    options = dataclasses.replace(decoder.config.model, copy_actions=False)
+    options = dataclasses.replace(decoder.config.model, copy_actions=False, locator=False)
     model = TreeTransformer.from_settings(
         dataclasses.replace(decoder.config, model=options), decoder.vocabulary
     )
