@@ -34,7 +34,7 @@ def listen(app: Any, host: str, port: int, threads: int, max_request_bytes: int)
     class Channel(waitress.channel.HTTPChannel):
         parser_class = Parser
 
-    def add_task(channel: Channel) -> None:
+    def add_task(channel: Any) -> None:
         is_probe = getattr(channel.requests[0], "path", "") == "/health"
         (probes if is_probe else server.task_dispatcher).add_task(channel)
 
