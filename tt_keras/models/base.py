@@ -107,9 +107,8 @@ class Transducer(keras.Model):
     @staticmethod
     def arguments_from(config: Config) -> dict[str, Any]:
         """Returns the constructor's arguments besides the vocabulary."""
-        sections = config.to_stored()
-        options = sections.pop("model")
-        del options["architecture"], options["fused"]
+        sections, options = config.to_stored(), config.to_dict()["model"]
+        del sections["model"], options["architecture"], options["fused"]
         return {**options, "settings": sections}
 
     @classmethod
