@@ -190,7 +190,8 @@ def set_up_training(config: Config | None = None, one_replica: bool = True) -> N
         if one_replica and config.training.batch_groups >= parallel.count_cores():
             # Each core gets whole groups, so no op is split between threads.
             os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
-        if config.training.batch_groups > 1:
+        # Only oneDNN uses a processor's bfloat16 instructions.
+        if config.training.batch_groups > 1 and config.training.precision != "mixed_bfloat16":
             _choose_matrix_library(config)
     import_tensorflow()
     # glibc would give each step's memory back to the system.

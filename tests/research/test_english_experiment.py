@@ -4,10 +4,14 @@ import pytest
 
 from tt_keras import TreeDecoder
 from tt_keras.config import load_config
+from tt_keras.corpora.m2 import read_m2
+from tt_keras.research import prose_scores
+from tt_keras.research.experiments import english
 from tt_keras.store.model_folder import ModelFolder
 from tt_keras.tools import correct, english_experiment, evaluate, export, fuse, train
 
 NOUNS = "dog cat bird fish cow ant bee hen".split()
+GOLD = "".join(f"S The {n} go .\nA 2 3|||SVA|||goes|||REQUIRED|||-NONE-|||0\n\n" for n in NOUNS)
 TINY = "num_layers=1 d_model=16 d_ff=16 steps=3 beam_size=2 max_extra_steps=3 num_pieces=30"
 # Each stage would otherwise trace a search of its own.
 TINY += " best_by=loss samples=0"
@@ -27,18 +31,59 @@ def test_the_configs_follow_table_6():
         assert config.model.source_word_dropout == word_dropout
 
 
+def test_on_a_cpu_each_corrector_gets_the_same_time_in_all_and_the_autoencoder_its_noise():
+    inputs = english.Inputs([], [], "", "", ["max_minutes=7"])
+    for row in english.ROWS.values():
+        if not row.fuses:
+            stages = [inputs.config(name) for name in (row.start, row.config) if name]
+            assert sum(stage.training.max_minutes for stage in stages) == 14
+    assert inputs.config("paper_auto").model.source_word_dropout == 0.4
+    assert inputs.config("paper_conll_auto").model.source_word_dropout == 0
+    full = inputs._replace(full_size=True, overrides=[])
+    assert full.config("paper_conll") == load_config("paper_conll")
+
+
+def test_a_gain_is_measured_on_the_same_resamples_of_both_outputs(tmp_path):
+    (tmp_path / "gold.m2").write_text(GOLD)
+    gold = list(read_m2(tmp_path / "gold.m2"))
+    half = [["The", n, "goes" if i % 2 else "go", "."] for i, n in enumerate(NOUNS)]
+    whole = [["The", n, "goes", "."] for n in NOUNS]
+    scores = prose_scores.with_intervals(gold, half)
+    assert (scores["precision"], scores["recall"]) == (1, 0.5)
+    assert scores["intervals"]["recall"][0] < 0.5 < scores["intervals"]["recall"][1]
+    assert prose_scores.gain(gold, half, whole)["gain"] == pytest.approx(1 - 1.25 * 0.5 / 0.75)
+    assert list(prose_scores.gain(gold, half, half)["gain_interval"]) == [0, 0]
+
+
+def test_aesw_files_give_the_two_rows_of_table_4(tmp_path, command, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    marked = (f"<sentence>The {n} <del>go</del><ins>goes</ins>.</sentence>\n" for n in NOUNS)
+    (tmp_path / "gold.xml").write_text("".join(marked))
+    (tmp_path / "text").write_text("".join(f"The {n} goes. We go.\n" for n in NOUNS))
+    flags = ["--train=gold.xml", "--valid=gold.xml", "--test=gold.xml", "--monolingual=text"]
+    flags += ["--output_dir=out", "--alphas=0.5", *(f"--set={x}" for x in TINY.split())]
+    result = command(english_experiment, "--table=4", *flags)
+    assert (result.status, len(result.text.splitlines())) == (0, 4), result.err
+    assert "| 0.5 | 55.40 / 37.10 / 50.43 |" in result.text
+    assert (tmp_path / "out/table4.md").read_text() == result.text
+    for name, architecture in {"tree": "tree_transformer", "transformer": "transformer"}.items():
+        model = ModelFolder.open(f"out/paper_aesw_{name}_ens").config.model
+        assert (model.architecture, model.fused) == (architecture, True)
+        assert len((tmp_path / f"out/paper_aesw_{name}.txt").read_text().splitlines()) == 8
+
+
 def test_one_command_goes_from_files_to_table_2_and_the_ensemble_exports(
     tmp_path, command, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    gold = "".join(f"S The {n} go .\nA 2 3|||SVA|||goes|||REQUIRED|||-NONE-|||0\n\n" for n in NOUNS)
-    (tmp_path / "gold.m2").write_text(gold)
+    (tmp_path / "gold.m2").write_text(GOLD)
     (tmp_path / "text").write_text("".join(f"The {n} goes. We go.\n" for n in NOUNS))
     flags = ["--train=gold.m2", "--valid=gold.m2", "--test=gold.m2", "--monolingual=text"]
     flags += ["--output_dir=out", "--alphas=0.5", *(f"--set={x}" for x in TINY.split())]
     first = command(english_experiment, *flags)
     assert (first.status, len(first.text.splitlines())) == (0, 7), first.err
     assert "| 0.5 | 59.14 / 43.23 / 55.09 |" in first.text
+    assert first.text.endswith(") on +Auto |\n")
     assert (
         "valid loss" in first.err.partition("training paper_conll\n")[2].partition("training ")[0]
     )

@@ -61,8 +61,12 @@ def fuse(
     weights.write_arrays(folders[0].weights, arrays)
     scores = []
     for alpha in alphas if gold else ():
-        scores.append(score(TreeDecoder.load(path, [f"lm_weight={alpha}"]), gold)["f_score"])
-        note(f"alpha {alpha:g}: F0.5 {100 * scores[-1]:.2f}")
+        found = score(TreeDecoder.load(path, [f"lm_weight={alpha}"]), gold)
+        scores.append(found["f_score"])
+        note(
+            f"alpha {alpha:g}: F0.5 {100 * scores[-1]:.2f}, "
+            f"precision {100 * found['precision']:.2f}, recall {100 * found['recall']:.2f}"
+        )
     best = folders[scores.index(max(scores)) if scores else 0]
     best.write()
     return best

@@ -1,13 +1,37 @@
-"""Runs a model of prose on tokenised sentences, and scores it against an M2 file."""
+"""Runs a model of prose on tokenised sentences, and scores it against annotated edits."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from tt_keras.corpora.m2 import Annotated
+import numpy as np
+
+from tt_keras.corpora.english import readers
+from tt_keras.corpora.m2 import Annotated, read_m2
+from tt_keras.corpora.pairs import OnError
 from tt_keras.correction.corrector import Corrector
+from tt_keras.errors import InputError
 from tt_keras.inference.decoder import TreeDecoder
-from tt_keras.scoring import maxmatch
+from tt_keras.scoring import bootstrap, maxmatch
 from tt_keras.scoring.sentences import false_alarms
+
+
+def gold_kind(path: str) -> str:
+    """Names a file of right answers `aesw` or `m2`, by its extension."""
+    return "aesw" if path.lower().removesuffix(".gz").endswith(".xml") else "m2"
+
+
+def read_gold(path: str, on_error: OnError) -> list[Annotated]:
+    """Reads an M2 file, or AESW's XML. There, each run of changed tokens is one edit."""
+    if gold_kind(path) == "m2":
+        return list(read_m2(path))
+    gold = [
+        Annotated(tuple(source), [maxmatch.edits_between(source, target)], origin)
+        for source, (target,), origin in readers.read_aesw(path, on_error)
+        if source
+    ]
+    if not gold:
+        raise InputError(f"{path}: holds no sentences")
+    return gold
 
 
 def correct_tokens(decoder: TreeDecoder, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
@@ -26,6 +50,34 @@ def score_with_alarms(decoder: TreeDecoder, gold: Sequence[Annotated]) -> dict[s
     """Adds `false_alarms`. MaxMatch alone can flatter a model that garbles every sentence."""
     outputs = correct_tokens(decoder, [item.tokens for item in gold])
     return _maxmatch(gold, outputs) | false_alarms(gold, outputs)
+
+
+def with_intervals(gold: Sequence[Annotated], outputs: Sequence[Sequence[str]]) -> dict[str, Any]:
+    """Returns the scores of corrected sentences, their 95% `intervals`, and `false_alarms`."""
+    counts = _counts(gold, outputs)
+    intervals = {"intervals": bootstrap.intervals(counts, _scores)}
+    return _scores(counts.sum(axis=0)) | false_alarms(gold, outputs) | intervals
+
+
+def gain(
+    gold: Sequence[Annotated], before: Sequence[Sequence[str]], after: Sequence[Sequence[str]]
+) -> dict[str, Any]:
+    """Returns the `gain` in F0.5, and a 95% `gain_interval` from the same resamples of both."""
+
+    def difference(sums: np.ndarray) -> dict[str, float]:
+        return {"gain": _scores(sums[1])["f_score"] - _scores(sums[0])["f_score"]}
+
+    counts = np.stack([_counts(gold, before), _counts(gold, after)], axis=1)
+    interval = bootstrap.intervals(counts, difference)["gain"]
+    return difference(counts.sum(axis=0)) | {"gain_interval": interval}
+
+
+def _counts(gold: Sequence[Annotated], outputs: Sequence[Sequence[str]]) -> np.ndarray:
+    return np.array([one.counts for one in maxmatch.judge(gold, outputs)])
+
+
+def _scores(sums: np.ndarray) -> dict[str, float]:
+    return maxmatch.Counts(*sums.tolist()).scores()
 
 
 def _maxmatch(gold: Sequence[Annotated], outputs: Sequence[Sequence[str]]) -> dict[str, float]:

@@ -1,8 +1,9 @@
-"""The five Tree-Transformer rows of the paper's Table 2 (section 6.2).
+"""Trains and scores the paper's English models: Table 2 on CoNLL-2014, and Table 4 on AESW.
 
 Each stage leaves a folder or a file, and goes on from it.
 """
 
+import functools
 import itertools
 import pathlib
 from collections.abc import Callable, Iterator, Sequence
@@ -18,34 +19,15 @@ from tt_keras.data.prepare import prepare
 from tt_keras.errors import InputError
 from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.research import fusion, prose_scores
+from tt_keras.research.experiments.english_tables import ROWS, TABLES, Row, table
+from tt_keras.scoring import sentences
 from tt_keras.store.model_folder import ModelFolder
 
-FORMAT_VERSION = 1
+__all__ = ["FORMAT_VERSION", "ROWS", "TABLES", "Experiment", "Inputs", "Row", "table"]
 
-
-class Row(NamedTuple):
-    """A row of Table 2.
-
-    Attributes:
-        config: Its full-size config.
-        start: The pre-trained model that it starts from, if any.
-        fuses: The row whose model it joins to the language model, in the place of training.
-        published: The paper's precision, recall and F0.5.
-    """
-
-    config: str
-    start: str | None
-    fuses: str | None
-    published: tuple[float, float, float]
-
-
-ROWS = {
-    "Tree-Transformer": Row("paper_conll", None, None, (57.39, 28.12, 47.50)),
-    "+Mon": Row("paper_conll_mon", "paper_mon", None, (58.45, 30.42, 49.35)),
-    "+Mon +Mon-Ens": Row("paper_conll_mon_ens", None, "+Mon", (57.84, 33.26, 50.39)),
-    "+Auto": Row("paper_conll_auto", "paper_auto", None, (65.22, 30.38, 53.05)),
-    "+Auto +Mon-Ens": Row("paper_conll_auto_ens", None, "+Auto", (59.14, 43.23, 55.09)),
-}
+FORMAT_VERSION = 2
+# For each front end: the end of its data folders' names, and its language model.
+_FRONT_ENDS = {"english": ("", "paper_mon"), "english_words": ("_words", "paper_mon_transformer")}
 
 
 class Inputs(NamedTuple):
@@ -58,12 +40,37 @@ class Inputs(NamedTuple):
     overrides: Sequence[str] = ()
     full_size: bool = False
     alphas: Sequence[float] = fusion.ALPHAS
+    table: int = 2
 
     def config(self, name: str) -> Config:
-        """Loads a stage's config. For a CPU, it changes as `paper_conll_cpu` does."""
-        smaller = load_config("paper_conll_cpu").differences(load_config("paper_conll"))
-        changes = [] if self.full_size else [f"{key}={value}" for key, value in smaller.items()]
-        return load_config(name, [*changes, *self.overrides])
+        """Loads a stage's config. For a CPU, it changes as `paper_conll_cpu` does.
+
+        There, the corrector that is not pre-trained gets the time of two stages, as the others do.
+        """
+        if self.full_size:
+            return load_config(name, self.overrides)
+        changes = _changes(load_config("paper_conll_cpu"))
+        if name == "paper_auto":
+            # Without its noise, the autoencoder would only learn to copy.
+            del changes["model.source_word_dropout"]
+        config = load_config(name, [*changes.values(), *self.overrides])
+        stages = 2 if name == "paper_conll" else 1
+        return config.updated({"training": {"max_minutes": stages * config.training.max_minutes}})
+
+
+def _changes(config: Config) -> dict[str, str]:
+    """Returns the overrides that turn `paper_conll` into a config, each under its key."""
+    found = config.differences(load_config("paper_conll"))
+    return {key: f"{key}={value}" for key, value in found.items()}
+
+
+def _as_begun(inputs: Inputs, stored: dict[str, Any]) -> Inputs:
+    """Format 1 had another size for a CPU. Its folders go on with the settings that they hold."""
+    if stored["version"] > 1 or inputs.full_size:
+        return inputs
+    settings = [f"{key}={value}" for key, value in stored["inputs"]["settings"].items()]
+    changes = _changes(load_config("paper_base", settings))
+    return inputs._replace(full_size=True, overrides=[*changes.values(), *inputs.overrides])
 
 
 class Experiment:
@@ -76,9 +83,15 @@ class Experiment:
     """
 
     def __init__(self, inputs: Inputs, folder: pathlib.Path, note: Callable[..., None]) -> None:
+        path = folder / "experiment.json"
+        stored = files.read_versioned(path, "experiment", FORMAT_VERSION) if path.exists() else None
+        inputs = _as_begun(inputs, stored) if stored else inputs
         self._inputs, self._folder, self._note = inputs, folder, note
+        self._rows, self._skip = TABLES[inputs.table], lambda error: note(error, "skipped")
         self._kinds = list(map(examples.kind_of, inputs.train))
-        self._valid, self._test = (list(m2.read_m2(path)) for path in (inputs.valid, inputs.test))
+        self._valid, self._test = (
+            prose_scores.read_gold(name, self._skip) for name in (inputs.valid, inputs.test)
+        )
         stamp = {
             "files": [
                 [files.digest(path) for path in paths]
@@ -87,81 +100,87 @@ class Experiment:
             "settings": inputs.config("paper_conll").differences(Config()),
             "alphas": list(inputs.alphas),
         }
-        path = folder / "experiment.json"
-        if (
-            path.exists()
-            and files.read_versioned(path, "experiment", FORMAT_VERSION)["inputs"] != stamp
-        ):
+        if stored and stored["inputs"] != stamp:
             raise InputError(f"{folder}: begun with other files or settings. Name another folder.")
-        with files.located(folder):
-            folder.mkdir(parents=True, exist_ok=True)
-        files.write_versioned(path, "experiment", FORMAT_VERSION, {"inputs": stamp})
+        if not stored:
+            with files.located(folder):
+                folder.mkdir(parents=True, exist_ok=True)
+            files.write_versioned(path, "experiment", FORMAT_VERSION, {"inputs": stamp})
 
     def results(self) -> dict[str, dict[str, Any]]:
         """Does what is left, and returns each row's scores on the test file."""
         found = {}
-        for name, row in ROWS.items():
+        for name, row in self._rows.items():
             path = self._folder / f"{row.config}.json"
             if not path.exists():
-                model = self._model(row)
-                scores = prose_scores.score_with_alarms(TreeDecoder.load(model.path), self._test)
-                scores |= {"alpha": model.config.decoding.lm_weight} if row.fuses else {}
-                files.write_versioned(path, "english result", FORMAT_VERSION, scores)
+                files.write_versioned(path, "english result", FORMAT_VERSION, self._scores(row))
             found[name] = files.read_versioned(path, "english result", FORMAT_VERSION)
         return found
 
+    def _scores(self, row: Row) -> dict[str, Any]:
+        """Also writes the corrected sentences, for people and for a later row's comparison."""
+        model, sources = self._model(row), [item.tokens for item in self._test]
+        self._note(f"scoring {row.config}")
+        outputs = prose_scores.correct_tokens(TreeDecoder.load(model.path), sources)
+        text = "".join(" ".join(output) + "\n" for output in outputs)
+        files.write_bytes(self._outputs(row), text.encode())
+        sentences.check_whole(sources, outputs, self._note)
+        scores = prose_scores.with_intervals(self._test, outputs)
+        if row.rival and (path := self._outputs(self._rows[row.rival])).exists():
+            scores |= prose_scores.gain(self._test, m2.read_sentences(path), outputs)
+        if model.config.model.fused:
+            scores["alpha"] = model.config.decoding.lm_weight
+        return scores
+
+    def _outputs(self, row: Row) -> pathlib.Path:
+        return self._folder / f"{row.config}.txt"
+
     def _model(self, row: Row) -> ModelFolder:
-        if row.fuses is None:
-            return self._trained(row.config, "pairs", row.start)
-        members = self._model(ROWS[row.fuses]), self._trained("paper_mon", "monolingual")
-        path = self._folder / row.config
-        return fusion.fuse(*members, path, self._inputs.alphas, self._valid, self._note)
+        if row.fuses:
+            model, path = self._model(self._rows[row.fuses]), self._folder / row.config
+        else:
+            model = self._trained(row.config, "pairs", row.start)
+            if row in ROWS.values():
+                return model
+            path = self._folder / f"{row.config}_ens"
+        language_model = self._trained(_FRONT_ENDS[model.config.data.front_end][1], "monolingual")
+        return fusion.fuse(
+            model, language_model, path, self._inputs.alphas, self._valid, self._note
+        )
 
     def _trained(self, name: str, data: str, start: str | None = None) -> ModelFolder:
         from tt_keras.training import loop
 
-        done = self._folder / name / "finished"
+        done, config = self._folder / name / "finished", self._inputs.config(name)
         if not done.exists():
             base = self._trained(start, "monolingual") if start else None
-            prepared = self._data(data)
+            prepared = self._data(data, config.data.front_end)
             self._note(f"training {name}")
-            loop.train(self._inputs.config(name), prepared, done.parent, init_from=base)
+            loop.train(config, prepared, done.parent, init_from=base)
             files.write_bytes(done, b"")
         return ModelFolder.open(done.parent)
 
-    def _data(self, name: str) -> DataFolder:
+    def _data(self, name: str, front_end: str) -> DataFolder:
         """As in the paper, the sub-words come from the monolingual text, and so do the words."""
-        path, inputs = self._folder / "data" / name, self._inputs
+        (ending, language_model), inputs = _FRONT_ENDS[front_end], self._inputs
+        path = self._folder / "data" / (name + ending)
         if not (path / "data.json").exists():
             is_pairs = name == "pairs"
-            config = inputs.config("paper_conll" if is_pairs else "paper_mon").data
-            vocabulary = self._data("monolingual").vocabulary if is_pairs else None
-
-            def read(kind: str, paths: Sequence[str], split: str) -> Iterator[tuple[str, Example]]:
-                options = examples.Options(config)
-                found = examples.read(kind, paths, options, lambda e: self._note(e, "skipped"))
-                return ((split, example) for example in found)
-
+            settings = inputs.config("paper_conll" if is_pairs else language_model)
+            config = settings.updated({"data": {"front_end": front_end}}).data
+            vocabulary = self._data("monolingual", front_end).vocabulary if is_pairs else None
+            read = functools.partial(self._read, examples.Options(config))
             parts = [read("monolingual", inputs.monolingual, "train")]
             if is_pairs:
                 parts = [
                     read(k, [p], "train") for k, p in zip(self._kinds, inputs.train, strict=True)
                 ]
-                parts.append(read("m2", [inputs.valid], "valid"))
+                parts.append(read(prose_scores.gold_kind(inputs.valid), [inputs.valid], "valid"))
             self._note(f"preparing {path}")
             prepare(itertools.chain(*parts), path, config, self._note, vocabulary)
         return DataFolder(path)
 
-
-def table(results: dict[str, dict[str, Any]]) -> str:
-    """Returns the rows as Markdown, beside the paper's figures."""
-    titles = "Precision", "Recall", "F0.5", "Alpha", "Paper's P / R / F0.5"
-    rows = [["Model", *titles, "Correct sentences edited"]]
-    for name, found in results.items():
-        scores = (f"{100 * found[key]:.2f}" for key in ("precision", "recall", "f_score"))
-        published = " / ".join(f"{x:.2f}" for x in ROWS[name].published)
-        edited = found.get("correct_sentences_edited")
-        alarms = "-" if edited is None else f"{edited:.0%}"
-        rows.append([name, *scores, str(found.get("alpha", "-")), published, alarms])
-    title, *lines = (f"| {' | '.join(row)} |\n" for row in rows)
-    return "".join([title, "|---" * len(rows[0]) + "|\n", *lines])
+    def _read(
+        self, options: examples.Options, kind: str, paths: Sequence[str], split: str
+    ) -> Iterator[tuple[str, Example]]:
+        return ((split, example) for example in examples.read(kind, paths, options, self._skip))
