@@ -12,8 +12,10 @@ from helpers import VOCABULARY
 from keras_harness import CASES, assert_same_logits, functional
 
 import tt_keras
+from tt_keras.config import Config
 from tt_keras.data.folder import DataFolder
 from tt_keras.serving.session import SessionModel
+from tt_keras.store.model_folder import ModelFolder
 from tt_keras.tools import correct, decode, english_experiment, experiment, export, parse, prepare
 from tt_keras.tools import train as train_tool
 
@@ -126,6 +128,14 @@ def test_a_keras_file_with_the_tokenizer_reads_trees(expected):
 def test_a_finished_experiment_prints_its_table_without_training(expected, command, tool, name):
     result = command(tool, *expected[name]["flags"])
     assert (result.text, result.err) == (expected[name]["printed"], "")
+
+
+def test_an_unfinished_english_experiment_goes_on_at_the_size_that_it_began_with(expected, command):
+    pathlib.Path("english/paper_conll.json").unlink()
+    result = command(english_experiment, *expected["english"]["flags"])
+    assert (result.status, len(result.text.splitlines())) == (0, 7), result.err
+    stored = json.loads(pathlib.Path("english/experiment.json").read_text())["inputs"]["settings"]
+    assert ModelFolder.open("english/paper_conll").config.differences(Config()) == stored
 
 
 def test_a_trained_parser_gives_the_same_tree(expected, command):

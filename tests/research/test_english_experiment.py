@@ -55,6 +55,14 @@ def test_a_gain_is_measured_on_the_same_resamples_of_both_outputs(tmp_path):
     assert list(prose_scores.gain(gold, half, half)["gain_interval"]) == [0, 0]
 
 
+def test_grammar_only_undoes_miscopied_and_dropped_words_and_keeps_corrections():
+    source = "She have two cat that detect the RFID tag on the very old shelf .".split()
+    output = "She has two cats that evaluate the RID tag on the shelf .".split()
+    kept = prose_scores.without_rules(source, output, english.MISCOPIES)
+    assert kept == "She has two cats that detect the RFID tag on the very old shelf .".split()
+    assert prose_scores.without_rules(source, output, ()) == output
+
+
 def test_aesw_files_give_the_two_rows_of_table_4(tmp_path, command, monkeypatch):
     monkeypatch.chdir(tmp_path)
     marked = (f"<sentence>The {n} <del>go</del><ins>goes</ins>.</sentence>\n" for n in NOUNS)
@@ -83,7 +91,8 @@ def test_one_command_goes_from_files_to_table_2_and_the_ensemble_exports(
     first = command(english_experiment, *flags)
     assert (first.status, len(first.text.splitlines())) == (0, 7), first.err
     assert "| 0.5 | 59.14 / 43.23 / 55.09 |" in first.text
-    assert first.text.endswith(") on +Auto |\n")
+    assert first.text.splitlines()[-1].count(") on +Auto |") == 2
+    assert "| F0.5, grammar only |" in first.text
     assert (
         "valid loss" in first.err.partition("training paper_conll\n")[2].partition("training ")[0]
     )

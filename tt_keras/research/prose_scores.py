@@ -1,6 +1,6 @@
 """Runs a model of prose on tokenised sentences, and scores it against annotated edits."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from tt_keras.corpora.m2 import Annotated, read_m2
 from tt_keras.corpora.pairs import OnError
 from tt_keras.correction.corrector import Corrector
 from tt_keras.errors import InputError
+from tt_keras.frontends.english import rewriting, rules
 from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.scoring import bootstrap, maxmatch
 from tt_keras.scoring.sentences import false_alarms
@@ -39,6 +40,20 @@ def correct_tokens(decoder: TreeDecoder, sentences: Sequence[Sequence[str]]) -> 
     text = "".join(" ".join(sentence) + "\n" for sentence in sentences)
     lines = Corrector(decoder, tokenized=True).correct(text).text.split("\n")
     return [line.split() for line in lines[:-1]]
+
+
+def without_rules(
+    source: Sequence[str], output: Sequence[str], ignored: Container[str]
+) -> list[str]:
+    """Undoes an output's changes of some rules, as `--ignore_rules` does.
+
+    It has no tree, so it names a word's change as a noun's if it could also be a verb's.
+    """
+    words = list(source)
+    for start, end, new in reversed(list(rewriting.changes(source, output))):
+        if rules.kind_of(source, (start, end, tuple(new)), frozenset()) not in ignored:
+            words[start:end] = new
+    return words
 
 
 def score(decoder: TreeDecoder, gold: Sequence[Annotated]) -> dict[str, float]:

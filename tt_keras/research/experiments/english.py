@@ -26,6 +26,8 @@ from tt_keras.store.model_folder import ModelFolder
 __all__ = ["FORMAT_VERSION", "ROWS", "TABLES", "Experiment", "Inputs", "Row", "table"]
 
 FORMAT_VERSION = 2
+# A model that must write every word makes the changes of these rules by copying badly.
+MISCOPIES = ("word-choice", "extra-word", "missing-word", "spelling")
 # For each front end: the end of its data folders' names, and its language model.
 _FRONT_ENDS = {"english": ("", "paper_mon"), "english_words": ("_words", "paper_mon_transformer")}
 
@@ -125,12 +127,21 @@ class Experiment:
         text = "".join(" ".join(output) + "\n" for output in outputs)
         files.write_bytes(self._outputs(row), text.encode())
         sentences.check_whole(sources, outputs, self._note)
-        scores = prose_scores.with_intervals(self._test, outputs)
+        systems: list[Sequence[Sequence[str]]] = [outputs]
         if row.rival and (path := self._outputs(self._rows[row.rival])).exists():
-            scores |= prose_scores.gain(self._test, m2.read_sentences(path), outputs)
+            systems.append(m2.read_sentences(path))
+        scores = self._compared(*systems)
+        grammar_only = functools.partial(prose_scores.without_rules, ignored=MISCOPIES)
+        scores["grammar"] = self._compared(*(list(map(grammar_only, sources, x)) for x in systems))
         if model.config.model.fused:
             scores["alpha"] = model.config.decoding.lm_weight
         return scores
+
+    def _compared(
+        self, outputs: Sequence[Sequence[str]], rival: Sequence[Sequence[str]] = ()
+    ) -> dict[str, Any]:
+        scores = prose_scores.with_intervals(self._test, outputs)
+        return scores | (prose_scores.gain(self._test, rival, outputs) if rival else {})
 
     def _outputs(self, row: Row) -> pathlib.Path:
         return self._folder / f"{row.config}.txt"

@@ -52,17 +52,27 @@ def table(results: dict[str, dict[str, Any]], rows: Mapping[str, Row] = ROWS) ->
 
 
 def _cells(name: str, row: Row, found: Mapping[str, Any]) -> dict[str, str]:
-    """Results of format 1 have no intervals and no gain."""
-    cells, edited = {"Model": name}, found.get("correct_sentences_edited")
-    for key, title in _SCORES.items():
-        cells[title] = f"{100 * found[key]:.2f}"
-        if "intervals" in found:
-            cells[title] += " ({:.1f} to {:.1f})".format(
-                *(100 * x for x in found["intervals"][key])
-            )
+    """Results of format 1 have no intervals, no gain, and no scores for grammar alone."""
+    cells = {"Model": name} | _score_cells(found)
     cells["Alpha"] = str(found.get("alpha", "-"))
     cells["Paper's P / R / F0.5"] = " / ".join(f"{x:.2f}" for x in row.published)
-    cells["Correct sentences edited"] = "-" if edited is None else f"{edited:.0%}"
+    cells |= _other_cells(row, found)
+    if grammar := found.get("grammar"):
+        more = _score_cells(grammar) | _other_cells(row, grammar)
+        cells |= {f"{title}, grammar only": cell for title, cell in more.items()}
+    return cells
+
+
+def _score_cells(found: Mapping[str, Any]) -> dict[str, str]:
+    cells = {title: f"{100 * found[key]:.2f}" for key, title in _SCORES.items()}
+    for key, (low, high) in found.get("intervals", {}).items():
+        cells[_SCORES[key]] += f" ({100 * low:.1f} to {100 * high:.1f})"
+    return cells
+
+
+def _other_cells(row: Row, found: Mapping[str, Any]) -> dict[str, str]:
+    edited = found.get("correct_sentences_edited")
+    cells = {"Correct sentences edited": "-" if edited is None else f"{edited:.0%}"}
     if "gain" in found:
         gain = (100 * x for x in (found["gain"], *found["gain_interval"]))
         cells["Gain in F0.5"] = "{:+.1f} ({:+.1f} to {:+.1f}) on {}".format(*gain, row.rival)
