@@ -29,4 +29,4 @@ training:
   patience: 0
   samples: 0
 decoding:
-  step_bonus: 0.0
+  step_bonus: 0.3

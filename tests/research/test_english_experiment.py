@@ -5,6 +5,7 @@ import pytest
 from tt_keras import TreeDecoder
 from tt_keras.config import load_config
 from tt_keras.corpora.m2 import read_m2
+from tt_keras.frontends.english import rules
 from tt_keras.research import prose_scores
 from tt_keras.research.experiments import english
 from tt_keras.store.model_folder import ModelFolder
@@ -58,9 +59,9 @@ def test_a_gain_is_measured_on_the_same_resamples_of_both_outputs(tmp_path):
 def test_grammar_only_undoes_miscopied_and_dropped_words_and_keeps_corrections():
     source = "She have two cat that detect the RFID tag on the very old shelf .".split()
     output = "She has two cats that evaluate the RID tag on the shelf .".split()
-    kept = prose_scores.without_rules(source, output, english.MISCOPIES)
+    kept = prose_scores.with_rules(source, output, english.GRAMMAR)
     assert kept == "She has two cats that detect the RFID tag on the very old shelf .".split()
-    assert prose_scores.without_rules(source, output, ()) == output
+    assert prose_scores.with_rules(source, output, rules.RULES) == output
 
 
 def test_aesw_files_give_the_two_rows_of_table_4(tmp_path, command, monkeypatch):

@@ -42,16 +42,14 @@ def correct_tokens(decoder: TreeDecoder, sentences: Sequence[Sequence[str]]) -> 
     return [line.split() for line in lines[:-1]]
 
 
-def without_rules(
-    source: Sequence[str], output: Sequence[str], ignored: Container[str]
-) -> list[str]:
-    """Undoes an output's changes of some rules, as `--ignore_rules` does.
+def with_rules(source: Sequence[str], output: Sequence[str], kept: Container[str]) -> list[str]:
+    """Keeps only an output's changes of some rules, as `--ignore_rules` with the others does.
 
     It has no tree, so it names a word's change as a noun's if it could also be a verb's.
     """
     words = list(source)
     for start, end, new in reversed(list(rewriting.changes(source, output))):
-        if rules.kind_of(source, (start, end, tuple(new)), frozenset()) not in ignored:
+        if rules.kind_of(source, (start, end, tuple(new)), frozenset()) in kept:
             words[start:end] = new
     return words
 

@@ -26,8 +26,8 @@ from tt_keras.store.model_folder import ModelFolder
 __all__ = ["FORMAT_VERSION", "ROWS", "TABLES", "Experiment", "Inputs", "Row", "table"]
 
 FORMAT_VERSION = 2
-# A model that must write every word makes the changes of these rules by copying badly.
-MISCOPIES = ("word-choice", "extra-word", "missing-word", "spelling")
+# Most other changes of a small model, which must write every word, are mistakes in copying.
+GRAMMAR = ("agreement", "article", "noun-number", "verb-form")
 # For each front end: the end of its data folders' names, and its language model.
 _FRONT_ENDS = {"english": ("", "paper_mon"), "english_words": ("_words", "paper_mon_transformer")}
 
@@ -131,7 +131,7 @@ class Experiment:
         if row.rival and (path := self._outputs(self._rows[row.rival])).exists():
             systems.append(m2.read_sentences(path))
         scores = self._compared(*systems)
-        grammar_only = functools.partial(prose_scores.without_rules, ignored=MISCOPIES)
+        grammar_only = functools.partial(prose_scores.with_rules, kept=GRAMMAR)
         scores["grammar"] = self._compared(*(list(map(grammar_only, sources, x)) for x in systems))
         if model.config.model.fused:
             scores["alpha"] = model.config.decoding.lm_weight
