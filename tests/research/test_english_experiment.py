@@ -56,6 +56,16 @@ def test_a_gain_is_measured_on_the_same_resamples_of_both_outputs(tmp_path):
     assert list(prose_scores.gain(gold, half, half)["gain_interval"]) == [0, 0]
 
 
+def test_a_destroyed_sentence_earns_an_alpha_nothing(tmp_path):
+    (tmp_path / "gold.m2").write_text(
+        "S We go to to the old town .\nA 3 4|||Prep||||||REQUIRED|||-NONE-|||0\n"
+    )
+    gold = list(read_m2(tmp_path / "gold.m2"))
+    assert prose_scores.with_intervals(gold, [["We"]])["recall"] == 1
+    assert prose_scores.score_whole(gold, [["We"]])["recall"] == 0
+    assert prose_scores.score_whole(gold, ["We go to the old town .".split()])["recall"] == 1
+
+
 def test_grammar_only_undoes_miscopied_and_dropped_words_and_keeps_corrections():
     source = "She have two cat that detect the RFID tag on the very old shelf .".split()
     output = "She has two cats that evaluate the RID tag on the shelf .".split()

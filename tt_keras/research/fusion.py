@@ -9,7 +9,7 @@ from tt_keras.config import LANGUAGE_MODELS
 from tt_keras.corpora.m2 import Annotated
 from tt_keras.errors import InputError
 from tt_keras.inference.decoder import TreeDecoder
-from tt_keras.research.prose_scores import score
+from tt_keras.research import prose_scores
 from tt_keras.store import weights
 from tt_keras.store.model_folder import MANIFEST, ModelFolder
 
@@ -44,7 +44,11 @@ def fuse(
     gold: Sequence[Annotated] = (),
     note: Callable[[str], None] = lambda _: None,
 ) -> ModelFolder:
-    """Writes a model folder that holds both, with the first alpha that scores best on `gold`."""
+    """Writes a model folder that holds both, with the first alpha that scores best on `gold`.
+
+    A language model favours short outputs, and MaxMatch would reward it for cutting sentences.
+    So those count as no correction here.
+    """
     check_fusable(model, language_model, path := pathlib.Path(path))
     arrays = {
         f"{part}/{name}": array
@@ -61,7 +65,9 @@ def fuse(
     weights.write_arrays(folders[0].weights, arrays)
     scores = []
     for alpha in alphas if gold else ():
-        found = score(TreeDecoder.load(path, [f"lm_weight={alpha}"]), gold)
+        decoder = TreeDecoder.load(path, [f"lm_weight={alpha}"])
+        outputs = prose_scores.correct_tokens(decoder, [item.tokens for item in gold])
+        found = prose_scores.score_whole(gold, outputs)
         scores.append(found["f_score"])
         note(
             f"alpha {alpha:g}: F0.5 {100 * scores[-1]:.2f}, "

@@ -13,7 +13,7 @@ from tt_keras.errors import InputError
 from tt_keras.frontends.english import rewriting, rules
 from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.scoring import bootstrap, maxmatch
-from tt_keras.scoring.sentences import false_alarms
+from tt_keras.scoring.sentences import false_alarms, is_destroyed
 
 
 def gold_kind(path: str) -> str:
@@ -57,6 +57,12 @@ def with_rules(source: Sequence[str], output: Sequence[str], kept: Container[str
 def score(decoder: TreeDecoder, gold: Sequence[Annotated]) -> dict[str, float]:
     """Returns MaxMatch's `precision`, `recall` and `f_score`."""
     return _maxmatch(gold, correct_tokens(decoder, [item.tokens for item in gold]))
+
+
+def score_whole(gold: Sequence[Annotated], outputs: Sequence[Sequence[str]]) -> dict[str, float]:
+    """Returns MaxMatch's scores, where a destroyed output counts as no correction."""
+    both = zip((item.tokens for item in gold), outputs, strict=True)
+    return _maxmatch(gold, [old if is_destroyed(old, new) else new for old, new in both])
 
 
 def score_with_alarms(decoder: TreeDecoder, gold: Sequence[Annotated]) -> dict[str, Any]:

@@ -59,15 +59,20 @@ def score_m2(
     return figures
 
 
+def is_destroyed(source: Sequence[str], output: Sequence[str]) -> bool:
+    """Says whether an output shares less than half its tokens with its source."""
+    return LCSseq.normalized_similarity(source, output) < 0.5
+
+
 def check_whole(
     sources: Sequence[Sequence[str]], outputs: Sequence[Sequence[str]], warn: Callable[[str], None]
 ) -> None:
-    """Warns if many outputs are destroyed: they share less than half their tokens with the source.
+    """Warns if many outputs are destroyed.
 
     MaxMatch counts a long wrong stretch as one edit, and finds right edits in its rubble.
     """
     both = zip(sources, outputs, strict=True)
-    destroyed = sum(LCSseq.normalized_similarity(old, new) < 0.5 for old, new in both)
+    destroyed = sum(is_destroyed(old, new) for old, new in both)
     if destroyed > _MAX_DESTROYED * len(sources):
         warn(
             f"{destroyed:,} of {len(sources):,} outputs keep less than half of their source. This "
