@@ -45,7 +45,8 @@ _SCORES = {"precision": "Precision", "recall": "Recall", "f_score": "F0.5"}
 def table(results: dict[str, dict[str, Any]], rows: Mapping[str, Row] = ROWS) -> str:
     """Returns the rows as Markdown, beside the paper's figures."""
     cells = [_cells(name, rows[name], found) for name, found in results.items()]
-    titles = list(dict.fromkeys(title for row in cells for title in row))
+    fullest_first = sorted(cells, key=len, reverse=True)
+    titles = list(dict.fromkeys(title for row in fullest_first for title in row))
     lines = [titles, *([row.get(title, "-") for title in titles] for row in cells)]
     first, *others = (f"| {' | '.join(line)} |\n" for line in lines)
     return "".join([first, "|---" * len(titles) + "|\n", *others])
