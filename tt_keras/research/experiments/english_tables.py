@@ -75,6 +75,6 @@ def _other_cells(row: Row, found: Mapping[str, Any]) -> dict[str, str]:
     edited = found.get("correct_sentences_edited")
     cells = {"Correct sentences edited": "-" if edited is None else f"{edited:.0%}"}
     if "gain" in found:
-        gain = (100 * x for x in (found["gain"], *found["gain_interval"]))
-        cells["Gain in F0.5"] = "{:+.1f} ({:+.1f} to {:+.1f}) on {}".format(*gain, row.rival)
+        gain, low, high = (100 * x for x in (found["gain"], *found["gain_interval"]))
+        cells["Gain in F0.5"] = f"{gain:+.1f} ({low:+.1f} to {high:+.1f}) on {row.rival}"
     return cells
