@@ -9,9 +9,11 @@ from tt_keras.config import LANGUAGE_MODELS
 from tt_keras.corpora.m2 import Annotated
 from tt_keras.errors import InputError
 from tt_keras.inference.decoder import TreeDecoder
-from tt_keras.research import prose_scores
+from tt_keras.research.prose_scores import correct_tokens, score, score_whole
 from tt_keras.store import weights
 from tt_keras.store.model_folder import MANIFEST, ModelFolder
+
+__all__ = ["ALPHAS", "check_fusable", "fuse", "score"]
 
 ALPHAS = (0.0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1.0)
 
@@ -66,8 +68,8 @@ def fuse(
     scores = []
     for alpha in alphas if gold else ():
         decoder = TreeDecoder.load(path, [f"lm_weight={alpha}"])
-        outputs = prose_scores.correct_tokens(decoder, [item.tokens for item in gold])
-        found = prose_scores.score_whole(gold, outputs)
+        outputs = correct_tokens(decoder, [item.tokens for item in gold])
+        found = score_whole(gold, outputs)
         scores.append(found["f_score"])
         note(
             f"alpha {alpha:g}: F0.5 {100 * scores[-1]:.2f}, "
