@@ -72,6 +72,7 @@ MOVED = {
     "training.sampling": "training.validation_search",
     "tuning": "research.fusion",
     "tuning:correct_tokens": "research.prose_scores:correct_tokens",
+    "tuning:score": "research.prose_scores:score",
     "tuning:score_with_alarms": "research.prose_scores:score_with_alarms",
     "verify": "correction.verify",
 }

@@ -9,11 +9,9 @@ from tt_keras.config import LANGUAGE_MODELS
 from tt_keras.corpora.m2 import Annotated
 from tt_keras.errors import InputError
 from tt_keras.inference.decoder import TreeDecoder
-from tt_keras.research.prose_scores import correct_tokens, score, score_whole
+from tt_keras.research.prose_scores import correct_tokens, score_whole
 from tt_keras.store import weights
 from tt_keras.store.model_folder import MANIFEST, ModelFolder
-
-__all__ = ["ALPHAS", "check_fusable", "fuse", "score"]
 
 ALPHAS = (0.0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1.0)
 

@@ -127,18 +127,20 @@ class Experiment:
         text = "".join(" ".join(output) + "\n" for output in outputs)
         files.write_bytes(self._outputs(row), text.encode())
         sentences.check_whole(sources, outputs, self._note)
-        systems: list[Sequence[Sequence[str]]] = [outputs]
+        rival: Sequence[Sequence[str]] = ()
         if row.rival and (path := self._outputs(self._rows[row.rival])).exists():
-            systems.append(m2.read_sentences(path))
-        scores = self._compared(*systems)
+            rival = m2.read_sentences(path)
+        scores = self._compared(outputs, rival)
         grammar_only = functools.partial(prose_scores.with_rules, kept=GRAMMAR)
-        scores["grammar"] = self._compared(*(list(map(grammar_only, sources, x)) for x in systems))
+        scores["grammar"] = self._compared(
+            list(map(grammar_only, sources, outputs)), list(map(grammar_only, sources, rival))
+        )
         if model.config.model.fused:
             scores["alpha"] = model.config.decoding.lm_weight
         return scores
 
     def _compared(
-        self, outputs: Sequence[Sequence[str]], rival: Sequence[Sequence[str]] = ()
+        self, outputs: Sequence[Sequence[str]], rival: Sequence[Sequence[str]]
     ) -> dict[str, Any]:
         scores = prose_scores.with_intervals(self._test, outputs)
         return scores | (prose_scores.gain(self._test, rival, outputs) if rival else {})
