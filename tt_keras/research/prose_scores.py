@@ -11,6 +11,7 @@ from tt_keras.corpora.pairs import OnError
 from tt_keras.correction.corrector import Corrector
 from tt_keras.errors import InputError
 from tt_keras.frontends.english import rewriting, rules
+from tt_keras.frontends.english.judging.candidates import applied
 from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.scoring import bootstrap, maxmatch
 from tt_keras.scoring.sentences import false_alarms, is_destroyed
@@ -47,11 +48,8 @@ def with_rules(source: Sequence[str], output: Sequence[str], kept: Container[str
 
     It has no tree, so it names a word's change as a noun's if it could also be a verb's.
     """
-    words = list(source)
-    for start, end, new in reversed(list(rewriting.changes(source, output))):
-        if rules.kind_of(source, (start, end, tuple(new)), frozenset()) in kept:
-            words[start:end] = new
-    return words
+    changes = ((start, end, tuple(new)) for start, end, new in rewriting.changes(source, output))
+    return applied(source, [x for x in changes if rules.kind_of(source, x, frozenset()) in kept])
 
 
 def score(decoder: TreeDecoder, gold: Sequence[Annotated]) -> dict[str, float]:
