@@ -116,7 +116,8 @@ def main(_: list[str]) -> int:
     ModelFolder.open(FLAGS.model)
     if not all(map(importlib.util.find_spec, ("keras_hub", "ctranslate2"))):
         _COMMAND.note("leaving out the peers. They need: pip install 'tt-keras[benchmark]'")
-    job = suites.Job(FLAGS.model, FLAGS.data_dir, FLAGS.inputs, FLAGS.repeats, cli.set_up_training)
+    set_ups = cli.set_up_training, cli.set_up_search
+    job = suites.Job(FLAGS.model, FLAGS.data_dir, FLAGS.inputs, FLAGS.repeats, *set_ups)
     for line in suites.table(FLAGS.suite, job):
         print(line, flush=True)
     return cli.DONE

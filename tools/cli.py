@@ -162,7 +162,7 @@ def import_tensorflow() -> None:
 @contextlib.contextmanager
 def loading_for_search(config: Config) -> Iterator[None]:
     """Like `set_up_search`, around the loading of TensorFlow's C library alone."""
-    _choose_matrix_library(config)
+    _tune_for_search(config)
     with _loading_tensorflow():
         yield
 
@@ -180,7 +180,7 @@ def _loading_tensorflow() -> Iterator[bool]:
 def set_up_search(config: Config) -> None:
     """Imports TensorFlow with the settings under which a CPU searches with this config best."""
     if "tensorflow" not in sys.modules:
-        _choose_matrix_library(config)
+        _tune_for_search(config)
     import_tensorflow()
 
 
@@ -199,6 +199,13 @@ def set_up_training(config: Config | None = None, one_replica: bool = True) -> N
         trim_threshold, top_pad, mmap_threshold = -1, -2, -3
         for option, value in [(trim_threshold, 2**30), (top_pad, 2**26), (mmap_threshold, 2**25)]:
             mallopt(option, value)
+
+
+def _tune_for_search(config: Config) -> None:
+    _choose_matrix_library(config)
+    if config.model.d_model <= _MAX_NARROW_WIDTH:
+        # Each core gets whole trees, so no op is split between threads.
+        os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
 
 
 def _choose_matrix_library(config: Config) -> None:

@@ -152,3 +152,17 @@ def test_a_step_bonus_is_added_to_each_action_up_to_a_score_of_0():
         batch = pad([features(tree(source), actions[actions > 0].tolist())[0]])
         steps = np.take_along_axis(model(batch).numpy(), batch["target_actions"][..., None], -1)
         assert score == pytest.approx(np.minimum(steps + 1, 0).sum(), abs=1e-4)
+
+
+@pytest.mark.parametrize("copy_actions", [False, True])
+def test_a_narrow_beam_lists_the_best_leaves_of_the_whole_vocabulary(copy_actions):
+    model, source = tiny_model(3, copy_actions=copy_actions), tree("(S dog cat)")
+    # Within one step only a leaf or a copy is a whole tree.
+    whole = [*range(2, VOCABULARY.first_parent_id), *[SIZE, SIZE + 2, SIZE + 4] * copy_actions]
+    expected = full_scores(model, [features(source, [action])[0] for action in whole])
+    best = np.argsort(-expected)[:3]
+
+    actions, scores = search(model, [str(source)], 1, 3)
+
+    assert actions[0, :, 0].tolist() == [whole[place] for place in best]
+    np.testing.assert_allclose(scores[0], expected[best], atol=1e-5)

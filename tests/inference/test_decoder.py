@@ -4,6 +4,8 @@ from helpers import chain, formula_pairs, tree
 
 from tt_keras import InputError, TreeDecoder
 from tt_keras.data.folder import DataFolder
+from tt_keras.inference import runtime
+from tt_keras.system import parallel
 
 
 def test_the_toy_config_learns_a_rewrite_that_holds_on_unseen_trees(toy, toy_decoder):
@@ -59,3 +61,14 @@ def test_an_output_at_the_length_limit_gives_the_source_only_to_a_correction(toy
     assert (result.status, result.text) == ("length_limit", source)
     decoder = TreeDecoder.load(toy / "model", ["correction=false"])
     assert [r.text for r in decoder.decode([source, "(+ a"])] == ["(+ (- 0 a) b)", ""]
+
+
+@pytest.mark.parametrize("cores", [2, 3, 64])
+def test_a_request_in_shares_keeps_its_order(toy_decoder, cores, monkeypatch):
+    texts = [f"(neg {'(neg ' * (n % 5)}{name}{')' * (n % 5)})" for n, name in enumerate("abcdefg")]
+    texts += ["", "(neg " + "long" * 30 + ")"]
+    alone = [toy_decoder.decode([text])[0].text for text in texts]
+    monkeypatch.setattr(runtime, "_MIN_SHARE_LENGTH", 5)
+    monkeypatch.setattr(parallel, "count_cores", lambda: cores)
+
+    assert [found.text for found in toy_decoder.decode(texts)] == alone

@@ -133,7 +133,7 @@ def test_dropout_differs_between_replicas_and_steps_and_every_replica_is_updated
     (total,) = (
         op
         for op in graph.get_operations()
-        if op.type == "AddN" and op.outputs[0].shape.rank == 1 and op.outputs[0].shape[0] > 1000
+        if op.type == "AddN" and op.outputs[0].shape == [trainer._adam.weights.shape[0] + 1]
     )
     assert total.device == first == trainer._adam.weights.device
 

@@ -54,7 +54,7 @@ MOVED = {
     "models.source": "layers.source",
     "models.source:ahead_of_cursor": "layers.extensions.copy_head:ahead_of_cursor",
     "models.source:favoured": "layers.extensions.copy_head:favoured",
-    "models.source:merge_leaf_copies": "layers.extensions.copy_head:merge_leaf_copies",
+    "models.source:merge_leaf_copies": "compat.retired:merge_leaf_copies",
     "models.tree_transformer:DecoderCache": "layers.decoder:DecoderCache",
     "models.weights": "store.weights",
     "parallel": "system.parallel",

@@ -72,3 +72,13 @@ def paragraphs(text: str, is_markdown: bool = True) -> Iterator[list[Token]]:
     """Like `markdown.blocks`, without headings and tables."""
     blocks = markdown.blocks(text, is_markdown)
     return (list(block.tokens) for block in blocks if block.kind not in ("heading", "cell"))
+
+
+def merge_leaf_copies(source: Any, is_leaf: Any, scores: Any, cursors: Any, size: int) -> Any:
+    """Like `copy_head.with_leaves_merged`, for the scores of all actions side by side."""
+    from keras import ops
+
+    from tt_keras.layers.extensions.copy_head import with_leaves_merged
+
+    pointed = ops.reshape(scores[..., size:], (*ops.shape(cursors), -1, 2))
+    return with_leaves_merged(source, is_leaf, scores[..., :size], pointed, cursors)

@@ -12,7 +12,7 @@ from tt_keras.trees import Tree, Vocabulary
 from tt_keras.trees.results import NO_SCORE, Decoded, Hypothesis, Search
 from tt_keras.trees.status import Status
 
-_TREES_PER_CALL = 128
+_TREES_PER_CALL = 256
 
 
 class BaseDecoder:

@@ -9,7 +9,7 @@ from tt_keras.decoding.tree_state import TreeState
 from tt_keras.layers.base import MASKED, Tensor
 from tt_keras.layers.source import Source
 from tt_keras.trees import NO_NODE
-from tt_keras.trees.vocabulary import END_ID
+from tt_keras.trees.vocabulary import END_ID, FIRST_BYTE_ID
 
 
 class Finished(NamedTuple):
@@ -110,11 +110,11 @@ class _Search(NamedTuple):
         model, state, size = self.model, live.state, self.model.vocabulary_size
         relatives = state.parents, state.siblings, state.cursors
         scores, cache = model.step(inputs.source, inputs.projected_memory, *relatives, live.cache)
-        ids = tf.range(tf.shape(scores)[-1])  # [actions]
-        opens = tf.where(ids < size, ids >= model.first_parent_id, (ids - size) % 2 == 1)
         if model.copy_actions:
             keep = tf.cond(step == 0, lambda: scores[:, 0, size], lambda: finished.keep_scores)
             finished = finished._replace(keep_scores=keep)
+        scores, ids, meant = self._shortlist(scores)
+        opens = _opens(model, ids)  # [actions]
         if self.step_bonus:
             scores = tf.minimum(scores + self.step_bonus, 0.0)
         scores += self._bases(step, inputs, live, finished.keep_scores, ids, opens)
@@ -125,6 +125,7 @@ class _Search(NamedTuple):
         at_root = state.depths <= 1  # [inputs, beams]
         last = tf.cast(tf.where(completes)[:, 0], tf.int32)
         endings = tf.where(at_root[..., None], tf.gather(scores, last, axis=2), MASKED)
+        last = tf.gather(meant, last, axis=2)
         finished = self._finish(step, inputs.rows, live, last, endings, finished)
 
         # Choose the best of the others, and keep beam 0 for the greedy hypothesis.
@@ -144,10 +145,10 @@ class _Search(NamedTuple):
         going = tf.cast(tf.where(tf.reduce_any(hopeful, 1))[:, 0], tf.int32)
         width = 1 + tf.reduce_max(tf.where(hopeful, tf.range(tf.shape(chosen)[1]), 0))
         chosen, scores = chosen[:, :width], scores[:, :width]
-        beams, actions = chosen // tf.size(ids), chosen % tf.size(ids)
+        beams, actions = chosen // tf.size(ids), tf.gather(_flatten(meant), chosen, batch_dims=1)
         state = TreeState(*(tf.gather(part, beams, batch_dims=1) for part in state))
         nodes = tf.where(actions < size, NO_NODE, (actions - size) // 2)
-        state = state.advance(step, actions, tf.gather(opens, actions), nodes, inputs.source)
+        state = state.advance(step, actions, _opens(model, actions), nodes, inputs.source)
         history = _append(step, live.actions, beams, actions)
 
         # Drop the inputs that are done. The caches are large, so that gather also reorders them.
@@ -162,6 +163,22 @@ class _Search(NamedTuple):
             live,
             finished,
         )
+
+    def _shortlist(self, scores: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Keeps only each hypothesis's best leaves, since the same rules hold for them all.
+
+        Returns:
+            The `[inputs, beams, actions]` scores that are left, an action of each column's kind,
+            and the action that each score is for.
+        """
+        first_parent = self.model.first_parent_id
+        count = min(self.beams, first_parent - FIRST_BYTE_ID)
+        best, leaves = tf.math.top_k(scores[..., FIRST_BYTE_ID:first_parent], count)
+        others = tf.range(first_parent, tf.shape(scores)[-1])
+        ids = tf.concat([tf.range(FIRST_BYTE_ID + count), others], 0)
+        scores = tf.concat([scores[..., :FIRST_BYTE_ID], best, scores[..., first_parent:]], -1)
+        shifts = leaves - tf.range(count)
+        return scores, ids, ids + tf.pad(shifts, [[0, 0], [0, 0], [FIRST_BYTE_ID, tf.size(others)]])
 
     def _bases(
         self,
@@ -196,13 +213,12 @@ class _Search(NamedTuple):
         scores: Tensor,
         finished: Finished,
     ) -> Finished:
-        """Adds the trees that the `last` actions complete, with `[inputs, beams, last]` scores."""
+        """Adds the trees that the `last` actions complete. Both are `[inputs, beams, count]`."""
         scores = _flatten(scores)
         scores, chosen = tf.math.top_k(scores, tf.minimum(self.beams, tf.shape(scores)[1]))
         scores = tf.where(scores > tf.gather(self.min_scores, rows)[:, None], scores, MASKED)
-        actions = _append(
-            step, live.actions, chosen // tf.size(last), tf.gather(last, chosen % tf.size(last))
-        )
+        beams, last = chosen // tf.shape(last)[2], tf.gather(_flatten(last), chosen, batch_dims=1)
+        actions = _append(step, live.actions, beams, last)
         actions = tf.concat([tf.gather(finished.actions, rows), actions], 1)
         scores, best = tf.math.top_k(
             tf.concat([tf.gather(finished.scores, rows), scores], 1), self.beams
@@ -213,6 +229,12 @@ class _Search(NamedTuple):
             ),
             scores=tf.tensor_scatter_nd_update(finished.scores, rows[:, None], scores),
         )
+
+
+def _opens(model: Steps, actions: Tensor) -> Tensor:
+    """Marks the actions that start a sibling set."""
+    size = model.vocabulary_size
+    return tf.where(actions < size, actions >= model.first_parent_id, (actions - size) % 2 == 1)
 
 
 def _append(step: Tensor, history: Tensor, beams: Tensor, actions: Tensor) -> Tensor:

@@ -1,27 +1,20 @@
 """Bracketed trees in and out, in one TensorFlow graph. The tools and the export both run it."""
 
-from collections.abc import Callable
-from typing import Any
-
 import tensorflow as tf
 
 from tt_keras.config import Config, DecodingConfig
-from tt_keras.data.forest import Forest, expand
+from tt_keras.data.forest import Forest
 from tt_keras.data.notation import as_utf8, print_brackets, read_brackets
-from tt_keras.data.tables import VocabularyTables, source_batch
+from tt_keras.data.tables import VocabularyTables
 from tt_keras.decoding import outputs
+from tt_keras.decoding.batching import encoded, in_batches
 from tt_keras.decoding.beam_search import beam_search
 from tt_keras.decoding.interface import Searchable
 from tt_keras.decoding.outputs import Ranked
 from tt_keras.layers.base import MASKED, Tensor
-from tt_keras.layers.source import Source
 from tt_keras.scoring import calibration
 from tt_keras.trees.status import Status
 from tt_keras.trees.vocabulary import PAD_ID
-
-# A request is searched in batches of similar trees with at most this many nodes, padding included.
-_BATCH_NODES = 6000
-_BATCH_TREES = 64
 
 
 class Pipeline:
@@ -74,24 +67,21 @@ class Pipeline:
             return self._decode(batch, tf.gather(min_confidence, rows), tf.gather(floors, rows))
 
         unread = Ranked(trees, tf.fill(shape, MASKED), tf.zeros(shape), blank, status)
-        return _in_batches(forest, tf.size(texts), decode, unread)
+        return in_batches(forest, tf.size(texts), decode, unread)
 
     def embed(self, texts: Tensor) -> tuple[Tensor, Tensor]:
         """Returns the mean of each tree's encoder states, or zeros, and a status."""
         forest, status = self.read(texts)
 
         def pool(batch: Forest, rows: Tensor) -> Tensor:
-            source = self._encode(batch, tf.size(rows))
+            source = encoded(self.model, batch, tf.size(rows))
             real = tf.cast(source.tokens != PAD_ID, tf.float32)[..., None]
             return tf.reduce_sum(tf.cast(source.memory, tf.float32) * real, 1) / tf.reduce_sum(
                 real, 1
             )
 
         unread = tf.zeros([tf.size(texts), self.model.d_model])
-        return _in_batches(forest, tf.size(texts), pool, unread), status
-
-    def _encode(self, forest: Forest, count: Tensor) -> Source:
-        return self.model.encode(source_batch(forest, count), training=False)
+        return in_batches(forest, tf.size(texts), pool, unread), status
 
     def _decode(self, forest: Forest, min_confidence: Tensor, floors: Tensor) -> Ranked:
         count = tf.size(floors)
@@ -100,7 +90,7 @@ class Pipeline:
             tf.cast(forest.sizes(count), tf.float32) * config.max_steps_per_node, tf.int32
         )
         limits += config.max_extra_steps
-        source = self._encode(forest, count)
+        source = encoded(model, forest, count)
         least = tf.minimum(floors, outputs.MIN_TWIN) if config.pool_twins else floors
         finished = beam_search(
             model.for_search(config),
@@ -155,29 +145,3 @@ def _calibrated(probability: Tensor, config: DecodingConfig, backwards: bool = F
         slope, offset, start, end = 1 / slope, -offset / slope, end, start
     p = tf.clip_by_value(probability, 0.0, 1.0)
     return tf.where(p < start, p / start * end, scaled(p, slope, offset))
-
-
-def _in_batches(
-    forest: Forest, count: Tensor, work: Callable[[Forest, Tensor], Any], unread: Any
-) -> Any:
-    """Calls `work(trees, their rows)` on batches of similar trees, and puts the results in order.
-
-    `unread` holds the result of each of the `count` rows that has no tree.
-    """
-    sizes = forest.sizes(count)
-    starts, order = tf.cumsum(sizes, exclusive=True), tf.argsort(sizes, direction="DESCENDING")
-    readable = tf.math.count_nonzero(sizes, dtype=tf.int32)
-
-    def one_batch(done: Tensor, results: Any) -> tuple[Tensor, Any]:
-        length = tf.clip_by_value(_BATCH_NODES // tf.gather(sizes, order[done]), 1, _BATCH_TREES)
-        rows = order[done : tf.minimum(done + length, readable)]
-        numbers, nodes = expand(tf.gather(starts, rows), tf.gather(sizes, rows))
-        found = work(forest.take(nodes)._replace(rows=numbers), rows)
-        return done + length, tf.nest.map_structure(
-            lambda old, new: tf.tensor_scatter_nd_update(old, rows[:, None], new), results, found
-        )
-
-    # Batches must not overlap, or memory would grow with the request.
-    return tf.while_loop(
-        lambda done, _: done < readable, one_batch, (0, unread), parallel_iterations=1
-    )[1]

@@ -1,6 +1,8 @@
 """Gives a `StoredGraph` its weights, and runs it, if possible without Python's TensorFlow."""
 
 import contextlib
+import functools
+import itertools
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -10,7 +12,12 @@ import numpy as np
 from tt_keras.inference import native
 from tt_keras.inference.stored_graph import StoredGraph, Weight
 from tt_keras.pretrained import checkpoint
+from tt_keras.system import parallel
+from tt_keras.system.background import Background
 from tt_keras.trees import results
+
+# Each share of a request has its own batches in memory, and its own fixed cost for each step.
+_MAX_SHARES, _MIN_SHARE_LENGTH = 8, 2000
 
 Around = Callable[[], contextlib.AbstractContextManager[Any]]
 
@@ -68,7 +75,26 @@ def start(
         feeds = {graph.inputs[key]: value for key, value in inputs.items()}
         return dict(zip(graph.outputs, session.run([*graph.outputs.values()], feeds), strict=True))
 
-    return results.as_search(run)
+    return functools.partial(_in_shares, results.as_search(run))
+
+
+def _in_shares(
+    search: results.Search, texts: Sequence[str], min_confidence: float, min_listed: float
+) -> list[results.Decoded]:
+    """Searches parts of a request side by side, since a step's ops are too small to be split."""
+    ends = np.cumsum([0, *map(len, texts)])
+    count = min(parallel.count_cores(), _MAX_SHARES, len(texts), ends[-1] // _MIN_SHARE_LENGTH)
+    if count < 2:
+        return search(texts, min_confidence, min_listed)
+    cuts = np.unique([*np.searchsorted(ends, np.arange(count) * ends[-1] / count), len(texts)])
+    with contextlib.ExitStack() as stack:
+        started = [
+            stack.enter_context(Background()).start(
+                functools.partial(search, texts[start:end], min_confidence, min_listed)
+            )
+            for start, end in itertools.pairwise(cuts)
+        ]
+        return [found for share in started for found in share()]
 
 
 def _assign(

@@ -126,10 +126,13 @@ def _optimised(graph_def: Any, graph: StoredGraph) -> StoredGraph:
     meta = tf.compat.v1.MetaGraphDef(graph_def=graph_def)
     meta.collection_def["train_op"].node_list.value.extend(filter(None, [*kept, graph.checkpoint]))
     options = tf.compat.v1.ConfigProto()
-    # It only fuses ops that are on a known device, and warns of those that it cannot price.
-    options.graph_options.rewrite_options.remapping = options.graph_options.rewrite_options.OFF
+    # These need to know each op's device, and warn of the ops that they cannot price.
+    passes = options.graph_options.rewrite_options
+    passes.remapping, passes.memory_optimization = passes.OFF, passes.NO_MEM_OPT
     found = tf_optimizer.OptimizeGraph(options, meta)
     nodes = [*found.node, *(node for body in found.library.function for node in body.node_def)]
+    for node in nodes:
+        _spare_compiling(node)
     ops = {node.op for node in nodes}
     libraries = {
         name for start, name in _LIBRARIES.items() if any(x.startswith(start) for x in ops)
@@ -143,3 +146,15 @@ def _optimised(graph_def: Any, graph: StoredGraph) -> StoredGraph:
         options=session.SerializeToString().hex(),
         libraries=sorted(libraries),
     )
+
+
+def _spare_compiling(node: Any) -> None:
+    """Gives a batched product the equal op that oneDNN does not take over.
+
+    oneDNN compiles a kernel for each new shape, and nearly every step of a search has new ones.
+    """
+    if node.op == "BatchMatMulV2":
+        node.op = "BatchMatMulV3"
+        for name in ("Ta", "Tb", "Tout"):
+            node.attr[name].type = node.attr["T"].type
+        del node.attr["T"]

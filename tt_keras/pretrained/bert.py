@@ -117,7 +117,7 @@ class Bert(FrozenEncoder):
                 f"{layer}.attention.output.dense", tf.reshape(mixed, [-1, self.width])
             )
             states = self._norm(f"{layer}.attention.output.LayerNorm", states)
-            inner = tf.nn.gelu(dense(f"{layer}.intermediate.dense", states))
+            inner = _gelu(dense(f"{layer}.intermediate.dense", states))
             states = residual(states) + dense(f"{layer}.output.dense", inner)
             states = self._norm(f"{layer}.output.LayerNorm", states)
         return states
@@ -133,3 +133,8 @@ class Bert(FrozenEncoder):
             tf.reduce_mean(tf.square(inputs), -1, keepdims=True) + self._epsilon
         )
         return inputs * self._weights[f"{name}.weight"] + self._weights[f"{name}.bias"]
+
+
+def _gelu(inputs: Tensor) -> Tensor:
+    """`tf.nn.gelu` goes through `erfc`, which takes a CPU several times as long."""
+    return (tf.math.erf(inputs * 0.5**0.5) * 0.5 + 0.5) * inputs

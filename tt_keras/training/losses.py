@@ -11,9 +11,10 @@ def step_losses(log_probabilities: Tensor, actions: Tensor, label_smoothing: flo
 
     Smoothing is spread over the possible actions only, so padding the source changes nothing.
     """
-    # On a CPU, the gradient of a gather is many times slower than this.
-    is_chosen = ops.arange(ops.shape(log_probabilities)[-1]) == actions[..., None]
-    chosen = ops.sum(ops.where(is_chosen, log_probabilities, 0.0), axis=-1)
+    # On a CPU, the gradient of `take_along_axis` is many times slower than this.
+    starts = ops.arange(ops.size(actions), dtype="int32") * ops.shape(log_probabilities)[-1]
+    places = ops.reshape(starts, ops.shape(actions)) + ops.cast(actions, "int32")
+    chosen = ops.take(ops.reshape(log_probabilities, (-1,)), places)
     if label_smoothing:
         possible = ops.cast(log_probabilities > MASKED / 2, "float32")
         mean = ops.sum(log_probabilities * possible, axis=-1) / ops.sum(possible, axis=-1)

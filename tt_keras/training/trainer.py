@@ -101,8 +101,9 @@ class Trainer:
             (parts, tf.constant([config.seed << 32 | self.step, first], tf.int64), factor)
             for first, parts in self._rounds(batch)
         ]
-        total = functools.reduce(tf.add, self._run("gradient", rounds))
-        vector, loss = tf.split(total, [sum(self._sizes), 1])
+        # The last rounds have the longest targets, so they start first.
+        parts = self._run("gradient", reversed(rounds))
+        vector, loss = functools.reduce(lambda *both: tf.nest.map_structure(tf.add, *both), parts)
         if self._loss_scale != 1:
             vector /= self._loss_scale
         return Update(float(loss[0]) / max(weight, 1e-30), weight, _norm(vector)), vector
@@ -204,10 +205,7 @@ class Trainer:
         rounds = iter(rounds)
         with concurrent.futures.ThreadPoolExecutor(self._threads) as pool:
             while some := list(itertools.islice(rounds, 4 * self._threads)):
-                # The last rounds have the longest targets, so they start first.
-                started = [pool.submit(call, *arguments) for arguments in reversed(some)]
-                while started:
-                    yield started.pop().result()
+                yield from pool.map(lambda arguments: call(*arguments), some)
 
     def _step_weights(self, batch: Batch) -> Tensor:
         factors = self._config.edit_weight, self._config.decision_weight
@@ -239,8 +237,8 @@ class Trainer:
         with tf.device(strategy.extended.worker_devices[0]):
             return strategy.reduce("SUM", results, axis=None)
 
-    def _gradient(self, parts: list[Batch], seed: Tensor, factor: Tensor) -> Tensor:
-        """Returns one vector: the gradient, and then the loss."""
+    def _gradient(self, parts: list[Batch], seed: Tensor, factor: Tensor) -> list[Tensor]:
+        """Returns the gradient as one vector, and the loss."""
 
         def work(batch: Batch, replica: Tensor) -> Tensor:
             variables = [weight.value for weight in self._weights.values()]
@@ -254,7 +252,7 @@ class Trainer:
             # One vector makes one exchange between the replicas.
             return tf.concat([*(tf.reshape(g, [-1]) for g in gradients), [loss]], 0)
 
-        return self._summed(work, parts)
+        return tf.split(self._summed(work, parts), [sum(self._sizes), 1])
 
     def _apply(self, gradient: Tensor, learning_rate: Tensor, step: Tensor) -> None:
         self._adam.apply(gradient, learning_rate, step)

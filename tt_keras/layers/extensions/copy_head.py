@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import keras
 from keras import ops
 
 from tt_keras.layers.base import MASKED, Projection, Tensor, build_all, mask_to_bias
@@ -61,17 +60,14 @@ class CopyHead(TokenHead):
         return states + self.cursor_input(found)
 
     def log_probabilities(self, states: Tensor, source: Source, cursors: Tensor) -> Tensor:
-        encoder, (batch, steps) = self.encoder, ops.shape(states)[:2]
         generated = self.token_logits(states)
         pointed = self.pointer(states, source.memory, favoured(source, cursors))
         if self.locator:
             pointed += self.locator.opening(states, source.edit_odds, cursors)
-        is_parent = source.tokens >= encoder.first_parent_id
-        possible = ops.stack([source.tokens != PAD_ID, is_parent], axis=-1)
-        pointed = ops.reshape(pointed + mask_to_bias(possible)[:, None], (batch, steps, -1))
-        scores = ops.log_softmax(ops.concatenate([generated, pointed], axis=-1))
-        is_leaf = encoder.is_leaf(source.tokens)
-        return merge_leaf_copies(source, is_leaf, scores, cursors, encoder.vocabulary_size)
+        is_parent = source.tokens >= self.encoder.first_parent_id
+        pointed += mask_to_bias(ops.stack([source.tokens != PAD_ID, is_parent], axis=-1))[:, None]
+        is_leaf = self.encoder.is_leaf(source.tokens)
+        return ops.log_softmax(with_leaves_merged(source, is_leaf, generated, pointed, cursors))
 
     def stored_layers(self) -> dict[str, Any]:
         names = "pointer", "copied_input", "cursor_input", "locator"
@@ -105,38 +101,47 @@ def favoured(source: Source, cursors: Tensor) -> Tensor:
     return ops.stack([cursors, look_up(source.right_siblings, cursors)], axis=-1)
 
 
-def merge_leaf_copies(
-    source: Source, is_leaf: Tensor, scores: Tensor, cursors: Tensor, size: int
+def with_leaves_merged(
+    source: Source, is_leaf: Tensor, generated: Tensor, pointed: Tensor, cursors: Tensor
 ) -> Tensor:
     """Counts copying a leaf as generating it, unless the copy would move the cursor.
 
-    A variable occurs many times, and pointing at any of them should be equally right.
+    A variable occurs many times, and pointing at any of them should be equally right. The
+    vocabulary is far wider than a source, so this touches only the source's own tokens.
 
     Args:
         source: The encoded inputs.
         is_leaf: `[batch, nodes]`.
-        scores: `[batch, steps, size + 2 * nodes]` log-probabilities.
+        generated: `[batch, steps, vocabulary]` logits.
+        pointed: `[batch, steps, nodes, 2]` logits.
         cursors: `[batch, steps]`.
-        size: The vocabulary's size.
+
+    Returns:
+        The logits of all actions, `[batch, steps, vocabulary + 2 * nodes]`.
     """
-    batch, steps = ops.shape(cursors)
-    generated, pointed = _split(scores, size)
-    copied, opened = ops.unstack(ops.reshape(pointed, (batch, steps, -1, 2)), 2, -1)
-    merged = ops.logical_and(is_leaf[:, None, :], ops.logical_not(ahead_of_cursor(source, cursors)))
-    mass = ops.reshape(ops.where(merged, ops.exp(copied), 0.0), (-1,))
+    (batch, steps, size), nodes = ops.shape(generated), ops.shape(is_leaf)[1]
     rows = ops.reshape(ops.arange(batch * steps, dtype="int32"), (batch, steps, 1))
-    places = ops.reshape(rows * size + source.tokens[:, None], (-1,))
-    mass = ops.reshape(ops.segment_sum(mass, places, batch * steps * size), (batch, steps, size))
-    generated = ops.where(mass > _TINY, ops.log(ops.exp(generated) + mass + _TINY), generated)
+    copied, opened = ops.unstack(pointed, 2, -1)
+    merged = ops.logical_and(is_leaf[:, None, :], ops.logical_not(ahead_of_cursor(source, cursors)))
+
+    # The last node with a token gathers the mass of them all.
+    top = ops.stop_gradient(ops.max(copied, axis=-1, keepdims=True))
+    mass = ops.reshape(ops.where(merged, ops.exp(copied - top), 0.0), (-1,))
+    owners = ops.reshape(rows * nodes + _last_namesakes(source.tokens, size)[:, None], (-1,))
+    mass = ops.reshape(ops.segment_sum(mass, owners, batch * steps * nodes), (batch, steps, nodes))
+
+    places, flat = rows * size + source.tokens[:, None], ops.reshape(generated, (-1,))
+    gains = ops.softplus(ops.log(mass + _TINY) + top - ops.take(flat, places))
+    gains = ops.reshape(ops.where(mass > _TINY, gains, 0.0), (-1,))
+    flat = ops.scatter_update(flat, ops.reshape(places, (-1, 1)), gains, reduction="add")
     pointed = ops.stack([ops.where(merged, MASKED, copied), opened], axis=-1)
-    return ops.concatenate([generated, ops.reshape(pointed, (batch, steps, -1))], axis=-1)
+    parts = ops.reshape(flat, (batch, steps, size)), ops.reshape(pointed, (batch, steps, -1))
+    return ops.concatenate(parts, axis=-1)
 
 
-def _split(scores: Tensor, size: int) -> tuple[Tensor, Tensor]:
-    """Cuts the last axis in two. In TensorFlow, the gradient of two slices would be far slower."""
-    if keras.backend.backend() != "tensorflow":
-        return scores[..., :size], scores[..., size:]
-    import tensorflow as tf
-
-    head, tail = tf.split(scores, [size, -1], axis=-1)
-    return head, tail
+def _last_namesakes(tokens: Tensor, size: int) -> Tensor:
+    """Returns for each of `[batch, nodes]` the last position that has the same token."""
+    batch, nodes = ops.shape(tokens)
+    keys = ops.arange(batch, dtype="int32")[:, None] * size + tokens
+    positions = ops.tile(ops.arange(nodes, dtype="int32"), [batch])
+    return ops.take(ops.segment_max(positions, ops.reshape(keys, (-1,)), batch * size), keys)

@@ -47,8 +47,9 @@ class Pointer(keras.layers.Layer):
         batch, steps = ops.shape(states)[:2]
         queries = ops.reshape(self.query(states), (batch, 2 * steps, self.d_model))
         memory = ops.cast(memory, queries.dtype)
-        logits = ops.einsum("bqd,bnd->bqn", queries * self.d_model**-0.5, memory)
-        logits = ops.reshape(logits, (batch, steps, 2, -1))
+        # A search has few queries, so it is cheaper to transpose those and the result.
+        logits = ops.matmul(memory, ops.transpose(queries * self.d_model**-0.5, (0, 2, 1)))
+        logits = ops.reshape(ops.transpose(logits, (0, 2, 1)), (batch, steps, 2, -1))
         nodes = ops.arange(ops.shape(memory)[1], dtype="int32")
         places = ops.unstack(ops.cast(favoured, "int32"), 2, axis=-1)
         bonuses = ops.unstack(ops.reshape(self.bonus(states), (batch, steps, 2, 2, 1)), 2, axis=2)

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import tensorflow as tf
@@ -56,7 +57,8 @@ def search(model: str, data: DataFolder, inputs: int, repeats: int) -> list[Row]
     shapes = [
         ([n for _, n in batch], round(float(np.mean([t for t, _ in batch])))) for batch in batches
     ]
-    with tempfile.TemporaryDirectory() as folder:
+    threads = parallel.count_cores()
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(threads) as pool:
         if all(map(importlib.util.find_spec, ("keras_hub", "ctranslate2"))):
             from tt_keras.research.benchmarks import peers
 
@@ -65,16 +67,17 @@ def search(model: str, data: DataFolder, inputs: int, repeats: int) -> list[Row]
                 (tf.sequence_mask(n, dtype=tf.int32), tf.ones([len(n), t + 1], tf.int32))
                 for n, t in shapes
             ]
-            works["keras-hub's beam sampler"] = lambda: [sampler(*pair).numpy() for pair in prompts]
-            threads = parallel.count_cores()
+            works["keras-hub's beam sampler"] = lambda: list(
+                pool.map(lambda pair: sampler(*pair).numpy(), reversed(prompts))
+            )
 
             def ctranslate2(dtype: str) -> Callable[[], object]:
                 given = config, size, beams, pathlib.Path(folder), threads, dtype
                 translate = peers.ctranslate2_search(*given)
-                return lambda: [translate(*shape) for shape in shapes]
+                return lambda: list(pool.map(lambda shape: translate(*shape), reversed(shapes)))
 
             works |= {f"CTranslate2, {x}": ctranslate2(x) for x in ("float32", "int8")}
-        works["ours without copy actions"] = _without_copying(decoder, edited)
+        works["ours without copy actions"] = _without_copying(decoder, edited, f"{folder}/plain")
         ours, *theirs = (
             len(edited) / seconds for seconds in side_by_side(repeats, *works.values())
         )
@@ -93,7 +96,9 @@ def _token_count(text: str) -> int:
     return count
 
 
-def _without_copying(decoder: TreeDecoder, edited: list[tuple[str, str]]) -> Callable[[], object]:
+def _without_copying(
+    decoder: TreeDecoder, edited: list[tuple[str, str]], folder: str
+) -> Callable[[], object]:
     """A random model whose search takes as many steps as spelling out the true outputs would."""
     nodes = sum(Tree.from_brackets(source).size for source, _ in edited)
     steps = sum(
@@ -105,7 +110,8 @@ def _without_copying(decoder: TreeDecoder, edited: list[tuple[str, str]]) -> Cal
     )
     # It opens parents until half the limit, and at its first forced end it falls behind and stops.
     limits = ["correction=false", f"max_steps_per_node={2 * steps / nodes}", "max_extra_steps=3"]
-    plain = TreeDecoder.from_model(_opening_only(model), limits)
+    _opening_only(model).save_to_preset(folder)
+    plain = TreeDecoder.load(folder, limits)
     return lambda: plain.decode([source for source, _ in edited])
 
 

@@ -119,7 +119,10 @@ def ctranslate2_search(
     threads: int,
     dtype: str = "float32",
 ) -> Callable[[Sequence[int], int], object]:
-    """Returns a search that takes source lengths, and the one length of their outputs."""
+    """Returns a search that takes source lengths, and the one length of their outputs.
+
+    As many calls as `threads` can run at once.
+    """
     counts = config.num_layers, config.num_decoder_layers or config.num_layers
     spec = ctranslate2.specs.TransformerSpec.from_config(
         counts, config.num_heads, pre_norm=config.norm_first
@@ -152,7 +155,10 @@ def ctranslate2_search(
     spec.validate()
     spec.optimize()
     spec.save(str(folder))
-    translator = ctranslate2.Translator(str(folder), compute_type=dtype, intra_threads=threads)
+    # Like ours, it is much faster with a whole batch on each core than with its ops split.
+    translator = ctranslate2.Translator(
+        str(folder), compute_type=dtype, inter_threads=threads, intra_threads=1
+    )
 
     def search(source_lengths: Sequence[int], length: int) -> object:
         sources = [[str(i % 100) for i in range(count)] for count in source_lengths]

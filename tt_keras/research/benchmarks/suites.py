@@ -13,20 +13,25 @@ from tt_keras.research.benchmarks import preparing
 from tt_keras.research.benchmarks.measuring import Row, peak_megabytes
 
 NAMES = ("base", "preset", "gather", "search", "start_up", "growth", "prepare")
-ON_REQUEST = ("sentences",)
+ON_REQUEST = ("bfloat16", "sentences")
 # One of the paper's batches would take a CPU most of a minute.
 _BASE_OVERRIDES = ["batch_tokens=4000", "batch_groups=2"]
 _GROWTH_SIZES = [200, 500, 1000, 2000]
 
 
 class Job(NamedTuple):
-    """What to measure with. `set_up` imports TensorFlow, for training a config if given one."""
+    """What to measure with.
+
+    `set_up` imports TensorFlow, for training a config if given one. `set_up_search` comes before
+    it in the suites that decode.
+    """
 
     model: str
     data_dir: str
     inputs: int
     repeats: int
     set_up: Callable[[Config | None], None]
+    set_up_search: Callable[[Config], None] | None = None
 
 
 def table(names: Sequence[str], job: Job) -> Iterator[str]:
@@ -43,10 +48,13 @@ def table(names: Sequence[str], job: Job) -> Iterator[str]:
 def _lines(name: str, job: Job) -> list[str]:
     trained = {
         "base": load_config("paper_base", _BASE_OVERRIDES),
+        "bfloat16": load_config("paper_base", [*_BASE_OVERRIDES, "precision=mixed_bfloat16"]),
         "preset": load_config(job.model)
         if job.model in presets.folders()
         else TreeDecoder.load(job.model).config,
     }
+    if job.set_up_search and name in ("search", "sentences"):
+        job.set_up_search(TreeDecoder.load(job.model).config)
     # A child's peak memory counts what its parent held, so preparing goes without TensorFlow.
     if name != "prepare":
         job.set_up(trained.get(name))
@@ -69,8 +77,9 @@ def _measure(name: str, job: Job, trained: dict[str, Config]) -> list[Row]:
 
     data = DataFolder(job.data_dir)
     if name in trained:
-        steps = 1 if name == "base" else 12
-        return training.steps(f"{name} size", trained[name], data, steps, job.repeats)
+        steps = 12 if name == "preset" else 1
+        size = "base size in bfloat16" if name == "bfloat16" else f"{name} size"
+        return training.steps(size, trained[name], data, steps, job.repeats)
     if name == "gather":
         return training.gather(
             load_config("paper_base", ["batch_tokens=2000", "batch_groups=1"]), data, job.repeats
