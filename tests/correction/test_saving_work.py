@@ -130,7 +130,7 @@ def test_an_interruption_cancels_the_search_in_the_background():
     decoder._search = search
     with pytest.raises(KeyboardInterrupt):
         list(Corrector(decoder).correct_batches(batches()))
-    assert calls == [128]
+    assert calls == [256]
 
 
 def test_batches_come_back_in_order_while_the_next_is_parsed():

@@ -66,7 +66,8 @@ def start(
     _assign(session, graph.weights, arrays)
     if graph.frozen:
         # A few at a time, so that no second copy of them all is ever in memory.
-        for some in checkpoint.weights_in(list(graph.sources)[-1], graph.frozen):
+        dtypes = {name: weight.dtype for name, weight in graph.frozen.items()}
+        for some in checkpoint.weights_in(list(graph.sources)[-1], dtypes):
             _assign(session, graph.frozen, some)
     for op in graph.start:
         session.run([], {graph.checkpoint: np.array(variables, object)} if variables else {}, [op])
@@ -100,8 +101,6 @@ def _in_shares(
 def _assign(
     session: _Session, weights: Mapping[str, Weight], arrays: Mapping[str, np.ndarray]
 ) -> None:
-    if any(weight.dtype == "bfloat16" for weight in weights.values()):
-        import ml_dtypes  # noqa: F401  It gives NumPy that type.
     if arrays:
         feeds = {weights[k].value: np.asarray(x, weights[k].dtype) for k, x in arrays.items()}
         session.run([], feeds, [weights[name].assign for name in arrays])

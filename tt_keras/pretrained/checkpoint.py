@@ -4,7 +4,7 @@ import json
 import os
 import pathlib
 import re
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from tt_keras.system import hub
 # Those of a model with byte-pair encoding. One with WordPiece has `vocab.txt` for the middle two.
 FILES = ("config.json", "vocab.json", "merges.txt", "model.safetensors")
 _WITH_WORD_PIECES = ("bert",)
-_BYTES_AT_A_TIME = 30_000_000
+_BYTES_AT_A_TIME, _ROWS_AT_A_TIME = 15_000_000, 512
 
 
 class Checkpoint(NamedTuple):
@@ -78,9 +78,13 @@ def _read_object(path: pathlib.Path) -> dict[str, Any]:
 
 
 def weights_in(
-    path: files.PathLike, wanted: Container[str] | None = None
+    path: files.PathLike, wanted: Mapping[str, str] | None = None
 ) -> Iterator[dict[str, np.ndarray]]:
-    """Yields the weights in a file, or the `wanted` ones, some tens of megabytes at a time."""
+    """Yields a file's weights, some tens of megabytes at a time.
+
+    They are all in float32, or else those that `wanted` maps to a type.
+    """
+    import ml_dtypes  # noqa: F401  It gives NumPy bfloat16.
     import safetensors
 
     try:
@@ -93,11 +97,23 @@ def weights_in(
             with files.located(path), safetensors.safe_open(path, "numpy") as stored:
                 while keys and size < _BYTES_AT_A_TIME:
                     if (name := _plain_name(key := keys.pop())) in (wanted or [name]):
-                        some[name] = stored.get_tensor(key).astype(np.float32, copy=False)
+                        some[name] = _converted(stored, key, wanted[name] if wanted else "float32")
                         size += some[name].nbytes
             yield some
     except (safetensors.SafetensorError, TypeError) as error:
         raise hub.damaged(pathlib.Path(path), error) from None
+
+
+def _converted(stored: Any, key: str, dtype: str) -> np.ndarray:
+    """Reads a table some rows at a time, so that it is never in memory in both types."""
+    table = stored.get_slice(key)
+    if len(shape := table.get_shape()) != 2:
+        return np.asarray(stored.get_tensor(key), dtype)
+    found = np.empty(shape, dtype)
+    for start in range(0, shape[0], _ROWS_AT_A_TIME):
+        rows = slice(start, min(shape[0], start + _ROWS_AT_A_TIME))
+        found[rows] = table[rows]
+    return found
 
 
 def _plain_name(key: str) -> str:

@@ -10,10 +10,11 @@ from rapidfuzz.distance import Levenshtein
 from tt_keras.corpora.example import Example
 from tt_keras.errors import InputError
 from tt_keras.frontends.english import inflection
-from tt_keras.frontends.english.judging import candidates, verdicts
+from tt_keras.frontends.english.judging import verdicts
 from tt_keras.frontends.english.judging.case import MIN_DOUBT, Case, informed_rows
 from tt_keras.frontends.english.judging.judge import Judge, Network
 from tt_keras.frontends.english.restraint import Restraint
+from tt_keras.frontends.english.rewriting import applied
 from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.trees import Tree
 
@@ -44,7 +45,7 @@ def lessons_of(decoder: TreeDecoder, examples: Sequence[Example], weight: float)
         words = tree.leaves()
         case = Case(tree, decoded, functools.partial(Restraint().allows, words, "paragraph"))
         targets = [inflection.words_of(Tree.from_brackets(text)) for text in example.targets]
-        edited = (candidates.applied(words, [change]) for change in case.changes)
+        edited = (applied(words, [change]) for change in case.changes)
         labels = [any(leads_to(words, new, target) for target in targets) for new in edited]
         found.append(Lesson(case, np.array(labels, bool), not example.is_correct, weight))
     return found

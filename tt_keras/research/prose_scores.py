@@ -11,7 +11,7 @@ from tt_keras.corpora.pairs import OnError
 from tt_keras.correction.corrector import Corrector
 from tt_keras.errors import InputError
 from tt_keras.frontends.english import rewriting, rules
-from tt_keras.frontends.english.judging.candidates import applied
+from tt_keras.frontends.english.rewriting import applied
 from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.scoring import bootstrap, maxmatch
 from tt_keras.scoring.sentences import false_alarms, is_destroyed

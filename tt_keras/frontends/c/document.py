@@ -12,7 +12,7 @@ from tt_keras.frontends.c import checks, library, rereading, syntax
 from tt_keras.frontends.c.checks.trial import Trial
 from tt_keras.frontends.c.flow.study import Study
 from tt_keras.frontends.c.layout import Layout
-from tt_keras.frontends.c.parsing import discovery, hidden, macros, recovery
+from tt_keras.frontends.c.parsing import discovery, giants, hidden, macros, recovery
 from tt_keras.frontends.c.parsing.hidden import Piece
 from tt_keras.frontends.c.slots import Slots
 from tt_keras.frontends.c.symbols import Symbols
@@ -44,7 +44,7 @@ def read(
 
     A function that is far past `max_nodes` only gets a note, which is quick.
     """
-    file = File(text, filename)
+    file = File(text, filename, skips_giants=bool(max_nodes))
     found, keeps = discovery.functions(file.root, file.data, file.cpp), vocabulary.has_leaf
     file.functions += [Function(file, node, keeps) for node in found.sound]
     file.functions += [Function(file, reading.node, keeps, reading) for reading in found.recovered]
@@ -60,9 +60,9 @@ def read(
         file.functions.remove(function)
         cause = _LOST_LINE_CAUSE.format(file.lost_line(function))
         notes.append(Note(function.line, "skipped", f"skipped {function.name}: {cause}"))
-    giants = [f for f in file.functions if max_nodes and outweighs(f.node, max_nodes)]
-    file.functions = [function for function in file.functions if function not in giants]
-    notes += (too_large(function, max_nodes or 0) for function in giants)
+    heavy = [f for f in file.functions if max_nodes and file.is_giant(f.node, max_nodes)]
+    file.functions = [function for function in file.functions if function not in heavy]
+    notes += (too_large(function, max_nodes or 0) for function in heavy)
     return Document(file.functions, notes)
 
 
@@ -82,10 +82,13 @@ def says_cpp(filename: str | None, source: bytes) -> bool:
 
 
 class File(Source):
-    """A parsed C or C++ file."""
+    """A parsed C or C++ file. With `skips_giants`, the parser sees their bodies as empty."""
 
-    def __init__(self, text: str, filename: str | None) -> None:
+    def __init__(self, text: str, filename: str | None, skips_giants: bool = False) -> None:
         super().__init__(text)
+        self._unparsed = list(giants.bodies(self.data)) if skips_giants else []
+        for start, end in self._unparsed:
+            self.data = self.data[:start].ljust(end) + self.data[end:]
         self.functions: list[Function] = []
         certainly_c = pathlib.PurePath(filename or "").suffix == ".c"
         self.cpp = says_cpp(filename, self.data)
@@ -97,6 +100,11 @@ class File(Source):
         if self.root.has_error:
             data = macros.without_attributes(self.data, discovery.definitions(self.root), self.cpp)
             self.root = self.root if data == self.data else syntax.parse(data, self.cpp)
+
+    def is_giant(self, node: tree_sitter.Node, max_nodes: int) -> bool:
+        """Says whether a definition is far past a limit."""
+        is_unparsed = any(node.start_byte < start < node.end_byte for start, _ in self._unparsed)
+        return is_unparsed or outweighs(node, max_nodes)
 
     def lost_line(self, function: "Function") -> int:
         """Returns the line of a function's comment that may swallow the next by mistake, or 0."""

@@ -134,11 +134,9 @@ class Sentence:
         old, words = self.tree.leaves(), inflection.words_of(corrected)
         verbs = rules.verbs_of(self.tree)
         allows = self.restraint.is_wanted if self._block.kind == "paragraph" else self.allows
-        for start, end, new in reversed(list(rewriting.changes(old, words))):
-            change = start, end, tuple(new)
-            if allows(self.tree.leaves(), change, rules.kind_of(self.tree.leaves(), change, verbs)):
-                old[start:end] = new
-        return self.rewritten(old)
+        changes = ((start, end, tuple(new)) for start, end, new in rewriting.changes(old, words))
+        allowed = [x for x in changes if allows(old, x, rules.kind_of(old, x, verbs))]
+        return self.rewritten(rewriting.applied(old, allowed))
 
     def rewritten(self, words: Sequence[str]) -> Patch:
         """Like `patch`, for words whose changes are known to be allowed."""

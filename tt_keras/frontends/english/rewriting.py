@@ -3,7 +3,7 @@
 import difflib
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tt_keras.frontends.english.tokens import CLITICS, OPAQUE, Token
@@ -35,6 +35,14 @@ def changes(old: Sequence[str], new: Sequence[str]) -> Iterator[Change]:
     ).get_opcodes():
         if kind != "equal":
             yield start, end, list(new[first:last])
+
+
+def applied(words: Sequence[str], made: Iterable[tuple[int, int, Sequence[str]]]) -> list[str]:
+    """Makes changes that do not overlap."""
+    result = list(words)
+    for start, end, new in sorted(made, reverse=True):
+        result[start:end] = new
+    return result
 
 
 def rewrite(

@@ -51,9 +51,8 @@ def vote(
             made.append(change)
     if not made:
         return None
-    for start, end, new in sorted(made, reverse=True):
-        words[start:end] = new
-    return projection.project(source, words), support[made[-1]] / sum(weights)
+    corrected = projection.project(source, rewriting.applied(words, made))
+    return corrected, support[made[-1]] / sum(weights)
 
 
 def _changes(old: Sequence[str], new: Sequence[str]) -> Iterator[_Change]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from tt_keras.frontends.english import closed_classes as closed
 from tt_keras.frontends.english import lexicon, usage, voting
+from tt_keras.frontends.english.rewriting import applied
 from tt_keras.frontends.english.rules import Change
 from tt_keras.frontends.english.tokens import OPAQUE
 from tt_keras.trees.results import Hypothesis
@@ -63,14 +64,6 @@ def gather(words: Sequence[str], ballots: Ballots) -> dict[Change, float]:
             found[distinct.setdefault(tuple(applied(words, [change])), change)] += share
     found.pop(distinct.get(tuple(words), (0, 0, ())), None)
     return dict(found)
-
-
-def applied(words: Sequence[str], changes: Sequence[Change]) -> list[str]:
-    """Makes changes that do not overlap."""
-    result = list(words)
-    for start, end, new in sorted(changes, reverse=True):
-        result[start:end] = new
-    return result
 
 
 def pair_counts(lower: Sequence[str], start: int, end: int, new: Sequence[str]) -> list[float]:

@@ -10,6 +10,7 @@ import numpy as np
 from tt_keras.frontends.english import lexicon, prose, rules
 from tt_keras.frontends.english.closed_classes import AUXILIARIES, PAST_TIMES
 from tt_keras.frontends.english.judging import candidates, features
+from tt_keras.frontends.english.rewriting import applied
 from tt_keras.frontends.english.rules import Change
 from tt_keras.frontends.interface import Cache
 from tt_keras.trees import Tree
@@ -93,7 +94,7 @@ def informed_rows(
 ) -> list[np.ndarray]:
     """Adds a language model's opinions to the rows of some candidates of each case."""
     questions = [
-        (_line(case.words), [_line(candidates.applied(case.words, [case.changes[n]])) for n in own])
+        (_line(case.words), [_line(applied(case.words, [case.changes[n]])) for n in own])
         for case, own in asked
     ]
     return [

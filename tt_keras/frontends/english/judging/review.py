@@ -8,9 +8,10 @@ from collections.abc import Callable, Sequence
 from tt_keras.frontends.base import Advice, Rejected
 from tt_keras.frontends.english import dialects, parser, projection, rules
 from tt_keras.frontends.english.document import Sentence
-from tt_keras.frontends.english.judging import candidates, judge, verdicts
+from tt_keras.frontends.english.judging import judge, verdicts
 from tt_keras.frontends.english.judging.case import MIN_DOUBT, Case
 from tt_keras.frontends.english.judging.verdicts import Verdict
+from tt_keras.frontends.english.rewriting import applied
 from tt_keras.frontends.english.rules import Change
 from tt_keras.frontends.interface import Decoder
 from tt_keras.trees import Tree
@@ -60,7 +61,7 @@ class _Draft:
 
     def _advice(self, verdict: Verdict) -> Advice | None:
         tree = self.sentence.tree
-        words = candidates.applied(tree.leaves(), [verdict.change])
+        words = applied(tree.leaves(), [verdict.change])
         try:
             patch = self.sentence.rewritten(words)
         except Rejected:
@@ -117,7 +118,7 @@ def _read_again(
     decoder: Decoder,
     parse: Callable[[Sequence[Sequence[str]]], list[Tree]],
 ) -> list[_Draft]:
-    edited = [(x, candidates.applied(x.sentence.tree.leaves(), list(x.made))) for x in drafts]
+    edited = [(x, applied(x.sentence.tree.leaves(), list(x.made))) for x in drafts]
     edited = [(draft, words) for draft, words in edited if 0 < len(words) <= parser.MAX_WORDS]
     trees = parse([words for _, words in edited]) if edited else []
     for (draft, _), tree, found in zip(
