@@ -48,3 +48,15 @@ def test_a_narrow_model_searches_without_onednn_whose_caches_grow_with_a_project
             cli.set_up_search(load_config(name))
     """
     assert run_python(script, TF_ENABLE_ONEDNN_OPTS="1").stdout.split() == ["1", "0", "None"]
+
+
+def test_a_narrow_model_searches_with_whole_ops_unless_the_user_says_otherwise():
+    script = """
+        import os
+        from tt_keras import load_config
+        from tt_keras.tools import cli
+        cli.import_tensorflow = lambda: print(os.environ.pop("TF_NUM_INTRAOP_THREADS", None))
+        for name in ("c", "c", "english", "paper_base"):
+            cli.set_up_search(load_config(name))
+    """
+    assert run_python(script, TF_NUM_INTRAOP_THREADS="3").stdout.split() == ["3", "1", "1", "None"]

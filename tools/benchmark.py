@@ -1,6 +1,6 @@
 """Measures speed side by side with a reference, in one run, and prints a Markdown table.
 
-Usage: tt-benchmark --data_dir=JULIET/preset [--suite=search,start_up]
+Usage: tt-benchmark --data_dir=JULIET/preset [--suite=search,start_up,bfloat16]
        tt-benchmark --data_dir=JULIET/preset --suite=latency --model=EXPORT
        tt-benchmark --data_dir=ENGLISH_DATA --suite=sentences --model=english
        tt-benchmark --data_dir=MINED_ENGLISH --suite=corrections --model=english

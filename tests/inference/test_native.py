@@ -48,8 +48,12 @@ def test_a_command_with_a_cached_graph_is_quiet(c_corrector, tmp_path):
     assert result.stdout.endswith("False\n")
 
 
-def test_tracing_from_python_warns_of_no_costs(toy, tmp_path):
-    script = "import sys, tt_keras; tt_keras.TreeDecoder.load(sys.argv[1]).decode(['(neg a)'])"
+def test_no_way_to_search_warns_of_costs(toy, tmp_path):
+    script = """
+        import sys, tt_keras
+        tt_keras.TreeDecoder.load(sys.argv[1]).decode(["(neg a)"])
+        tt_keras.TreeTransformer.from_preset(sys.argv[1]).generate(["(neg a)"])
+    """
     variables = {"TT_KERAS_CACHE": str(tmp_path), "TF_CPP_MIN_LOG_LEVEL": "0"}
     assert "PredictCost" not in run_python(script, toy / "model", **variables).stderr
     assert list(tmp_path.glob("*.graph"))

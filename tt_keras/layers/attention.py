@@ -83,6 +83,8 @@ class Attention(keras.layers.Layer):
         logits = ops.cast(ops.einsum("bhqd,bhnd->bhqn", queries, keys), "float32")
         if bias is not None:
             logits += ops.cast(bias, "float32")
+        # Inside a loop, TensorFlow's optimiser would lose the rank, and warn of it.
+        logits = ops.reshape(logits, ops.shape(logits))
         scores = ops.cast(ops.softmax(logits), values.dtype)
         weights = self.weight_dropout(scores, training=training)
         mixed = ops.transpose(ops.einsum("bhqn,bhnd->bhqd", weights, values), (0, 2, 1, 3))
