@@ -83,13 +83,12 @@ def test_each_command_is_timed_on_a_new_file_and_beside_the_first(tmp_path, comm
     assert "| The other release on the documents | 2.00 | 1.000 | 100 |" in text
 
 
-def test_a_model_with_a_locator_has_a_twin_that_does_not_copy(monkeypatch):
+def test_a_model_with_a_locator_has_a_twin_that_does_not_copy(tmp_path):
     from tt_keras.research.benchmarks import decoding
 
-    built = []
-    monkeypatch.setattr(TreeDecoder, "from_model", lambda model, _: built.append(model))
     decoder = TreeDecoder(
         load_config("toy", ["copy_actions=true", "locator=true"]), VOCABULARY, list
     )
-    decoding._without_copying(decoder, [("(S cat)", "(S dog)")])
-    assert [(x.copy_actions, x.locator) for x in built] == [(False, None)]
+    decoding._without_copying(decoder, [("(S cat)", "(S dog)")], str(tmp_path))
+    twin = TreeDecoder.load(tmp_path).config.model
+    assert (twin.copy_actions, twin.locator) == (False, False)
