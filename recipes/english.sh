@@ -50,6 +50,8 @@ model_data() {
   prepare history --corpus=git --input="$(sources history)" --valid="$(sources valid)"
   prepare writers "${documents[@]}" --noise=writers --max_sentences=3200
   prepare learners "${documents[@]}" --max_sentences=600
+  prepare slips --corpus=documents --input="$(sources history)" --noisy_copies=1 --noise=slips \
+    --max_sentences=2500
   prepare general --corpus=monolingual --input="$out/general.txt" --valid="$out/general-valid.txt" \
     --noisy_copies=1
 }

@@ -5,10 +5,10 @@ import pytest
 from helpers import commit, tree, write_files
 from rapidfuzz.distance import Levenshtein
 
-from tt_keras.corpora.english import corrections, documents, noise, readers, writers_noise
+from tt_keras.corpora.english import corrections, documents, noise, readers, slips, writers_noise
 from tt_keras.data.folder import DataFolder
 from tt_keras.frontends import registry
-from tt_keras.frontends.english import parser
+from tt_keras.frontends.english import parser, projection
 from tt_keras.tools import prepare
 
 EXPECTED = {
@@ -220,3 +220,29 @@ def test_a_fluent_writer_makes_at_most_one_small_error():
     assert 30 < noisy.count(words) < 80
     assert len(set(map(tuple, noisy))) > 30
     assert max(Levenshtein.distance(words, version) for version in noisy) <= 3
+
+
+def test_a_slip_is_a_look_alike_or_one_small_word():
+    words = "You must restart the server if it fails .".split()
+    noisy = {" ".join(slips.corrupt(words, [], random.Random(seed))) for seed in range(600)}
+    assert max(Levenshtein.distance(words, version.split()) for version in noisy) == 1
+    assert noisy >= {
+        "You must restart the serve if it fails .",
+        "You must restart the server is it fails .",
+        "You must restart the server if fails .",
+        "You must restart the the server if it fails .",
+    }
+    assert "You must restart server if it fails ." not in noisy
+
+
+@pytest.mark.parametrize(
+    ("corrected", "expected"),
+    [
+        ("Join the string", "(S Join (NP the (+SPELL spring)))"),
+        ("Join a spring", "(S Join (NP a spring))"),
+        ("Join the springs", "(S Join (NP the (+PLURAL spring)))"),
+    ],
+)
+def test_a_target_only_marks_a_slip_whose_cure_is_no_small_word_and_no_form(corrected, expected):
+    source = tree("(S Join (NP the spring))")
+    assert str(projection.project(source, corrected.split(), True, marks_slips=True)) == expected

@@ -20,6 +20,7 @@ from tt_keras.pretrained.leaves import CachedLeaves, LeafEncoder
 from tt_keras.pretrained.sub_words import byte_characters
 from tt_keras.system import parallel
 from tt_keras.tools import decode, export, train
+from tt_keras.training import fine_tuning
 from tt_keras.training.devices import mirrored
 from tt_keras.training.trainer import Trainer
 
@@ -315,6 +316,20 @@ def test_without_a_network_the_message_says_to_name_a_folder(tmp_path):
     message = run_python(script, HF_HUB_OFFLINE="1", HF_HOME=str(tmp_path)).stdout
     assert message.startswith("owner/name: no such folder, and it cannot be downloaded")
     assert message.endswith("give --set=pretrained=FOLDER.\n")
+
+
+@pytest.mark.parametrize(
+    ("base", "asked", "expected"),
+    [((4, 4), (5, 5), (5, 5)), ((5, 5), (4, 4), (5, 5)), ((4, 2), (5, 5), None)],
+)
+def test_fine_tuning_can_add_adapted_layers_and_never_drops_them(base, asked, expected):
+    old, new = (
+        Config(tiny_config(pretrained="a/b", pretrained_layers=layers, adapted_layers=adapted))
+        for layers, adapted in (base, asked)
+    )
+    both = [fine_tuning.with_parts_of(*pair).model for pair in [(old, new), (new, old)]]
+    depths = [(model.pretrained_layers, model.adapted_layers) for model in both]
+    assert depths == ([expected] * 2 if expected else [asked, base])
 
 
 def test_a_model_trains_without_storing_the_encoder_and_its_export_holds_it(

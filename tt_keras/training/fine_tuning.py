@@ -35,8 +35,14 @@ def with_adapters(base: ModelFolder, config: Config) -> ModelFolder:
 
 
 def with_parts_of(other: Config, config: Config) -> Config:
-    """Adds another config's optional parts: fine-tuning can add these, and never drops them."""
-    parts = {key: True for key in ("namesakes", "locator") if getattr(other.model, key)}
+    """Adds another config's optional parts: fine-tuning can add these, and never drops them.
+
+    More of the pretrained encoder's layers are such a part, if both have adapters in all of theirs.
+    """
+    parts: dict[str, int] = {x: True for x in ("namesakes", "locator") if getattr(other.model, x)}
+    depths = [(x.model.pretrained_layers, x.model.adapted_layers) for x in (other, config)]
+    if all(layers == adapted > 0 for layers, adapted in depths):
+        parts["pretrained_layers"], parts["adapted_layers"] = max(depths)
     rank = config.model.update_rank or other.model.update_rank
     return config.updated({"model": {**parts, "update_rank": rank}})
 

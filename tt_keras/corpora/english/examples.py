@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tt_keras import files
 from tt_keras.config import DataConfig
-from tt_keras.corpora.english import corrections, documents, noise, readers, writers_noise
+from tt_keras.corpora.english import corrections, documents, noise, readers, slips, writers_noise
 from tt_keras.corpora.example import Example
 from tt_keras.corpora.pairs import OnError
 from tt_keras.corpora.sources import Texts
@@ -21,7 +21,7 @@ from tt_keras.trees import Tree
 
 READERS = {"m2": readers.read_m2, "bea": readers.read_bea, "aesw": readers.read_aesw}
 KINDS = (*READERS, "monolingual", "documents", "penn")
-NOISES = {"learners": noise.corrupt, "writers": writers_noise.corrupt}
+NOISES = {"learners": noise.corrupt, "writers": writers_noise.corrupt, "slips": slips.corrupt}
 _SUFFIXES = {".m2": "m2", ".json": "bea", ".jsonl": "bea", ".xml": "aesw"}
 _CHUNK, _CHUNKS_AT_A_TIME = 1000, 64
 
@@ -136,7 +136,7 @@ def _parse_chunk(job: tuple[list[readers.Pair], Options]) -> list[Example]:
     for pair in pairs:
         source = trees[tuple(pair.source)]
         targets = (
-            projection.project(source, words, data.inflections)
+            projection.project(source, words, data.inflections, options.noise == "slips")
             if data.project_edits
             else trees[tuple(words)]
             for words in pair.targets

@@ -30,7 +30,8 @@ _DERIVED = {
     "+ADVERB": [("ADJ", own, part, other) for part, own, other in _TO_ADJECTIVE if part == "ADV"],
     "+NOUN": [("ADJ", own, part, other) for part, own, other in _TO_ADJECTIVE if part == "NOUN"],
 }
-LABELS = ("+UPPER", "+LOWER", *_FORMS, *_DERIVED, "+SPELL")
+SPELL = "+SPELL"
+LABELS = ("+UPPER", "+LOWER", *_FORMS, *_DERIVED, SPELL)
 
 
 @functools.lru_cache(maxsize=100_000)
@@ -41,7 +42,7 @@ def inflect(label: str, word: str) -> str:
     if not (word.isascii() and word.isalpha()):
         return word
     if label not in _FORMS:
-        return spelling.respell(word) if label == "+SPELL" else _derived(label, word)
+        return spelling.respell(word) if label == SPELL else _derived(label, word)
     part, tag = _FORMS[label]
     lemmas = lemminflect.getAllLemmas(word, part).get(part, ())
     forms = [

@@ -1,6 +1,7 @@
 """Which words there are, how common each is, and which others a writer may have meant."""
 
 import functools
+import itertools
 import math
 import re
 import string
@@ -17,7 +18,7 @@ _GENERAL_SIZE, _OWN_SIZE = 5.4e11, 5.2e6
 _MIN_SOURCES = 3
 # In occurrences for each million words.
 _COMMON = 2.0
-_MAX_LETTERS = 30
+_MAX_LETTERS, _MIN_STEM, _MAX_LOOK_ALIKES = 30, 4, 8
 _cached = functools.lru_cache(maxsize=100_000)
 
 
@@ -120,6 +121,25 @@ def neighbours(word: str) -> list[str]:
 
 
 @_cached
+def look_alikes(word: str) -> list[str]:
+    """Returns the common words that a writer may put for this one, or mean by it, likeliest first.
+
+    They are a slip or two of a finger away, or have its stem. Its own `forms` are left out.
+    """
+    if not (word.isalpha() and 1 < len(word) <= _MAX_LETTERS):
+        return []
+    found, stem = set(neighbours(word)), word[: max(_MIN_STEM, len(word) - 3)]
+    for other in _common_by_initial().get(word[0], ()) if len(word) >= _MIN_STEM else ():
+        has_stem = other.startswith(stem) and len(other) <= len(word) + 4
+        is_close = len(word) > _MIN_STEM and OSA.distance(word, other, score_cutoff=2) <= 2
+        if has_stem or (is_close and is_near(word, other)):
+            found.add(other)
+    others = (x for x in found - {word, *forms(word)} if x in SMALL_WORDS or len(x) > 2)
+    others = (x for x in others if is_word(x) and not dialects.are_variants(word, x))
+    return sorted(others, key=lambda other: (-likelihood(word, other), other))[:_MAX_LOOK_ALIKES]
+
+
+@_cached
 def forms(word: str) -> list[str]:
     """Returns the other forms of a verb or a noun in lower case."""
     found = {
@@ -162,3 +182,8 @@ def _common() -> frozenset[str]:
     return frozenset(
         x for x, count in usage.load().counts.items() if count >= least and x.isalpha()
     )
+
+
+@functools.cache
+def _common_by_initial() -> dict[str, list[str]]:
+    return {x: list(words) for x, words in itertools.groupby(sorted(_common()), lambda x: x[0])}

@@ -8,11 +8,14 @@ import itertools
 from collections.abc import Sequence
 
 from tt_keras.frontends.english import inflection
+from tt_keras.frontends.english.closed_classes import SMALL_WORDS
 from tt_keras.frontends.english.rewriting import changes
 from tt_keras.trees import NO_NODE, FlatTree, Tree
 
 
-def project(source: Tree, corrected: Sequence[str], inflections: bool = False) -> Tree:
+def project(
+    source: Tree, corrected: Sequence[str], inflections: bool = False, marks_slips: bool = False
+) -> Tree:
     """Returns a tree with these words, whose brackets are the source's wherever they can be.
 
     A new word joins the phrase of the word after it, and new punctuation stands before the largest
@@ -22,6 +25,8 @@ def project(source: Tree, corrected: Sequence[str], inflections: bool = False) -
         source: A parent with at least one word.
         corrected: The words.
         inflections: Write another form of the same word as `(+PLURAL word)` or the like.
+        marks_slips: With `inflections`, do not write any other new word but a small one, and mark
+            the old one as `(+SPELL word)`. That says where the error is, and leaves its cure open.
     """
     flat = FlatTree(source)
     leaves = [number for number, node in enumerate(flat.nodes) if node.is_leaf]
@@ -45,6 +50,8 @@ def project(source: Tree, corrected: Sequence[str], inflections: bool = False) -
                 if inflections and place >= start:
                     in_verb_phrase = flat.nodes[flat.parents[leaf]].label == "VP"
                     label = inflection.label_for(old[place], word, in_verb_phrase)
+                    if marks_slips and not label and word.lower() not in SMALL_WORDS:
+                        label = inflection.SPELL
                 instead[leaf].append(Tree(label, [old[place]]) if label else Tree(word))
 
     built: dict[int, list[Tree]] = {}
