@@ -1,4 +1,4 @@
-# The `english` preset: `english_pretrained` with adapters, small enough to ship.
+# The first stage of the `english` preset: `english_pretrained` with adapters, small enough to ship.
 extends: english_pretrained
 model:
   pretrained: distilbert/distilroberta-base@fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b

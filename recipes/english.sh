@@ -1,16 +1,17 @@
 #!/usr/bin/env bash
-# Makes the `english` preset's table of usage and its judge, and can train its weights further.
+# Makes the `english` preset's table of usage, its weights and its judge.
 # Prepared data is kept, and training resumes, so the same command carries on after a stop.
 #
 # Usage: recipes/english.sh REPOSITORIES TEXT OUTPUT [STAGE...]
 #
 #   REPOSITORIES  has a clone in OWNER/NAME for each line of docs/english-sources.tsv.
 #   TEXT          has more correct sentences, one a line, in *.txt.
-#   STAGE         is usage, judge_data or judge, and the default is these three. The stages
-#                 model_data and model train further, and the shipped weights have not had them.
+#   STAGE         is usage, model_data, model, judge_data or judge. The default is all but the two
+#                 for the model.
 #
-# Training starts from the preset, or from the folder in START, and ends in OUTPUT/packed. The judge
-# is fitted to the preset, or to the folder in MODEL.
+# Training starts from the preset, or from the folder in START, and ends in OUTPUT/packed. Set
+# PRECISION=mixed_bfloat16 if the processor has bfloat16. The judge is fitted to the preset, or to
+# the folder in MODEL.
 set -euo pipefail
 root=$(dirname "$0")/..
 repositories=$1 text=$2 out=$3
@@ -58,11 +59,13 @@ model_data() {
 
 # It learns mostly from synthetic errors at a steady rate, and then from people's own as that falls.
 model() {
-  tt-train --config=english_tuned --init_from="${START:-english}" --model_dir="$out/synthetic" \
-    --data_dir="$out/"{general,learners,writers,real} --data_weights=9,2,7,1 --max_minutes="${MINUTES:-45}" \
-    --set={dropout=0,steps=1122,warmup_steps=2000,cooldown_steps=1,learning_rate_scale=0.4,seed=1}
-  tt-train --config=english_tuned --init_from="$out/synthetic" --model_dir="$out/model" --pack_dir="$out/packed" \
-    --data_dir="$out/"{real,history,general,writers,learners} --data_weights=9,3,14,10,4
+  local common=(--config=english_tuned --set={samples=0,precision="${PRECISION:-float32}"})
+  tt-train "${common[@]}" --init_from="${START:-english}" --model_dir="$out/synthetic" \
+    --data_dir="$out/"{general,learners,writers,slips,real} --data_weights=7,2,5,5,1 \
+    --max_minutes="${MINUTES:-44}" \
+    --set={dropout=0,steps=6000,warmup_steps=2000,cooldown_steps=1,learning_rate_scale=0.4,seed=1}
+  tt-train "${common[@]}" --init_from="$out/synthetic" --model_dir="$out/model" --pack_dir="$out/packed" \
+    --data_dir="$out/"{real,history,general,writers,slips,learners} --data_weights=9,3,12,7,5,4
 }
 
 # The judge learns from what the model has not seen.

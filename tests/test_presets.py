@@ -16,7 +16,7 @@ from tt_keras.store.model_folder import ModelFolder
 
 def test_the_english_preset_opens_whole_and_is_what_its_config_says():
     folder = ModelFolder.open("english")
-    assert folder.config == load_config("english")
+    assert folder.config == load_config("english_tuned")
     stored, loaded = weights.read_arrays(folder.weights), models.load(folder, dtype="float32")
     found = weights.named_weights(loaded)
     assert found.keys() == stored.keys()
@@ -54,7 +54,7 @@ def test_a_folder_of_prose_leaves_out_its_build_files(tmp_path):
     assert found == [str(tmp_path / "notes.txt")]
 
 
-@pytest.mark.parametrize(("preset", "version"), [("c_warnings", 1), ("c", 2), ("english", 3)])
+@pytest.mark.parametrize(("preset", "version"), [("c_warnings", 1), ("c", 2), ("english", 4)])
 def test_a_model_is_stored_in_the_oldest_format_that_holds_its_settings(preset, version, tmp_path):
     folder = ModelFolder.open(preset)
     dataclasses.replace(folder, path=tmp_path).write()

@@ -8,6 +8,7 @@ from helpers import prose_decoder
 from tt_keras import Corrector, InputError
 from tt_keras.frontends.base import Preferences
 from tt_keras.frontends.english import document, rewriting, rules
+from tt_keras.frontends.english.judging import suggestions
 from tt_keras.frontends.english.judging.case import Case
 from tt_keras.frontends.english.judging.verdicts import Verdict, chosen
 from tt_keras.frontends.english.restraint import Restraint
@@ -56,6 +57,45 @@ def test_a_change_is_named(old, new, rule):
     assert rules.kind_of(old.split(), (start, end, tuple(words)), verbs) == rule
 
 
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("Compile the TypeScipt files .", "Compile the TypeScript files ."),
+        ("It prints two WArnings .", "It prints two Warnings ."),
+        ("Wait at-least a day .", "Wait at least a day ."),
+        ("Please setup the host .", "Please set up the host ."),
+        ("It is a third party tool .", "It is a third-party tool ."),
+        ("However it still works .", "However , it still works ."),
+    ],
+)
+def test_a_sentences_own_words_suggest_the_cure(written, meant):
+    words = written.split()
+    assert meant.split() in [rewriting.applied(words, [x]) for x in suggestions.of_words(words)]
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "meant"),
+    [
+        ("Join each spring with a comma .", "spring", "(+SPELL spring)", "each string with"),
+        ("Its protecting is weak .", "protecting", "(+SPELL protecting)", "Its protection is"),
+        ("Open a door and than leave .", " than", " the", "and then leave"),
+        ("They might of known .", " of", " be", "might have known"),
+        ("It will soon removed .", "removed", "the removed", "soon be removed"),
+    ],
+)
+def test_where_the_search_doubts_a_word_other_cures_are_tried(text, old, new, meant):
+    (tree,) = document.trees_of([text.split()])
+
+    def versions(decoded):
+        case = Case(tree, decoded, lambda *_: True)
+        return [" ".join(rewriting.applied(case.words, [change])) for change in case.changes]
+
+    (decoded,) = prose_decoder((old, new)).decode([tree])
+    assert any(meant in version for version in versions(decoded))
+    assert not any("?" in version for version in versions(decoded))
+    assert len(versions(decoded)) > len(versions(Decoded(Status.OK, []))) + 1
+
+
 @pytest.mark.parametrize("name", ["technical.md", "display_maths.md", "everyday.expected.md"])
 def test_correct_text_gets_no_edit(name):
     assert correct((INPUTS / name).read_text()).edits == []
@@ -71,6 +111,7 @@ def test_correct_text_gets_no_edit(name):
         ("We got your letter .", "paragraph", (2, 3, ("the",)), "word-choice"),
         ("Then we leave .", "paragraph", (1, 2, ("they",)), "word-choice"),
         ("It runs their loader .", "paragraph", (2, 3, ("his",)), "word-choice"),
+        ("Anyone can mend them .", "paragraph", (3, 4, ("it",)), "word-choice"),
         ("Give 0 for none .", "paragraph", (3, 4, ("one",)), "confused-word"),
         ("Indented text too", "cell", (2, 3, ("to",)), "confused-word"),
         ("Use a <opaque> .", "paragraph", (1, 2, ("an",)), "article"),
@@ -103,6 +144,11 @@ def test_a_verb_is_mended_before_its_subject_even_if_that_is_less_sure(verb, rul
     case.kinds, case.ballots = {subject: "noun-number", mended: rule}, [({subject, mended}, 1.0)]
     rated = [Verdict(subject, "noun-number", 0.99), Verdict(mended, rule, 0.9)]
     assert [verdict.change for verdict in chosen(case, rated, 0.4)] == [mended]
+    # The subject stays even if the verb has to wait for the next pass.
+    case.kinds[other := (4, 5, ("it",))] = "word-choice"
+    case.ballots = [({subject, other}, 0.5), ({mended}, 0.5)]
+    rated.insert(0, Verdict(other, "word-choice", 1.0))
+    assert [verdict.change for verdict in chosen(case, rated, 0.4)] == [other]
 
 
 @pytest.mark.parametrize(
@@ -125,11 +171,15 @@ def test_an_edit_beside_a_links_address_covers_its_word_alone(text):
 
 def test_a_writers_preferences():
     text = "We recieved the the colour and the flavor.\n"
-    assert correct(text).text == "We received the colour and the flavor.\n"
-    assert correct(text, dialect="american").text == "We received the color and the flavor.\n"
-    assert correct(text, dialect="british").text == "We received the colour and the flavour.\n"
-    assert correct(text, silenced=frozenset(["spelling"])).text == text.replace("the the", "the")
-    assert correct(text, words=frozenset(["Recieved"])).text == text.replace("the the", "the")
+
+    def corrected(**preferences):
+        return correct(text, ("the the", "the"), **preferences).text
+
+    assert corrected() == "We received the colour and the flavor.\n"
+    assert corrected(dialect="american") == "We received the color and the flavor.\n"
+    assert corrected(dialect="british") == "We received the colour and the flavour.\n"
+    assert corrected(silenced=frozenset(["spelling"])) == text.replace("the the", "the")
+    assert corrected(words=frozenset(["Recieved"])) == text.replace("the the", "the")
 
 
 @pytest.mark.parametrize(("named", "left"), [("spelling", 1), ("other", 0), ("article", 2)])

@@ -20,8 +20,6 @@ from tt_keras.trees import Tree
 
 MIN_RIGHT = 20
 _WIDTH, _DROPOUT, _STEPS, _BATCH, _RATE, _DECAY = 64, 0.2, 3000, 512, 0.01, 2e-4
-# In a text that is full of errors, the language model is asked about less likely candidates too.
-_SHIFT_IF_FLAWED = 1.0
 # People correct only about this share of their errors. The others count as right in the data.
 _NOTICED = 0.75
 
@@ -70,7 +68,7 @@ def fit(decoder: TreeDecoder, lessons: Sequence[Lesson], note: Callable[[str], N
 
     logits = [plain(lesson.case.rows) for lesson in lessons]
     shifted = (
-        x + _SHIFT_IF_FLAWED * (its.labels.sum() > 1)
+        x + verdicts.MAX_ASKING_SHIFT * (its.labels.sum() > 1)
         for x, its in zip(logits, lessons, strict=True)
     )
     chosen = [verdicts.worth_asking(verdicts.sigmoid(own)) for own in shifted]

@@ -18,6 +18,8 @@ _MIN_USES = 3
 _FOREIGN_SHARE, _ENGLISH_SHARE = 0.3, 0.2
 # Other languages have these too.
 _SHARED = frozenset("a an as in is no on or so to was will do me also per of".split())
+# Which of these is right often depends on an earlier sentence, which no model here sees.
+_REFERRING = ({"it", "them"}, {"it", "they"})
 _ENDS = (".", "?", "!")
 
 
@@ -71,7 +73,7 @@ class Restraint:
                 return is_likely and not any(map(self._is_jargon, _touched(words, change)))
             case "confused-word" if self._is_a_term(old, new) or _ends_open(words, change):
                 return False
-            case "word-choice" if _persons(old) - _persons(new):
+            case "word-choice" if _persons(old) - _persons(new) or {*old, *new} in _REFERRING:
                 return False
             case "punctuation":
                 return end < len(words) and ":" not in old

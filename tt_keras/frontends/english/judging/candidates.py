@@ -1,32 +1,33 @@
 """The edits that a sentence might need: the search's, and those that its words suggest."""
 
 import collections
-import functools
-import itertools
-import re
 from collections.abc import Iterator, Sequence
 
-from tt_keras.frontends.english import closed_classes as closed
-from tt_keras.frontends.english import lexicon, usage, voting
+from tt_keras.frontends.english import inflection, spelling, voting
+from tt_keras.frontends.english.judging import suggestions
 from tt_keras.frontends.english.rewriting import applied
 from tt_keras.frontends.english.rules import Change
-from tt_keras.frontends.english.tokens import OPAQUE
+from tt_keras.trees import Tree
 from tt_keras.trees.results import Hypothesis
 
-# In logarithms of counts: a pair of words is unusual below the first, and an edit that only the
-# pairs speak for must gain the second.
-_UNUSUAL, _MIN_GAIN = 1.7, 2.5
-_OFTEN_MISSING = "the a an to of is be are".split()
-_PART = re.compile(r"(?<![^-/])[A-Za-z][a-z]+(?![^-/])")
 _MAX_WORDS = 3
+# Where this share of the search's list edits a word, more cures are tried there.
+_DOUBTED = 0.08
+# It ends a word that the search calls misspelt, though the speller knows it. No token has a space.
+_MARK = " ?"
 
 Ballots = list[tuple[set[Change], float]]
 
 
 def ballots_of(words: Sequence[str], listed: Sequence[Hypothesis]) -> Ballots:
     """Returns the changes of each tree that the search has listed, and its share."""
-    ballots = voting.ballots_of(words, [(found.tree, found.score) for found in listed])
+    ballots = voting.ballots_of(words, [(x.tree.transform(_marked), x.score) for x in listed])
     return [(_with_capital(words, _whole(words, own)), share) for own, share in ballots]
+
+
+def _marked(node: Tree) -> Tree:
+    word = " ".join(node.leaves()) if node.label == inflection.SPELL and node.children else ""
+    return Tree(word + _MARK) if word.isalpha() and spelling.respell(word) == word else node
 
 
 def _whole(words: Sequence[str], changes: set[Change]) -> set[Change]:
@@ -51,95 +52,51 @@ def _with_capital(words: Sequence[str], changes: set[Change]) -> set[Change]:
     return changes - {first, second} | {(0, second[1], first[2] + second[2])}
 
 
-def gather(words: Sequence[str], ballots: Ballots) -> dict[Change, float]:
-    """Maps each candidate to its share of the search's list, which is 0 if that lacks it."""
-    shares = dict.fromkeys(_suggested(words), 0.0)
+class Doubts:
+    """Where the search's list would edit a sentence, whatever it would write there.
+
+    Attributes:
+        words: For each word, the share of the list that replaces or drops it.
+        marks: The share that only marks it as the wrong word.
+        gaps: The share that puts something before it, and after the last one.
+    """
+
+    def __init__(self, length: int, ballots: Ballots) -> None:
+        self.words, self.marks, self.gaps = ([0.0] * (length + 1) for _ in range(3))
+        for changes, share in ballots:
+            for start, end, new in changes:
+                self.gaps[start] += share * (start == end)
+                for place in range(start, end):
+                    self.words[place] += share
+                    self.marks[place] += share * _has_a_mark(new)
+
+
+def _has_a_mark(words: Sequence[str]) -> bool:
+    return any(word.endswith(_MARK) for word in words)
+
+
+def gather(words: Sequence[str], ballots: Ballots, doubts: Doubts) -> dict[Change, float]:
+    """Maps each candidate to its share of the search's list, which is mostly 0 if that lacks it."""
+    listed = collections.defaultdict[Change, float](float)
     for changes, share in ballots:
         for change in sorted(changes):
-            shares[change] = shares.get(change, 0.0) + share
+            listed[change] += share
+    shares = dict.fromkeys(suggestions.of_words(words), 0.0) | dict(_if_doubted(words, doubts))
+    shares |= listed
     distinct: dict[tuple[str, ...], Change] = {}
     found = collections.defaultdict[Change, float](float)
     for change, share in shares.items():
-        if max(change[1] - change[0], len(change[2])) <= _MAX_WORDS:
+        if max(change[1] - change[0], len(change[2])) <= _MAX_WORDS and not _has_a_mark(change[2]):
             found[distinct.setdefault(tuple(applied(words, [change])), change)] += share
     found.pop(distinct.get(tuple(words), (0, 0, ())), None)
     return dict(found)
 
 
-def pair_counts(lower: Sequence[str], start: int, end: int, new: Sequence[str]) -> list[float]:
-    """Returns `log_pair` along some words in lower case, put between a sentence's others."""
-    run = [lower[start - 1] if start else "", *new, lower[end] if end < len(lower) else ""]
-    return list(itertools.starmap(usage.load().log_pair, itertools.pairwise(run)))
-
-
-def _suggested(words: Sequence[str]) -> Iterator[Change]:
-    lower = [word.lower() for word in words]
-    for place, word in enumerate(words):
-        if word == OPAQUE or not word[0].isalpha():
-            continue
-        yield from _respellings(word, place)
-        for end, meant in _mix_ups(lower, place):
-            yield place, end, _cased(word, meant)
-        name = usage.load().names.get(lower[place], word)
-        if name != word and not word.isupper():
-            yield place, place + 1, (name,)
-        if (lower[place] in closed.SMALL_WORDS and word[0].islower() and not place) or word == "i":
-            yield place, place + 1, (word.capitalize(),)
-
-
-def _respellings(word: str, place: int) -> Iterator[Change]:
-    """A word with hyphens is respelled part by part."""
-    for part in _PART.finditer(word):
-        if len(part[0]) > 2 and not lexicon.is_word(written := part[0].lower()):
-            for meant in lexicon.meanings(written):
-                name = usage.load().names.get(meant, "") if part[0][0].isupper() else ""
-                new = word[: part.start()] + (name or " ".join(_cased(part[0], meant)))
-                yield place, place + 1, tuple((new + word[part.end() :]).split())
-
-
-def _mix_ups(lower: Sequence[str], place: int) -> Iterator[tuple[int, str]]:
-    """Yields the end of some real words that start at a place, and what they may stand for."""
-    word, following = lower[place], "".join(lower[place + 1 : place + 2])
-    for length in (1, 2):
-        if place and lower[place : place + length] == lower[place - length : place]:
-            yield place + length, ""
-    if word in ("a", "an") and following[:1].isalnum():
-        is_expected = (following[0] in "aeiou") == (word == "an")
-        if not is_expected or following[0] in "hu8" or following.startswith(("eu", "one")):
-            yield place + 1, "a" if word == "an" else "an"
-    for end in range(place + 1, min(place + 2, len(lower)) + 1):
-        written = " ".join(lower[place:end])
-        old = pair_counts(lower, place, end, lower[place:end])
-        is_unusual = min(old) < _UNUSUAL
-        weak = _weak_reasons(written) if is_unusual else ()
-        for meant in dict.fromkeys([*closed.SOUNDS_LIKE.get(written, ()), *weak]):
-            new = pair_counts(lower, place, end, meant.split())
-            gain = min(new) - min(old) + (new[0] + new[-1] - old[0] - old[-1]) / 2
-            # A small word has a strong pair with most words, so its pairs must speak up.
-            is_alike = meant in closed.SOUNDS_LIKE.get(written, ())
-            least = _MIN_GAIN if not is_alike else 0 if word in closed.PREPOSITIONS else -1.5
-            if gain > least and (meant or place):
-                yield end, meant
-    if place and lower[place - 1] != OPAQUE and not usage.load().log_pair(lower[place - 1], word):
-        for missing in _OFTEN_MISSING:
-            if min(pair_counts(lower, place, place, [missing])) > _MIN_GAIN:
-                yield place, missing
-
-
-@functools.lru_cache(maxsize=100_000)
-def _weak_reasons(written: str) -> list[str]:
-    """Lists what else some words may stand for, if their neighbours agree."""
-    habits = [x for x, count in usage.load().habits.get(written, {}).items() if count > 1]
-    if " " in written:
-        joined = written.replace(" ", "")
-        return habits + [joined] * (joined.isalpha() and lexicon.is_word(joined))
-    if not (written.isalpha() and lexicon.is_word(written)):
-        return habits
-    slips = lexicon.neighbours(written) if len(written) > 1 else []
-    return [*habits, *lexicon.forms(written), *slips, *[""] * (written in closed.SMALL_WORDS)]
-
-
-def _cased(model: str, meant: str) -> tuple[str, ...]:
-    if model.isupper() and len(model) > 1:
-        return tuple(meant.upper().split())
-    return tuple((meant[:1].upper() + meant[1:] if model[0].isupper() else meant).split())
+def _if_doubted(words: Sequence[str], doubts: Doubts) -> Iterator[tuple[Change, float]]:
+    """The model has learned only some words that sound alike, so the others share in its doubt."""
+    for place, doubt in enumerate(doubts.words[:-1]):
+        if doubt >= _DOUBTED:
+            yield from ((change, 0.0) for change in suggestions.for_a_word(words, place))
+            yield from ((change, doubt / 2) for change in suggestions.sound_alikes(words, place))
+        if doubts.gaps[place] + max(doubts.words[max(0, place - 1) : place + 1]) >= 2 * _DOUBTED:
+            yield from ((change, 0.0) for change in suggestions.for_a_gap(words, place))

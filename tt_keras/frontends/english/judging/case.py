@@ -42,12 +42,13 @@ class Case:
         listed = decoded.hypotheses if decoded.status == Status.OK else []
         doubt = 1 - next((found.confidence for found in listed if found.text == text), 1.0)
         self.ballots = candidates.ballots_of(self.words, listed) if len(listed) > 1 else []
-        shares, verbs = candidates.gather(self.words, self.ballots), rules.verbs_of(tree)
+        doubts, verbs = candidates.Doubts(len(self.words), self.ballots), rules.verbs_of(tree)
+        shares = candidates.gather(self.words, self.ballots, doubts)
         kinds = {change: rules.kind_of(self.words, change, verbs) for change in shares}
         self.kinds = {change: kind for change, kind in kinds.items() if allows(change, kind)}
         _keep_the_tense(self.words, self.kinds, shares)
         self.changes = list(self.kinds)
-        self.rows = features.plain(self.words, shares, self.kinds, doubt)
+        self.rows = features.plain(self.words, shares, self.kinds, doubt, doubts)
 
     def go_together(self, first: Change, second: Change) -> bool:
         """Says whether both can be made, without a look at the sentence in between.
@@ -76,14 +77,17 @@ def _keep_the_tense(
 ) -> None:
     """The past tense also mends a verb that does not agree, but it changes the meaning.
 
-    Unless the sentence speaks of the past, such a candidate gives its share to the present tense.
+    Unless the sentence speaks of the past, such a candidate gives its share to the present tense,
+    if the search lists that too.
     """
     pasts = [x for x in kinds if len(x[2]) == 1 == x[1] - x[0] and lexicon.is_past(x[2][0].lower())]
     if pasts and not any(x in PAST_TIMES or lexicon.is_past(x) for x in map(str.lower, words)):
         # After an auxiliary, it is a participle.
         finite = (x for x in pasts if AUXILIARIES.isdisjoint(words[max(0, x[0] - 2) : x[0]]))
         for past in (change for change in finite if kinds[change] == "verb-form"):
-            rivals = (x for x in shares if x[:2] == past[:2] and kinds.get(x) == "agreement")
+            rivals = (
+                x for x in kinds if x[:2] == past[:2] and kinds[x] == "agreement" and shares[x]
+            )
             if present := max(rivals, key=shares.__getitem__, default=None):
                 shares[present] += shares.pop(past)
                 del kinds[past]

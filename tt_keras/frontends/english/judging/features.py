@@ -1,6 +1,7 @@
 """Describes a candidate in numbers, for the judge."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,7 +10,8 @@ from rapidfuzz.distance import OSA, Indel
 
 from tt_keras.frontends.english import closed_classes as closed
 from tt_keras.frontends.english import lexicon, rules, spelling, usage
-from tt_keras.frontends.english.judging.candidates import pair_counts
+from tt_keras.frontends.english.judging.candidates import Doubts
+from tt_keras.frontends.english.judging.suggestions import pair_counts
 from tt_keras.frontends.english.rules import Change
 from tt_keras.frontends.english.tokens import OPAQUE
 
@@ -18,7 +20,11 @@ _MODALS = frozenset("will would can could shall should may might must".split())
 
 
 def plain(
-    words: Sequence[str], shares: Mapping[Change, float], kinds: Mapping[Change, str], doubt: float
+    words: Sequence[str],
+    shares: Mapping[Change, float],
+    kinds: Mapping[Change, str],
+    doubt: float,
+    doubts: Doubts,
 ) -> np.ndarray:
     """Returns a row for each of `kinds`, from what needs no language model.
 
@@ -27,6 +33,7 @@ def plain(
         shares: Each candidate's share of the search's list.
         kinds: The candidates to describe, each with its rule.
         doubt: The model's probability of editing the sentence at all.
+        doubts: Where it would edit it.
     """
     lower = [word.lower() for word in words]
     unknown = sum(word.isalpha() and not lexicon.is_word(word) for word in lower)
@@ -48,7 +55,8 @@ def plain(
         lead = ease[change] - max((ease[x] for x in rivals), default=ease[change] - 6)
         ranks = [max(elsewhere, default=0), ease[change], min(max(lead, -6), 6)]
         own = [*_written(words, change), *_context(words, lower, change)]
-        rows.append([*sentence, *search, *ranks, *own, *(kind == x for x in rules.RULES)])
+        own += [*(kind == x for x in rules.RULES), *_place(words, change, doubts)]
+        rows.append([*sentence, *search, *ranks, *own])
     return np.array(rows, np.float32)
 
 
@@ -64,6 +72,25 @@ def of_opinions(changes: Sequence[Change], opinions: Sequence[Any]) -> np.ndarra
         lead = gain - max(near, default=gain - 8)
         rows.append([gain, math.tanh(gain / 4), math.tanh(lead / 4), old, new, gain - new + old])
     return np.clip(np.array(rows, np.float32), -25, 25)
+
+
+def _place(words: Sequence[str], change: Change, doubts: Doubts) -> list[float]:
+    start, end, new = change
+    here = max(doubts.words[start:end], default=doubts.gaps[start])
+    around = sum(doubts.words[max(0, start - 1) : end + 1]) + sum(doubts.gaps[start : end + 1])
+    written, meant = " ".join(words[start:end]), " ".join(new)
+    marked = max(doubts.marks[start:end], default=0)
+    alikes = lexicon.look_alikes(written.lower()) if marked else []
+    return [
+        _logit(here),
+        _logit(around),
+        _logit(marked),
+        marked / (1 + alikes.index(meant.lower())) if meant.lower() in alikes else 0,
+        bool(re.search("[a-z][A-Z]", written)),
+        meant.count("-") - written.count("-"),
+        meant == ",",
+        meant.lower() in closed.SOUNDS_LIKE.get(written.lower(), ()),
+    ]
 
 
 def _ease(old: Sequence[str], new: Sequence[str]) -> float:

@@ -16,7 +16,7 @@ import numpy as np
 from tt_keras import files
 from tt_keras.errors import InputError
 
-SHIPPED, FILE, FORMAT_VERSION = "shipped", "judge.npz", 1
+SHIPPED, FILE, FORMAT_VERSION = "shipped", "judge.npz", 2
 
 
 class Network(NamedTuple):
@@ -64,7 +64,9 @@ def load(name: str) -> Judge:
     try:
         return _parsed(read_bytes(name))
     except (ValueError, KeyError, IndexError, EOFError, zipfile.BadZipFile):
-        raise InputError(f"{name}: not a judge of version {FORMAT_VERSION}") from None
+        raise InputError(
+            f"{name}: not a judge of version {FORMAT_VERSION}. Make one with tt-fit-judge."
+        ) from None
 
 
 @functools.lru_cache(maxsize=4)

@@ -13,6 +13,9 @@ from tt_keras.frontends.interface import Cache
 
 # The language model is asked about so many of a sentence's candidates, from this probability on.
 MAX_ASKED, MIN_ASKED = 8, 0.03
+# Among many errors, it is asked about some less likely ones too. The second network has seen none
+# below those, and would trust the language model too much there.
+MAX_ASKING_SHIFT = 1.0
 # It is not asked if the first network is this sure, and there is no other candidate.
 _SURE = 0.97
 # A judge is fitted on text with an error in so many of the sentences.
@@ -68,8 +71,9 @@ def rated(
     """
     found: list[dict[int, float]] = []
     for case, shift in zip(cases, shifts, strict=True):
-        first = sigmoid(judge.plain(case.rows) + shift) if case.changes else np.zeros(0)
-        found.append({number: first[number] for number in worth_asking(first)})
+        logits = judge.plain(case.rows) if case.changes else np.zeros(0)
+        numbers = worth_asking(sigmoid(logits + min(shift, MAX_ASKING_SHIFT)))
+        found.append(dict(zip(numbers, sigmoid(logits[numbers] + shift), strict=True)))
     open_ = [n for n, own in enumerate(found) if model and min(own.values(), default=1) < _SURE]
     asked = [(cases[n], list(found[n])) for n in open_]
     for n, rows in zip(open_, informed_rows(asked, model, cache), strict=True):
@@ -96,7 +100,7 @@ def chosen(case: Case, verdicts: Sequence[Verdict], threshold: float) -> list[Ve
     made: list[Verdict] = []
     likely = [verdict for verdict in verdicts if verdict.confidence >= threshold]
     verbs = {verdict.change[0] for verdict in likely if verdict.rule in ("agreement", "verb-form")}
-    for verdict in sorted(likely, key=lambda x: x.rule == "noun-number" and x.change[1] in verbs):
+    for verdict in (x for x in likely if not (x.rule == "noun-number" and x.change[1] in verbs)):
         if all(case.go_together(verdict.change, other.change) for other in made):
             rivals = (x for x in verdicts if x.change[:2] == verdict.change[:2] and x != verdict)
             others = [x for x in rivals if x.confidence >= _MIN_ALTERNATIVE][:_MAX_ALTERNATIVES]
