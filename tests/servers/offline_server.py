@@ -11,7 +11,9 @@ from helpers import prose_decoder
 
 def load(model, overrides, cache, real=model_flags.load):
     print("A library's message must not reach the editor.")
-    return prose_decoder() if model == "english" else real(model, overrides, cache)
+    if model == "english":
+        return prose_decoder(("graet", "(+SPELL graet)"))
+    return real(model, overrides, cache)
 
 
 model_flags.load = load
