@@ -41,9 +41,8 @@ def of_words(words: Sequence[str]) -> Iterator[Change]:
         name = usage.load().names.get(lower[place], word)
         if name != word and not word.isupper():
             yield place, place + 1, (name,)
-        if (lower[place] in closed.SMALL_WORDS and word[0].islower() and not place) or word == "i":
-            yield place, place + 1, (word.capitalize(),)
-        if re.fullmatch("[A-Z]{2}[a-z]{3,}", word):
+        starts_small = lower[place] in closed.SMALL_WORDS and word[0].islower() and not place
+        if starts_small or word == "i" or re.fullmatch("[A-Z]{2}[a-z]{3,}", word):
             yield place, place + 1, (word.capitalize(),)
         if _ends_an_opening(lower, place):
             yield place, place, (",",)
