@@ -39,8 +39,8 @@ general() {
 general_valid() { general 40001 40300 >"$out/general-valid.txt"; }
 
 usage() {
-  python "$root/recipes/english_usage.py" "$(sources train)" "$(general_files | paste -sd,)" \
-    "$root/tt_keras/frontends/english/usage.npz"
+  python "$root/recipes/english_usage.py" "$(sources train),$(sources history)" \
+    "$(general_files | paste -sd,)" "$root/tt_keras/frontends/english/usage.npz"
 }
 
 model_data() {
@@ -75,15 +75,15 @@ judge_data() {
   local documents=(--corpus=documents --input="$(sources judge)" --valid="$(sources valid)")
   prepare judge-real --corpus=git --input="$(sources judge)" --valid="$(sources valid)" \
     --test="$(sources test)"
-  prepare judge-clean "${documents[@]}" --max_sentences=500
-  prepare judge-writers "${documents[@]}" --max_sentences=150 --noisy_copies=1 --noise=writers
+  prepare judge-clean "${documents[@]}" --max_sentences=150
+  prepare judge-writers "${documents[@]}" --max_sentences=30 --noisy_copies=1 --noise=writers
   prepare judge-general --corpus=monolingual --input="$out/judge-general.txt" \
     --valid="$out/general-valid.txt" --noisy_copies=1
 }
 
 judge() {
   tt-fit-judge --model="${MODEL:-english}" --data_dir="$out/judge-"{real,clean,writers,general} \
-    --data_weights=1,1,0.3,0.3 --output="$out/judge.npz"
+    --data_weights=1,1,0.3,1 --output="$out/judge.npz"
 }
 
 (($#)) || set -- usage judge_data judge

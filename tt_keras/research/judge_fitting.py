@@ -19,7 +19,9 @@ from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.trees import Tree
 
 MIN_RIGHT = 20
-_WIDTH, _DROPOUT, _STEPS, _BATCH, _RATE, _DECAY = 64, 0.2, 3000, 512, 0.01, 2e-4
+_WIDTH, _DROPOUT, _STEPS, _BATCH, _RATE = 96, 0.2, 6000, 512, 0.01
+# The penalty on the weights shrinks once there are more than so many right candidates.
+_DECAY, _PLENTY = 2e-4, 4000
 # People correct only about this share of their errors. The others count as right in the data.
 _NOTICED = 0.75
 
@@ -109,16 +111,17 @@ def _network(
     keras.utils.set_random_seed(0)
     mean, scale = rows.mean(0), np.maximum(rows.std(0), 0.25)
     inputs, offset = keras.Input(rows.shape[1:]), keras.Input([1])
-    decay = keras.regularizers.L2(_DECAY)
+    penalty = _DECAY * min(1.0, _PLENTY / int(labels.sum()))
+    decay = keras.regularizers.L2(penalty)
     inner = keras.layers.Dense(_WIDTH, "relu", kernel_regularizer=decay)
     outer = keras.layers.Dense(1, use_bias=False, kernel_regularizer=decay)
-    direct = keras.layers.Dense(1, kernel_regularizer=keras.regularizers.L2(_DECAY / 10))
+    direct = keras.layers.Dense(1, kernel_regularizer=keras.regularizers.L2(penalty / 10))
     hidden = keras.layers.Dropout(_DROPOUT)(inner(inputs))
     model = keras.Model([inputs, offset], outer(hidden) + direct(inputs) + offset)
     epochs = max(1, min(100, _STEPS * _BATCH // len(rows)))
     rate = keras.optimizers.schedules.CosineDecay(_RATE, epochs * (len(rows) // _BATCH + 1))
     model.compile(keras.optimizers.Adam(rate), _loss)
-    # The penalty on the weights is the same for each right candidate, however many are wrong.
+    # The right candidates weigh the same against the penalty, however many are wrong.
     weights = weights * 0.1 * len(rows) / weights[labels].sum()
     given = [(rows - mean) / scale, offsets[:, None]]
     model.fit(given, labels[:, None], _BATCH, epochs, verbose=0, sample_weight=weights)

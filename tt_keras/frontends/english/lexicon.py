@@ -13,8 +13,8 @@ from rapidfuzz.distance import OSA, Indel
 from tt_keras.frontends.english import dialects, spelling, usage
 from tt_keras.frontends.english.closed_classes import SMALL_WORDS
 
-# The words in SymSpell's corpus, and in that of `usage`.
-_GENERAL_SIZE, _OWN_SIZE = 5.4e11, 5.2e6
+# The words in SymSpell's corpus.
+_GENERAL_SIZE = 5.4e11
 _MIN_SOURCES = 3
 # In occurrences for each million words.
 _COMMON = 2.0
@@ -56,7 +56,7 @@ def _sound(word: str) -> str:
 @_cached
 def frequency(word: str) -> float:
     """Returns how often a word in lower case occurs in a million."""
-    own = usage.load().counts.get(word, 0) / _OWN_SIZE
+    own = usage.load().counts.get(word, 0) / _own_size()
     return 1e6 * (0.3 * spelling.counts().get(word, 0) / _GENERAL_SIZE + 0.7 * own)
 
 
@@ -166,6 +166,11 @@ def _inflections(lemma: str, *tags: str) -> list[str]:
 
 
 @functools.cache
+def _own_size() -> int:
+    return sum(usage.load().counts.values())
+
+
+@functools.cache
 def _words() -> list[str]:
     others = (word for word in usage.load().counts if word not in spelling.counts())
     return sorted(filter(str.isalpha, [*spelling.counts(), *filter(is_word, others)]))
@@ -178,7 +183,7 @@ def _of_length(length: int, limit: int) -> list[str]:
 
 @functools.cache
 def _common() -> frozenset[str]:
-    least = _COMMON * _OWN_SIZE / 1e6
+    least = _COMMON * _own_size() / 1e6
     return frozenset(
         x for x, count in usage.load().counts.items() if count >= least and x.isalpha()
     )

@@ -82,7 +82,7 @@ def gather(words: Sequence[str], ballots: Ballots, doubts: Doubts) -> dict[Chang
         for change in sorted(changes):
             listed[change] += share
     shares = dict.fromkeys(suggestions.of_words(words), 0.0) | dict(_if_doubted(words, doubts))
-    shares |= listed
+    shares |= {change: max(share, shares.get(change, 0)) for change, share in listed.items()}
     distinct: dict[tuple[str, ...], Change] = {}
     found = collections.defaultdict[Change, float](float)
     for change, share in shares.items():
