@@ -1,12 +1,11 @@
 #!/usr/bin/env bash
 # Makes the research model in OUTPUT/model: the `english` preset, fine-tuned on learners' essays.
-# Its judge, in OUTPUT/judge.npz, is fitted on other essays.
 # Prepared data is kept, and training resumes, so the same command carries on after a stop.
 #
 # Usage: recipes/english_research.sh ESSAYS OUTPUT
 #
-#   ESSAYS  has BEA-2019's JSON: fce-train.json, and W&I's A.train.json, B.train.json, C.train.json,
-#           A.dev.json, B.dev.json, C.dev.json and N.dev.json.
+#   ESSAYS  has BEA-2019's JSON: fce-train.json, and W&I's A.train.json, B.train.json, C.train.json
+#           and A.dev.json.
 #
 # MINUTES is the length of training. Set PRECISION=mixed_bfloat16 if the processor has bfloat16.
 set -euo pipefail
@@ -20,9 +19,7 @@ prepare() {
 
 prepare wi "$essays/A.train.json,$essays/B.train.json,$essays/C.train.json"
 prepare fce "$essays/fce-train.json"
-prepare held-out "$essays/B.dev.json,$essays/C.dev.json,$essays/N.dev.json"
 tt-train --config=english_tuned --init_from=english --model_dir="$out/model" \
   --data_dir="$out/"{wi,fce} --data_weights=3,2 --max_minutes="${MINUTES:-70}" \
   --set={steps=10000,cooldown_steps=7500,checkpoint_every=1000,samples=0} \
   --set=precision="${PRECISION:-float32}"
-tt-fit-judge --model="$out/model" --data_dir="$out/held-out" --output="$out/judge.npz"

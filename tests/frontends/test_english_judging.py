@@ -7,7 +7,7 @@ from helpers import prose_decoder
 
 from tt_keras import Corrector, InputError
 from tt_keras.frontends.base import Preferences
-from tt_keras.frontends.english import document, rewriting, rules
+from tt_keras.frontends.english import document, lexicon, rewriting, rules
 from tt_keras.frontends.english.judging import suggestions
 from tt_keras.frontends.english.judging.case import Case
 from tt_keras.frontends.english.judging.verdicts import Verdict, chosen
@@ -25,13 +25,42 @@ def correct(text, *offers, **preferences):
 
 def test_each_edit_is_a_finding_that_can_be_made_alone():
     text = "We recieved the the letter, and it are definately long.\n"
-    found = correct(text, (" are ", " is "))
+    found = correct(text, (" are ", " is "), ("the the", "the"))
     assert found.text == "We received the letter, and it is definitely long.\n"
     repairs = [finding.repair for finding in found.findings]
     assert [x.rule.id for x in repairs] == ["spelling", "repeated-word", "agreement", "spelling"]
     assert apply_edits(text, repairs[2].edits) == text.replace("are", "is")
     assert repairs[2].message.endswith("subject. Replace `are` with `is`.")
     assert all(0.5 <= repair.confidence < 1 for repair in repairs)
+
+
+@pytest.mark.parametrize(
+    ("text", "written", "meant"),
+    [
+        ("The two teams work on {} branches.", "independant", "independent"),
+        ("Its author was {} for the work.", "greatful", "grateful"),
+        ("The old clients were {} removed.", "accidently", "accidentally"),
+        ("The server {} answer in time.", "couldnt", "couldn't"),
+    ],
+)
+def test_a_misspelling_that_sounds_right_is_mended(text, written, meant):
+    assert correct(text.format(written), (written, f"(+SPELL {written})")).text == text.format(
+        meant
+    )
+
+
+@pytest.mark.parametrize(
+    ("written", "meant", "expected"),
+    [
+        ("supercede", "supersede", True),
+        ("fotograph", "photograph", True),
+        ("comitee", "committee", True),
+        ("keystore", "keystone", False),
+        ("linter", "winter", False),
+    ],
+)
+def test_a_misspelling_by_ear_keeps_its_consonants(written, meant, expected):
+    assert lexicon.sounds_like(written, meant) == expected
 
 
 @pytest.mark.parametrize(
@@ -185,7 +214,7 @@ def test_a_writers_preferences():
 @pytest.mark.parametrize(("named", "left"), [("spelling", 1), ("other", 0), ("article", 2)])
 def test_a_comment_silences_a_rule_and_the_released_name_silences_all(named, left):
     text = f"We recieved the the letter. <!-- tt-correct: ignore[{named}] -->\n"
-    assert len(correct(text).findings) == left
+    assert len(correct(text, ("the the", "the")).findings) == left
 
 
 def test_a_model_without_a_judge_corrects_as_released():

@@ -22,6 +22,8 @@ from tt_keras.trees import Tree
 READERS = {"m2": readers.read_m2, "bea": readers.read_bea, "aesw": readers.read_aesw}
 KINDS = (*READERS, "monolingual", "documents", "penn")
 NOISES = {"learners": noise.corrupt, "writers": writers_noise.corrupt, "slips": slips.corrupt}
+# These put in a look-alike, which a target only marks, because the judge finds the word.
+_MARKED_NOISES = (slips.corrupt,)
 _SUFFIXES = {".m2": "m2", ".json": "bea", ".jsonl": "bea", ".xml": "aesw"}
 _CHUNK, _CHUNKS_AT_A_TIME = 1000, 64
 
@@ -132,11 +134,11 @@ def _parse_chunk(job: tuple[list[readers.Pair], Options]) -> list[Example]:
     trees = dict(
         zip(distinct, document.trees_of(distinct, data.front_end == "english_words"), strict=True)
     )
-    examples = []
+    examples, marks = [], NOISES[options.noise] in _MARKED_NOISES
     for pair in pairs:
         source = trees[tuple(pair.source)]
         targets = (
-            projection.project(source, words, data.inflections, options.noise == "slips")
+            projection.project(source, words, data.inflections, marks)
             if data.project_edits
             else trees[tuple(words)]
             for words in pair.targets

@@ -48,6 +48,11 @@ def is_near(written: str, meant: str) -> bool:
     )
 
 
+def sounds_like(written: str, meant: str) -> bool:
+    """Says whether two words have the same consonants to the ear, like `awful` and `aweful`."""
+    return _sound(written) == _sound(meant)
+
+
 def _sound(word: str) -> str:
     single = re.sub(r"(.)\1+", r"\1", re.sub("[ckqz]", "s", word.replace("ph", "f")))
     return re.sub("[aeiouy]", "", single)

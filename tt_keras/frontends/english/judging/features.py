@@ -56,7 +56,7 @@ def plain(
         ranks = [max(elsewhere, default=0), ease[change], min(max(lead, -6), 6)]
         own = [*_written(words, change), *_context(words, lower, change)]
         own += [*(kind == x for x in rules.RULES), *_place(words, change, doubts)]
-        rows.append([*sentence, *search, *ranks, *own])
+        rows.append([*sentence, *search, *ranks, *own, *_misspelling(*rules.core(words, change))])
     return np.array(rows, np.float32)
 
 
@@ -136,6 +136,22 @@ def _written(words: Sequence[str], change: Change) -> list[float]:
         written.endswith("ed") != meant.endswith("ed"),
         "the" in old,
         "the" in new,
+    ]
+
+
+def _misspelling(old: Sequence[str], new: Sequence[str]) -> list[float]:
+    """The language model has read common misspellings, and minds them little. These signs do."""
+    written, meant = " ".join(old), " ".join(new)
+    if not written.isalpha() or lexicon.is_word(written):
+        return [0] * 5
+    is_by_ear = len(written) > 4 and len(new) == 1 and lexicon.sounds_like(written, meant)
+    closed_up = re.sub("[ -]", "", meant)
+    return [
+        1,
+        is_by_ear,
+        is_by_ear * lexicon.log_frequency(meant) / 4,
+        "'" in meant and written == closed_up.replace("'", ""),
+        meant in usage.load().habits.get(written, ()) and written != closed_up,
     ]
 
 

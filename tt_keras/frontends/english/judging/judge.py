@@ -16,7 +16,7 @@ import numpy as np
 from tt_keras import files
 from tt_keras.errors import InputError
 
-SHIPPED, FILE, FORMAT_VERSION = "shipped", "judge.npz", 2
+SHIPPED, FILE, FORMAT_VERSION = "shipped", "judge.npz", 3
 
 
 class Network(NamedTuple):
