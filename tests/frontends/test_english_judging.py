@@ -64,6 +64,19 @@ def test_a_misspelling_by_ear_keeps_its_consonants(written, meant, expected):
 
 
 @pytest.mark.parametrize(
+    "word", ["initialiser", "uninitialised", "deserialisation", "serialisable"]
+)
+def test_a_british_ending_that_no_list_has_is_left_alone(word):
+    text = f"We wrote about the {word} code.\n"
+    assert correct(text, (word, f"(+SPELL {word})"), (word, word.replace("is", "iz"))).edits == []
+
+
+@pytest.mark.parametrize(("written", "meant"), [("downsise", "downsize"), ("surprize", "surprise")])
+def test_a_wrong_s_or_z_is_no_dialect(written, meant):
+    assert rules.kind_of([written], (0, 1, (meant,)), frozenset()) == "spelling"
+
+
+@pytest.mark.parametrize(
     ("old", "new", "rule"),
     [
         ("I read teh book", "I read the book", "spelling"),

@@ -13,12 +13,20 @@ _SHARED = re.compile(
     |cancell?ation|judge?ment|acknowledge?ment|focus|bus|glamou?r|adapt|advis|archa?eo).*""",
     re.VERBOSE,
 )
+# The list lacks many words of this kind, such as `tokeniser`. `size` has its `z` on both sides.
+_BRITISH_S = re.compile(r"(?<=[a-z]{3}[^s][iy])s(?=(e[dsr]?|ers|ing|able|ations?)$)")
 
 
-def are_variants(first: str, second: str) -> bool:
-    """Says whether two words in lower case are one word's spellings."""
+def with_z(word: str) -> str:
+    """Turns the British ending `-ise`, or one that is made from it, into that with a `z`."""
+    return _BRITISH_S.sub("z", word)
+
+
+def are_variants(written: str, other: str) -> bool:
+    """Says whether another word in lower case is just another right spelling of a written one."""
     american = BRITISH_ENGLISH_SPELLINGS
-    return first != second and american.get(first, first) == american.get(second, second)
+    is_paired = american.get(written, written) == american.get(other, other)
+    return written != other and (is_paired or with_z(written) == other)
 
 
 def is_listed(word: str) -> bool:

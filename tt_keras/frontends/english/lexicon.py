@@ -30,7 +30,9 @@ def is_word(word: str) -> bool:
     is_used = found.sources.get(word, 0) >= _MIN_SOURCES and found.counts[word] > 4 * corrected
     # LemmInflect also knows misspellings such as `occured`, so one of our sources must agree.
     is_listed = word in spelling.counts() or (word in found.counts and spelling.is_known(word))
-    return is_used or is_listed or word in SMALL_WORDS or dialects.is_listed(word)
+    american = dialects.with_z(word)
+    is_british = dialects.is_listed(word) or (american != word and is_word(american))
+    return is_used or is_listed or is_british or word in SMALL_WORDS
 
 
 def is_near(written: str, meant: str) -> bool:
