@@ -46,7 +46,8 @@ def plain(
         unknown / len(words),
         sum(word[0].isupper() for word in words[1:]) / len(words),
     ]
-    ease = {x: _ease(*rules.core(words, x)) for x in kinds}
+    cores = {change: rules.core(words, change) for change in kinds}
+    ease = {change: _ease(*core) for change, core in cores.items()}
     rows = []
     for change, kind in kinds.items():
         rivals = [x for x in kinds if x[:2] == change[:2] and x != change]
@@ -54,9 +55,9 @@ def plain(
         search = [share > 0, _logit(share), share * doubt, sum(shares[x] for x in rivals)]
         lead = ease[change] - max((ease[x] for x in rivals), default=ease[change] - 6)
         ranks = [max(elsewhere, default=0), ease[change], min(max(lead, -6), 6)]
-        own = [*_written(words, change), *_context(words, lower, change)]
+        own = [*_written(words, change, *cores[change]), *_context(words, lower, change)]
         own += [*(kind == x for x in rules.RULES), *_place(words, change, doubts)]
-        rows.append([*sentence, *search, *ranks, *own, *_misspelling(*rules.core(words, change))])
+        rows.append([*sentence, *search, *ranks, *own, *_misspelling(*cores[change])])
     return np.array(rows, np.float32)
 
 
@@ -98,8 +99,10 @@ def _ease(old: Sequence[str], new: Sequence[str]) -> float:
     return max(-15.0, lexicon.likelihood(old[0], " ".join(new))) if is_word else -15.0
 
 
-def _written(words: Sequence[str], change: Change) -> list[float]:
-    (old, new), found = rules.core(words, change), usage.load()
+def _written(
+    words: Sequence[str], change: Change, old: Sequence[str], new: Sequence[str]
+) -> list[float]:
+    found = usage.load()
     written, meant, first = " ".join(old), " ".join(new), "".join(words[change[0] : change[1]][:1])
     habit = found.habits.get(written, {}).get(meant, 0)
     # How often the right form is written, and how often the wrong one stands uncorrected.
