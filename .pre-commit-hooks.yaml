@@ -2,7 +2,8 @@
   name: tt-correct
   description: Suggests repairs for the C and C++ functions that a commit changes.
   entry: tt-correct --check --lenient
-  args: [--since=HEAD]
+  # The files' names follow, and one may start with a dash.
+  args: [--since=HEAD, --]
   language: python
   types_or: [c, c++]
   # One process loads the model once.
@@ -11,7 +12,7 @@
   name: tt-correct (prose)
   description: Suggests corrections for the sentences that a commit changes.
   entry: tt-correct --check --lenient
-  args: [--since=HEAD]
+  args: [--since=HEAD, --]
   language: python
   types_or: [markdown, rst, tex]
   require_serial: true

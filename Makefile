@@ -1,10 +1,13 @@
-PYTHON ?= python3.11
+PYTHON ?= $(shell checks/find_python.sh)
 BIN := .venv/bin
+# The first has what running needs, and the second also what the tests and the checks need.
+RUNS := .venv/.runs
 READY := .venv/.ready
+INSTALL := $(BIN)/pip install --quiet --constraint requirements-lock.txt --editable
 
 .PHONY: demo test lint check-editor check-english check-gpu check-package check-serving check-bazel lock
 
-demo: $(READY)
+demo: $(RUNS)
 	@$(BIN)/tt-correct examples/inventory.c
 
 test: $(READY)
@@ -23,11 +26,11 @@ check-english: $(READY)
 	checks/english.sh
 
 check-gpu: $(READY)
-	$(BIN)/pip install --quiet --constraint requirements-lock.txt --editable '.[gpu]'
+	$(INSTALL) '.[gpu]'
 	TT_KERAS_TEST_DEVICES=GPU $(BIN)/pytest -q tests/training/test_trainer.py
 
 check-package: $(READY)
-	checks/package.sh
+	PYTHON=$(PYTHON) checks/package.sh
 
 check-serving: $(READY)
 	PYTHON=$(PYTHON) checks/serving.sh
@@ -40,7 +43,13 @@ lock: $(READY)
 	$(BIN)/uv pip compile --quiet --no-header --no-annotate --python-version 3.11 --extra dev \
 		--constraints checks/constraints.txt --output-file requirements-lock.txt setup.py
 
-$(READY): setup.py requirements-lock.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint requirements-lock.txt --editable '.[dev]'
+$(BIN)/pip:
+	$(or $(PYTHON),$(error Name a Python with PYTHON=...)) -m venv .venv
+
+$(RUNS): setup.py requirements-lock.txt | $(BIN)/pip
+	$(INSTALL) .
 	@touch $@
+
+$(READY): setup.py requirements-lock.txt | $(BIN)/pip
+	$(INSTALL) '.[dev]'
+	@touch $(RUNS) $@

@@ -35,6 +35,7 @@ setuptools.setup(
     # On a disk that ignores case, the usual `build` would be Bazel's `BUILD`.
     options={"build": {"build_base": ".build"}},
     python_requires=">=3.11",
+    classifiers=[f"Programming Language :: Python :: {v}" for v in ("3.11", "3.12", "3.13")],
     packages=[
         *setuptools.find_packages(include=["tt_keras*"]),
         "tt_keras.configs",
@@ -62,7 +63,8 @@ setuptools.setup(
         "markdown-it-py>=3,<5",
         "mdit-py-plugins>=0.4,<1",
         "ml-dtypes>=0.5,<1",
-        "numpy>=2,<3",
+        # TensorFlow 2.22 sets an attribute on `np.issubdtype`, which NumPy 2.6 writes in C.
+        "numpy>=2,<2.6",
         "pathspec>=0.12,<2",
         "protobuf>=5,<8",
         "pygls>=3,<4",

@@ -9,7 +9,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 server=.venv-serving
-[ -d $server ] || "${PYTHON:-python3.11}" -m venv $server
+[ -d $server ] || "${PYTHON:-$(checks/find_python.sh)}" -m venv $server
 $server/bin/pip install --quiet 'tensorflow==2.20.*' 'tensorflow-text==2.20.*'
 site=$($server/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
 

@@ -2,6 +2,7 @@
 name: tt-correct
 on: [push, pull_request]
 permissions:
+  actions: read # In a private repository, the upload needs this.
   contents: read
   security-events: write
 jobs:
@@ -11,7 +12,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version: "3.13"
       - run: pip install "$TT_KERAS"
         env:
           TT_KERAS: ${{ vars.TT_KERAS }}
