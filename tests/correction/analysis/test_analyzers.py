@@ -153,6 +153,31 @@ def test_gcc_declines_cpp():
     assert gcc.run("a.cpp", Build(), LEAKY) == ([], "gcc's analyzer does not support C++")
 
 
+def test_only_gcc_does_not_read_cpp(analyzer):
+    assert analyzer.reads("a.c", Build())
+    assert analyzer.reads("a.cpp", Build()) == (analyzer.name != "gcc")
+    assert analyzer.reads("a.c", database("c++")) == (analyzer.name != "gcc")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "a.c:0:0: error: Bailing out from analysis: out of memory [internalError]",
+        "nofile:0:0: error: Internal error: Child process crashed [cppcheckError]",
+        "cppcheck: error: could not find or open any of the paths given.",
+    ],
+)
+def test_an_analyzer_that_gives_up_with_status_0_is_a_problem(line):
+    broken = analyzers.Analyzer("cppcheck", script("cppcheck", f"echo '{line}'"), 2)
+    assert broken.run("a.c", Build(), LEAKY) == ([], f"cppcheck could not read it: {line}")
+
+
+@pytest.mark.parametrize("stop", [b'#error "no config"\n', b"#if 1 +\n#endif\n", b"#if 1\n"])
+def test_a_file_that_cannot_be_preprocessed_is_never_clean(analyzer, stop):
+    warnings, problem = analyzer.run("a.c", Build(), stop + LEAKY)
+    assert problem or [warning.kind for warning in warnings] == [Kind.LEAK]
+
+
 @pytest.mark.parametrize(
     ("body", "problem"),
     [

@@ -264,19 +264,6 @@ def test_gccs_spellings_become_c(printed, meant):
     assert subjects.subject_of(Kind.NULL, f"dereference of NULL '{printed}'") == meant
 
 
-@pytest.mark.parametrize(
-    ("text", "advice"),
-    [
-        ("", "2>&1"),
-        ("Makefile:3: warning: overriding recipe for target 'all'", "Expected SARIF"),
-        ("==1== Invalid read of size 1\n==1==    at 0x1091: main (in /a.out)", "-g"),
-    ],
-)
-def test_a_log_without_warnings_is_refused_with_advice(text, advice):
-    with pytest.raises(InputError, match=rf"^build\.log: no warning that we can read.*{advice}"):
-        logs.parse(text, "build.log")
-
-
 def test_a_stray_byte_does_not_spoil_other_lines(monkeypatch):
     curly = LEAK.replace("'p'", "\u2018p\u2019")
     for data in (b"caf\xe9\0\n" + curly.encode(), curly.encode("utf-16")):

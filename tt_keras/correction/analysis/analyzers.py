@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tt_keras import files
-from tt_keras.correction.analysis import commands, logs, subjects
+from tt_keras.correction.analysis import commands, gaps, kinds, logs, subjects
 from tt_keras.errors import InputError
 from tt_keras.system import processes
 from tt_keras.system.build import Build
@@ -39,11 +39,6 @@ _CRASH = re.compile(
     re.MULTILINE,
 )
 _MISSING_HEADER = re.compile(r"fatal error: .*No such file or directory|' file not found")
-# cppcheck exits with 0 even when it gives up on a file.
-_GAVE_UP = frozenset(
-    """syntaxError unknownMacro internalAstError internalError cppcheckError cppcheckLimit
-    preprocessorErrorDirective instantiationError unhandledChar""".split()
-)
 
 
 class Analysis(NamedTuple):
@@ -72,6 +67,14 @@ class Analyzer:
     program: str
     version: int
 
+    def reads(self, path: str, build: Build) -> bool:
+        """Says whether it can analyze such a file at all. gcc's analyzer does not support C++.
+
+        Raises:
+            InputError: The database of compile commands is malformed.
+        """
+        return self.name != "gcc" or not build.flags(path).is_cpp
+
     def run(
         self, path: str, build: Build, data: bytes | None = None, seconds: float = 300
     ) -> Analysis:
@@ -87,7 +90,7 @@ class Analyzer:
             InputError: The database of compile commands is malformed.
         """
         flags = build.flags(path)
-        if flags.is_cpp and self.name == "gcc":
+        if not self.reads(path, build):
             return Analysis([], "gcc's analyzer does not support C++")
         # A path in full cannot pass for an option or a response file.
         real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
@@ -98,10 +101,13 @@ class Analyzer:
                 given = real if data is None else _stand_in(real, data, mirror)
                 command = [self.program, *_ARGUMENTS[self.name](self.version, given, flags)]
                 outcome = _run(command, seconds)
+                if self.name == "cppcheck" and not outcome.output and not outcome.problem:
+                    outcome = _why_silent(command, seconds) or outcome
         except (InputError, OSError, ValueError) as error:
             return Analysis([], f"{self.name} could not be run: {error}")
         output = logs.decode(outcome.output.replace(os.fsencode(mirror), b""))
-        found = [_as_named(warning, real, path) for warning in logs.in_text(output, [os.sep])]
+        lines = logs.plain_lines(output)
+        found = [_as_named(warning, real, path) for warning in logs.in_lines(lines, [os.sep])]
         if self.name == "cppcheck":
             text = logs.decode(source)
             found = [
@@ -111,17 +117,15 @@ class Analyzer:
         warnings = [
             dataclasses.replace(each, tool=self.name)
             for each in found
-            if each.check not in (*_GAVE_UP, "clang-diagnostic-error")
-            and (each.check or not outcome.problem)
+            if each.check not in kinds.GAVE_UP and (each.check or not outcome.problem)
         ]
-        return Analysis(warnings, self._problem(outcome, output.replace(real, path), found))
+        return Analysis(warnings, self._problem(outcome, output.replace(real, path)))
 
-    def _problem(self, outcome: processes.Outcome, output: str, found: list[Diagnostic]) -> str:
+    def _problem(self, outcome: processes.Outcome, output: str) -> str:
         if not outcome.problem:
-            if stop := next((each for each in found if each.check in _GAVE_UP), None):
-                place = f"{stop.path}:{stop.line}"
-                return f"{self.name} could not read it: {place}: {stop.message[:300]}"
-            return ""
+            # cppcheck exits with 0 even when it gives up on a file.
+            stop = next(gaps.failures(logs.plain_lines(output)), "")
+            return stop and f"{self.name} could not read it: {stop}"
         if crash := _CRASH.search(output):
             return f"{self.name} crashed: {crash[0][:300]}"
         if not outcome.finished:
@@ -177,6 +181,17 @@ def _run(command: Sequence[str], seconds: float) -> processes.Outcome:
     with tempfile.TemporaryDirectory(prefix="tt-keras-") as folder:
         limits = processes.Limits(seconds, MEGABYTES, OUTPUT_BYTES)
         return processes.run(command, folder, limits, variables={**_VARIABLES, "TMPDIR": folder})
+
+
+def _why_silent(cppcheck: Sequence[str], seconds: float) -> processes.Outcome | None:
+    """Returns cppcheck's complaint if it has passed over a file for an `#error`.
+
+    Version 2.10 says nothing when no configuration gets past one, unless a macro is defined.
+    """
+    program, *arguments = cppcheck
+    if _run([program, "-E", *arguments], seconds).output.strip():
+        return None
+    return _run([program, "-DTT_KERAS", *arguments], seconds)
 
 
 def _stand_in(real: str, data: bytes, mirror: str) -> str:

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from tt_keras.correction.analysis import kinds
 from tt_keras.correction.analysis.drafts import Draft, Note
 from tt_keras.correction.analysis.folders import Folders, locate
 from tt_keras.text.diagnostic import Diagnostic, Place
+
+SUFFIXES = r"[ch](?:pp|xx|\+\+)?|cc|hh|inc|inl|def|[yl]"
 
 _PLACE = r"(?P<path>\S.*?):(?P<line>\d{1,9})(?::(?P<column>\d{1,9}))?"
 _SEVERITY = r"(?P<severity>fatal error|error|warning|note|style|performance|portability)"
@@ -14,8 +17,13 @@ _OLD_CPPCHECK = re.compile(
     rf"(?P<places>\[.+?:\d{{1,9}}\]): \({_SEVERITY}(?:, inconclusive)?\) (?P<message>.*)"
 )
 _TAG = re.compile(r" \[(-W[\w+=,#-]+|[A-Za-z][\w.,+-]+)\]$")
-_INFER_TYPE = re.compile(r"[A-Z][A-Z\d]+(?:_[A-Z\d]+)+|[A-Z][a-z]+(?: [A-Z][a-z\d]*){1,4}")
-_C_FILE = re.compile(r"\.(?:[ch](?:pp|xx|\+\+)?|cc|hh|inc|inl|def|[yl])$", re.IGNORECASE)
+_INFER_TYPE = re.compile(
+    r"(?P<words>[A-Z][A-Z\d]+(?:_[A-Z\d]+)+|[A-Z][a-z]+(?: [A-Z][a-z\d]*){1,4})"
+    r"|[A-Z][\w ]*\((?P<id>[A-Z][A-Z\d_]+)\)"
+)
+# These are warnings that the user made errors, and the analysis goes on after them.
+_PROMOTED = re.compile(r"-Werror|.*,-warnings-as-errors")
+_C_FILE = re.compile(rf"\.(?:{SUFFIXES})$", re.IGNORECASE)
 _NAMED = r"['\u2018](?P<name>[^'\u2019]+)['\u2019]"
 _FUNCTION = re.compile(rf"(?:(?P<path>\S.*): )?In function {_NAMED}[:,]$")
 _CONTEXT = re.compile(r"In file included from |\s+(?:inlined )?from |<built-in>: note|\.{4,}$")
@@ -44,7 +52,7 @@ def read(lines: Iterable[str], bases: Sequence[str]) -> Iterator[Diagnostic]:
         if head and head["severity"] == "note":
             if block:
                 block.add_note(_place(head), head["message"])
-        elif draft := (_started(head) if head else _old_cppcheck(line)):
+        elif (draft := heading(line)) and draft.place.line:
             yield from [block.finish()] if block else []
             block = _Block(draft, folders.candidates(), scope)
         elif "In function" in line and (found := _FUNCTION.match(line)):
@@ -55,6 +63,13 @@ def read(lines: Iterable[str], bases: Sequence[str]) -> Iterator[Diagnostic]:
             folders.follow(line)
         previous = line
     yield from [block.finish()] if block else []
+
+
+def heading(line: str) -> Draft | None:
+    """Returns the warning or the error that starts on a line. Its own line may be 0."""
+    if head := _HEAD.match(line) if ": " in line else None:
+        return None if head["severity"] == "note" else _started(head)
+    return _old_cppcheck(line)
 
 
 class _Block:
@@ -156,14 +171,21 @@ def _place(found: re.Match[str]) -> Place:
 
 def _started(head: re.Match[str]) -> Draft | None:
     draft = Draft(_place(head), head["message"].rstrip())
+    is_error = head["severity"].endswith("error")
     if tag := _TAG.search(draft.message):
         draft.tool, draft.check = _named(tag[1])
         draft.message = re.sub(r"(?: \[CWE-\d+\])+$", "", draft.message[: tag.start()])
-    elif head["severity"] == "error" and _INFER_TYPE.fullmatch(draft.message):
-        draft.tool, draft.check = "infer", draft.message.upper().replace(" ", "_")
+        is_compilers = draft.check.startswith(("-W", "clang-diagnostic-"))
+        draft.is_fatal = draft.check in kinds.GAVE_UP or (
+            is_error and is_compilers and not _PROMOTED.match(tag[1])
+        )
+    elif infer := _INFER_TYPE.fullmatch(draft.message):
+        draft.tool, draft.check = "infer", infer["id"] or infer["words"].upper().replace(" ", "_")
+    else:
+        draft.is_fatal = is_error and not draft.message.endswith("[-Werror]")
     # make, bison's kin and documentation tools print warnings of the same shape.
-    is_about_code = draft.check or _C_FILE.search(draft.place.path)
-    return draft if is_about_code and draft.place.line else None
+    is_about_code = tag or _C_FILE.search(draft.place.path) or (draft.check and is_error)
+    return draft if is_about_code else None
 
 
 def _named(tag: str) -> tuple[str, str]:
@@ -189,4 +211,5 @@ def _old_cppcheck(line: str) -> Draft | None:
     if not places:
         return None
     notes = [Note(place, "") for place in places[:-1]]
-    return Draft(places[-1], found["message"], "cppcheck", notes=notes)
+    is_fatal = bool(re.match(r"syntax error|Internal error|.* unknown macro", found["message"]))
+    return Draft(places[-1], found["message"], "cppcheck", notes=notes, is_fatal=is_fatal)

@@ -16,7 +16,12 @@ class Note(NamedTuple):
 
 @dataclasses.dataclass
 class Draft:
-    """What a log says of one warning. The attributes are those of `Diagnostic`."""
+    """What a log says of one warning. Most attributes are those of `Diagnostic`.
+
+    Attributes:
+        cwes: Its numbers in the Common Weakness Enumeration.
+        is_fatal: Whether it is an error after which the tool does not analyze the file.
+    """
 
     place: Place
     message: str
@@ -26,11 +31,12 @@ class Draft:
     function: str = ""
     notes: list[Note] = dataclasses.field(default_factory=list)
     cwes: list[int] = dataclasses.field(default_factory=list)
+    is_fatal: bool = False
 
     def finish(self) -> Diagnostic:
         """Works out the kind, the subject and the roles from the tool's words."""
-        message = _on_one_line(self.message)
-        notes = [Note(place, _on_one_line(text)) for place, text in self.notes]
+        message = on_one_line(self.message)
+        notes = [Note(place, on_one_line(text)) for place, text in self.notes]
         kind = kinds.kind_of(self.check, message, self.quoted, self.cwes)
         related = []
         for place, text in notes:
@@ -52,7 +58,8 @@ class Draft:
         )
 
 
-def _on_one_line(text: str) -> str:
+def on_one_line(text: str) -> str:
+    """Makes a tool's words safe to print, with straight quotes."""
     straight = text.replace("\N{LEFT SINGLE QUOTATION MARK}", "'")
     straight = straight.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     return "".join(filter(str.isprintable, " ".join(straight.split())))

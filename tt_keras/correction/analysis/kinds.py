@@ -65,6 +65,12 @@ _CHECKS = {
     Kind.FALLTHROUGH: "implicit-fallthrough",
 }
 _BY_CHECK = {check: kind for kind, checks in _CHECKS.items() for check in checks.split()}
+# With these, cppcheck and clang-tidy say that they could not read a file.
+GAVE_UP = frozenset(
+    """syntaxError unknownMacro internalAstError internalError cppcheckError cppcheckLimit
+    preprocessorErrorDirective instantiationError unhandledChar noValidConfiguration
+    includeNestedTooDeeply missingFile clang-diagnostic-error""".split()
+)
 _PREFIX = re.compile(r"^(?:-W|clang-diagnostic-|clang-analyzer-)?(?:alpha\.)?")
 
 # These checks report several kinds, so the message decides, as it does where no check is named.

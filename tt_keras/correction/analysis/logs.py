@@ -4,16 +4,16 @@ import codecs
 import json
 import os
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from tt_keras import files
-from tt_keras.correction.analysis import compilers, sanitizers, sarif, valgrind
+from tt_keras.correction.analysis import compilers, gaps, sanitizers, sarif, valgrind
 from tt_keras.errors import InputError
 from tt_keras.text.diagnostic import NOWHERE, Diagnostic, Kind, Role
 
 MAX_BYTES = 128 * 2**20
-# No tool's warning is longer, and some patterns take time with the square of a line's length.
+# Some patterns take time with the square of a line's length.
 _LONGEST_LINE = 2000
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(?:\a|\x1b\\)|\(B)")
 _CLOCK = r"(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
@@ -34,18 +34,20 @@ _SARIF_START = re.compile(r'^\{\s*"(?:\$schema": *"[^"\n]*sarif|version": *"2\.1
 _SAID_BETTER_BY = {Kind.LEAK: Kind.RESOURCE_LEAK, Kind.USE_AFTER_FREE: Kind.DOUBLE_FREE}
 
 
-def read(path: files.PathLike) -> list[Diagnostic]:
+def read(path: files.PathLike, fail: Callable[[str], None] | None = None) -> list[Diagnostic]:
     """Reads a log of at most `MAX_BYTES`, or standard input for `-`. See `parse`."""
     with files.located(path), files.opened(path) as file:
         is_large = path != files.STDIN and os.fstat(file.fileno()).st_size > MAX_BYTES
         if is_large or len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
             raise InputError(f"a log can have at most {MAX_BYTES // 2**20} MB. Split it.")
         text = decode(data)
-    return parse(text, files.display_name(path))
+    return parse(text, files.display_name(path), fail=fail)
 
 
-def parse(text: str, name: str = "log", folder: str = ".") -> list[Diagnostic]:
-    """Returns each warning of a log once.
+def parse(
+    text: str, name: str = "log", folder: str = ".", fail: Callable[[str], None] | None = None
+) -> list[Diagnostic]:
+    """Returns each warning of a log once. A log with no diagnostic in it has none.
 
     Args:
         text: SARIF 2.1.0, or output of gcc, Clang, clang-tidy, cppcheck, Infer, AddressSanitizer,
@@ -53,28 +55,50 @@ def parse(text: str, name: str = "log", folder: str = ".") -> list[Diagnostic]:
         name: The log's path, for messages.
         folder: Where the build started. A relative path is tried from the folders that make or
             Ninja entered, from this one, and from the log's own.
+        fail: Gets a message for each part of the log that shows that something was not analyzed,
+            or that holds warnings which we cannot read. The other warnings are still returned.
 
     Raises:
-        InputError: The SARIF is malformed, or the text has no warning that we can read.
+        InputError: The SARIF is malformed, or there is such a part and no `fail`.
     """
     bases = [folder, os.path.dirname(name) or folder]
     documents, rest = _split(text.removeprefix("\ufeff"), name)
-    found = [warning for each in documents for warning in sarif.read(each, name, bases)]
-    found += in_text(rest, bases)
-    if not documents and all(warning.path == NOWHERE for warning in found):
-        raise InputError(f"{name}: no warning that we can read. {_advice(rest)}")
+    problems: list[str] = []
+    found = [w for each in documents for w in sarif.read(each, name, bases, problems.append)]
+    lines = plain_lines(rest)
+    found += in_lines(lines, bases)
+    if found and all(warning.path == NOWHERE for warning in found):
+        problems.append(
+            "its stacks show no flaw at a line of source. Was the program built with -g?"
+        )
+    problems += gaps.in_log(lines, has_warnings=bool(found))
+    if not found and re.search(r"\.[ch]$", name):
+        problems.append("it is source code, and not an analyzer's log")
+    for problem in dict.fromkeys(problems):
+        if fail is None:
+            raise InputError(f"{name}: {problem}")
+        fail(f"{name}: {problem}")
     return _distinct(found)
 
 
-def in_text(text: str, bases: Sequence[str]) -> list[Diagnostic]:
-    """Returns each warning in tools' text once, with relative paths tried from `bases`."""
-    lines = [
-        _STAMP.sub("", line, count=1)
-        for line in re.split(r"\r*\n|\r", _ESCAPE.sub("", text))
-        if len(line) <= _LONGEST_LINE
-    ]
+def plain_lines(text: str) -> list[str]:
+    """Returns a log's lines without colours or time stamps."""
+    lines = re.split(r"\r*\n|\r", _ESCAPE.sub("", text))
+    return [_STAMP.sub("", _shortened(line), count=1) for line in lines]
+
+
+def _shortened(line: str) -> str:
+    """A long warning keeps its place and its check. A long line of source cannot be compared."""
+    if len(line) <= _LONGEST_LINE:
+        return line
+    start, end = line[: _LONGEST_LINE // 2], line[-_LONGEST_LINE // 10 :]
+    return f"{start} ... {end}" if re.search("warning|error", start) and " | " not in start else ""
+
+
+def in_lines(lines: Sequence[str], bases: Sequence[str]) -> list[Diagnostic]:
+    """Returns each warning in `plain_lines` once, with relative paths tried from `bases`."""
     found = list(compilers.read(lines, bases))
-    if "Sanitizer" in text or "Direct leak of" in text:
+    if any("Sanitizer" in line or "Direct leak of" in line for line in lines):
         found += sanitizers.read(lines, bases)
     return _distinct([*found, *valgrind.read(lines)])
 
@@ -114,22 +138,10 @@ def _split(text: str, name: str) -> tuple[list[Any], str]:
             raise InputError(f"{place}: not valid JSON: {error.msg.removesuffix(' at')}") from None
         except (RecursionError, ValueError):
             raise InputError(f"{name}: its JSON nests too deeply or has a huge number") from None
-        documents.append(document)
+        # gcc's own JSON and Infer's are an empty list if all is well.
+        documents += [] if document == [] else [document]
         start = None
     return documents, "".join([*others, text[end:]])
-
-
-def _advice(text: str) -> str:
-    if not text.strip():
-        return "It is empty. Compilers print warnings on standard error, so add 2>&1."
-    if re.search(r"(?:#\d+|at) 0x[0-9a-fA-F]+", text):
-        return "Its stacks show no flaw at a line of source. Was the program built with -g?"
-    if text.lstrip().startswith("<?xml"):
-        return "It is XML. Give the tool's text or SARIF."
-    return (
-        "Expected SARIF, or the text of gcc, clang, clang-tidy, cppcheck, Infer, "
-        "AddressSanitizer, LeakSanitizer or Valgrind."
-    )
 
 
 def _distinct(warnings: Iterable[Diagnostic]) -> list[Diagnostic]:

@@ -4,26 +4,38 @@ import json
 import os
 import re
 import urllib.parse
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from tt_keras.correction.analysis.drafts import Draft, Note
+from tt_keras.correction.analysis import kinds
+from tt_keras.correction.analysis.drafts import Draft, Note, on_one_line
 from tt_keras.correction.analysis.folders import locate
 from tt_keras.errors import InputError
-from tt_keras.text.diagnostic import Diagnostic, Place
+from tt_keras.text.diagnostic import Diagnostic, Kind, Place
 
 Object = dict[str, Any]
-_TYPES = {dict: "an object", list: "a list", str: "a string", int: "a whole number"}
-_LONGEST_TEXT = 4000
+_TYPES = {
+    dict: "an object",
+    list: "a list",
+    str: "a string",
+    int: "a whole number",
+    bool: "true or false",
+}
+_COMPILE_ERROR = re.compile(r"gcc (?:fatal )?error|clang (?:err_|fatal_|ext_)\w+")
+_LONGEST_TEXT, _LONGEST_QUOTE = 4000, 300
 
 
-def read(document: Any, name: str, bases: Sequence[str]) -> list[Diagnostic]:
+def read(
+    document: Any, name: str, bases: Sequence[str], fail: Callable[[str], None]
+) -> list[Diagnostic]:
     """Returns the results that stand and that have a line in a file.
 
     Args:
         document: The decoded JSON.
         name: Of the log, for messages.
         bases: The folders that relative paths may start from, the likeliest first.
+        fail: Gets a message for each run that failed, each file that it could not read, and each
+            flaw that it places at no line.
 
     Raises:
         InputError: It is not SARIF 2.1.0.
@@ -32,18 +44,38 @@ def read(document: Any, name: str, bases: Sequence[str]) -> list[Diagnostic]:
         raise InputError(f'{name}: this JSON is not SARIF, as it has no "runs"')
     if (version := document.get("version")) != "2.1.0":
         raise InputError(f"{name}: expected SARIF version 2.1.0, found {json.dumps(version)[:40]}")
+    if document["runs"] is None:
+        fail('not everything was analyzed: its "runs" are null')
     found, place = [], "runs"
     try:
         for run_number, content in enumerate(_objects(document, "runs")):
             place = f"runs[{run_number}]"
-            run = _Run(content, bases)
+            run, drafts = _Run(content, bases), list[Draft]()
+            failure = run.failure(content)
             for number, result in enumerate(_objects(content, "results")):
                 place = f"runs[{run_number}].results[{number}]"
-                if _stands(result) and (draft := run.draft(result)):
-                    found.append(draft.finish())
+                if _stands(result):
+                    drafts.append(run.draft(result))
+            found += [draft.finish() for draft in drafts if draft.place.line]
+            for problem in _gaps(drafts, failure):
+                fail(problem)
     except ValueError as error:
         raise InputError(f"{name}: {place}: {error}") from None
     return found
+
+
+def _gaps(drafts: Sequence[Draft], failure: str) -> Iterator[str]:
+    # The first error in a file is the cause of the others.
+    stops = {d.place.path: d.finish() for d in reversed(drafts) if d.is_fatal}
+    for stop in reversed(stops.values()):
+        where = f"{stop.path}:{stop.line}: " if stop.line else ""
+        yield f"not everything was analyzed: {where}{stop.message[:_LONGEST_QUOTE]}"
+    if failure and not stops:
+        yield f"not everything was analyzed: {failure}"
+    for warning in (d.finish() for d in drafts if not d.place.line and not d.is_fatal):
+        # Without a file or a kind, it is about the command line.
+        if warning.path or warning.kind is not Kind.OTHER:
+            yield f'the warning "{warning.message[:_LONGEST_QUOTE]}" has no line in a file'
 
 
 class _Run:
@@ -66,8 +98,28 @@ class _Run:
         name = _get(self._driver, "name", "")
         self._tool = "gcc" if name.startswith("GNU C") else name.lower()
 
-    def draft(self, result: Object) -> Draft | None:
-        """Returns what a result says, or None if it has no line in a file."""
+    def failure(self, run: Object) -> str:
+        """Says how the run failed, or returns the empty string.
+
+        By the standard, a notification of an error means a failure, and so do missing results.
+        """
+        invocations = _objects(run, "invocations")
+        errors = [
+            on_one_line(self._text(notification, {}))[:_LONGEST_QUOTE]
+            for each in invocations
+            for key in ("toolConfigurationNotifications", "toolExecutionNotifications")
+            for notification in _objects(each, key)
+            if notification.get("level") == "error"
+        ]
+        has_ended = all(_get(each, "executionSuccessful", True) for each in invocations)
+        if has_ended and not errors and run.get("results") is not None:
+            return ""
+        cause = next(filter(None, errors), "it has no list of results" if has_ended else "")
+        tool = on_one_line(_get(self._driver, "name", "")) or "the tool"
+        return f"the run of {tool} failed{cause and ': '}{cause}"
+
+    def draft(self, result: Object) -> Draft:
+        """Returns what a result says. Its line is 0 if it has none."""
         rule = self._rule(result)
         if "message" not in result:
             raise ValueError('a result needs a "message"')
@@ -75,8 +127,7 @@ class _Run:
         if self._tool == "cppcheck":
             # It lists the way to the flaw, which ends at the flaw.
             *others, location = location, *others
-        if not (place := self._place(location)):
-            return None
+        place = self._place(location)
         check = _get(result, "ruleId", "") or _get(rule, "id", "")
         check = check.replace("-Werror=", "-W").removesuffix("=")
         draft = Draft(place, self._text(result, rule), self._tool, check)
@@ -85,9 +136,13 @@ class _Run:
             if logical.get("kind") == "function":
                 draft.function = _get(logical, "name", "")
         for other in (*others, *self._steps(result)):
-            if related := self._place(other):
+            if (related := self._place(other)).line:
                 draft.notes.append(Note(related, self._text(other, rule)))
         draft.cwes = _cwes(result, rule)
+        draft.is_fatal = check in kinds.GAVE_UP or (
+            result.get("level") == "error"
+            and bool(_COMPILE_ERROR.fullmatch(f"{self._tool} {check}"))
+        )
         return draft
 
     def _steps(self, result: Object) -> Iterator[Object]:
@@ -123,20 +178,20 @@ class _Run:
             )
         return re.sub(r"\[([^\[\]]*)\]\((?:\d+|sarif:[^)]*)\)", r"\1", text[:_LONGEST_TEXT])
 
-    def _place(self, location: Object) -> Place | None:
+    def _place(self, location: Object) -> Place:
         physical = _get(location, "physicalLocation", {})
         artifact, region = _get(physical, "artifactLocation", {}), _get(physical, "region", {})
         if "uri" not in artifact:
             listed = _at(self._artifacts, _get(artifact, "index", -1), "artifacts")
             artifact = _get(listed, "location", {})
         uri, line = _get(artifact, "uri", ""), _get(region, "startLine", 0)
-        if not uri or line < 1:
-            return None
+        if not uri:
+            return Place("", 0)
         key = (uri, _get(artifact, "uriBaseId", ""))
         if key not in self._paths:
             folders = self._folders(key[1])
             self._paths[key], _ = locate(_path(uri), folders)
-        return Place(self._paths[key], line, max(0, _get(region, "startColumn", 0)))
+        return Place(self._paths[key], max(0, line), max(0, _get(region, "startColumn", 0)))
 
     def _folders(self, base: str) -> list[str]:
         """Returns where a `uriBaseId` points, and then its tails, in case the project moved."""

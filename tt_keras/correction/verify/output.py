@@ -61,7 +61,8 @@ class Run:
             return cls("")
         text = _ESCAPE.sub("", outcome.output.decode(errors="replace"))
         try:
-            warnings = logs.parse(text, "the command's output", os.fspath(folder))
+            # The command has failed, so it is no news that something was not analyzed.
+            warnings = logs.parse(text, "the command's output", os.fspath(folder), lambda _: None)
         except InputError:
             warnings = []
         lines = text.replace(f"{folder}{os.sep}", "").splitlines()
