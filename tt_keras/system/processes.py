@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from tt_keras import files
 from tt_keras.errors import InputError
+from tt_keras.system.background import stop_if_cancelled
 
 _KEPT_BYTES = 2**16
 _POLL_SECONDS = 0.02
@@ -67,7 +68,9 @@ def run(
 
     Raises:
         InputError: The program cannot be started.
+        concurrent.futures.CancelledError: This thread's work was cancelled, which ends it at once.
     """
+    stop_if_cancelled()
     if limits.megabytes:
         kilobytes = 1024 * limits.megabytes
         command = ["sh", "-c", _WITH_LIMITS, "sh", str(kilobytes), str(2 * kilobytes), *command]
@@ -109,30 +112,32 @@ def _end_session(leader: int) -> None:
 def _watch(process: "subprocess.Popen[bytes]", limits: Limits) -> Outcome:
     assert process.stdout is not None
     deadline, output = time.monotonic() + limits.seconds, bytearray()
-    late = f"took more than {limits.seconds:g} s"
     with selectors.DefaultSelector() as selector:
         selector.register(process.stdout, selectors.EVENT_READ)
         while True:
+            stop_if_cancelled()
             # A child that it left running may hold the pipe open.
-            has_ended = process.poll() is not None
-            if selector.select(0 if has_ended else _POLL_SECONDS):
-                if not (chunk := os.read(process.stdout.fileno(), _KEPT_BYTES)):
+            status = process.poll()
+            if not selector.get_map():
+                # It may also close the pipe and go on.
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    status = process.wait(_POLL_SECONDS)
                     break
+            elif selector.select(_POLL_SECONDS if status is None else 0):
+                if not (chunk := os.read(process.stdout.fileno(), _KEPT_BYTES)):
+                    selector.unregister(process.stdout)
+                    continue
                 output += chunk
                 if not limits.output_bytes:
                     del output[:-_KEPT_BYTES]
-            elif has_ended:
+            elif status is not None:
                 break
             if 0 < limits.output_bytes < len(output):
                 return Outcome(
                     f"printed more than {limits.output_bytes:,} bytes", bytes(output), False
                 )
             if time.monotonic() > deadline:
-                return Outcome(late, bytes(output), False)
-    try:
-        status = process.wait(max(0, deadline - time.monotonic()))
-    except subprocess.TimeoutExpired:
-        return Outcome(late, bytes(output), False)
+                return Outcome(f"took more than {limits.seconds:g} s", bytes(output), False)
     if status < 0:
         return Outcome(f"was ended by signal {-status}", bytes(output), False)
     return Outcome(f"exited with status {status}" if status else "", bytes(output), True)
