@@ -18,6 +18,8 @@ _SHARED_WARNINGS = (
     "-Wsizeof-pointer-memaccess",
     *(option for name in _MISTAKES for option in (f"-W{name}", f"-Wno-error={name}")),
 )
+# Clang also stops at these, which old code is full of. A release may not know them all.
+_TOLERATED = ("implicit-int", "incompatible-function-pointer-types", "return-mismatch")
 _TIDY_CHECKS = (
     "-*",
     "clang-diagnostic-*",
@@ -62,6 +64,8 @@ def clang_tidy(version: int, path: str, flags: Flags) -> list[str]:
         path,
         "--",
         *_SHARED_WARNINGS,
+        *(f"-Wno-error={name}" for name in _TOLERATED),
+        "-Wno-unknown-warning-option",
         "-Wno-parentheses",
         *_for_compiler(flags),
     ]

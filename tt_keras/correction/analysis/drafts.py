@@ -1,10 +1,19 @@
 """A static analyzer's warning while it is being read, from text or from SARIF."""
 
 import dataclasses
+import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from tt_keras.correction.analysis import kinds, subjects
+from tt_keras.correction.analysis import kinds, spelling, subjects
 from tt_keras.text.diagnostic import Diagnostic, Place, Role
+
+# Infer and CodeQL tell in the message itself what other tools tell in notes.
+_EVENT = re.compile(
+    r"(?:(?:allocated|invalidated) (?:by|to) .*?(?:on|at)|originating from|last assigned on"
+    r"|from the call to .*? on) line (?P<line>\d{1,9})"
+    r"|^The result of this call"
+)
 
 
 class Note(NamedTuple):
@@ -37,6 +46,7 @@ class Draft:
         """Works out the kind, the subject and the roles from the tool's words."""
         message = on_one_line(self.message)
         notes = [Note(place, on_one_line(text)) for place, text in self.notes]
+        notes += _events_in(message, self.place)
         kind = kinds.kind_of(self.check, message, self.quoted, self.cwes)
         related = []
         for place, text in notes:
@@ -53,13 +63,18 @@ class Draft:
             tool=self.tool,
             check=self.check,
             related=tuple(dict.fromkeys(related)),
-            quoted=self.quoted,
+            quoted=spelling.legible(self.quoted),
             function=self.function,
         )
 
 
+def _events_in(message: str, place: Place) -> Iterator[Note]:
+    for event in _EVENT.finditer(message):
+        yield Note(Place(place.path, int(event["line"])) if event["line"] else place, event[0])
+
+
 def on_one_line(text: str) -> str:
     """Makes a tool's words safe to print, with straight quotes."""
-    straight = text.replace("\N{LEFT SINGLE QUOTATION MARK}", "'")
+    straight = spelling.legible(text).replace("\N{LEFT SINGLE QUOTATION MARK}", "'")
     straight = straight.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     return "".join(filter(str.isprintable, " ".join(straight.split())))

@@ -5,6 +5,8 @@ import os
 import re
 from collections.abc import Sequence
 
+from tt_keras.correction.analysis import spelling
+
 _MOVE = re.compile(
     r"(?:make|ninja|samu)(?:\.exe)?(?:\[\d+\])?: (Entering|Leaving) directory "
     r"[`'\"\u2018](.*)['\"\u2019]"
@@ -45,7 +47,10 @@ def locate(path: str, folders: Sequence[str], line: int = 0, quoted: str = "") -
 
     A folder that has the file is preferred, and among several, one where `line` reads `quoted`.
     """
-    tried = [(os.path.normpath(os.path.join(folder, path)), folder) for folder in folders]
+    joined = [(os.path.normpath(os.path.join(folder, path)), folder) for folder in folders]
+    # A log from Windows has the bytes of its code page, where the name here is in UTF-8.
+    tried = [*joined, *((spelling.legible(name), folder) for name, folder in joined)]
+    tried = list(dict.fromkeys(tried))
     found = [pair for pair in tried if os.path.isfile(pair[0])]
     if quoted and len({os.path.abspath(name) for name, _ in found}) > 1:
         found.sort(key=lambda pair: not _reads(pair[0], line, quoted))
@@ -54,7 +59,7 @@ def locate(path: str, folders: Sequence[str], line: int = 0, quoted: str = "") -
 
 def _reads(path: str, line: int, quoted: str) -> bool:
     try:
-        with open(path, encoding="utf-8", errors="replace") as file:
+        with open(path, encoding="utf-8", errors="surrogateescape") as file:
             return next(itertools.islice(file, line - 1, None), "").split() == quoted.split()
     except OSError:
         return False

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from tt_keras.correction.analysis import compilers
+from tt_keras.correction.analysis.drafts import on_one_line
 
 _WIDTH = 300
 _PROGRAM = r"(?:\S*[/-])?(?:cc1\w*|gcc|g\+\+|cc|c\+\+|clang(?:\+\+|-tidy)?|cppcheck)(?:-[\d.]+)?"
@@ -88,4 +89,4 @@ def in_log(lines: Sequence[str], has_warnings: bool) -> Iterator[str]:
 
 
 def _shown(line: str) -> str:
-    return "".join(filter(str.isprintable, " ".join(line.split())))[:_WIDTH]
+    return on_one_line(line)[:_WIDTH]

@@ -21,15 +21,15 @@ _CHECKS = {
     Kind.NULL: """
         analyzer-null-dereference analyzer-possible-null-dereference analyzer-null-argument
         analyzer-possible-null-argument analyzer-deref-before-check null-dereference nonnull
-        core.NullDereference core.NonNullParamChecker unix.cstring.NullArg
+        core.NullDereference core.NonNullParamChecker core.NullPointerArithm unix.cstring.NullArg
         nullPointer nullPointerRedundantCheck nullPointerOutOfMemory nullPointerOutOfResources
         nullPointerArithmetic nullPointerArithmeticRedundantCheck nullPointerArithmeticOutOfMemory
         ctunullpointer ctunullpointerOutOfMemory ctunullpointerOutOfResources
         cpp/missing-null-test cpp/inconsistent-null-check cpp/redundant-null-check-simple
-        NULL_DEREFERENCE NULLPTR_DEREFERENCE""",
+        NULL_DEREFERENCE NULLPTR_DEREFERENCE NULL_ARGUMENT""",
     Kind.USE_AFTER_FREE: """
         analyzer-use-after-free analyzer-fd-use-after-close use-after-free
-        deallocuse deallocret useClosedFile cpp/use-after-free USE_AFTER_FREE""",
+        deallocuse deallocret useClosedFile cpp/use-after-free USE_AFTER_FREE USE_AFTER_DELETE""",
     Kind.DOUBLE_FREE: """
         analyzer-double-free analyzer-double-fclose analyzer-fd-double-close
         doubleFree deallocDealloc cpp/double-free""",
@@ -65,6 +65,28 @@ _CHECKS = {
     Kind.FALLTHROUGH: "implicit-fallthrough",
 }
 _BY_CHECK = {check: kind for kind, checks in _CHECKS.items() for check in checks.split()}
+# The SARIF of Clang's compiler names a diagnostic, where its text names the option for it.
+_CLANG_OPTIONS = {
+    name: option
+    for option, names in {
+        "alloc-size": "warn_alloc_size",
+        "array-bounds": "warn_array_index_exceeds_bounds warn_array_index_precedes_bounds",
+        "format-overflow": "warn_format_overflow",
+        "format-security": "warn_format_nonliteral_noargs",
+        "fortify-source": """warn_fortify_source_overflow warn_fortify_source_size_mismatch
+            warn_fortify_strlen_overflow""",
+        "free-nonheap-object": "warn_free_nonheap_object",
+        "implicit-fallthrough": "warn_unannotated_fallthrough",
+        "nonnull": "warn_null_arg",
+        "null-dereference": "warn_indirection_through_null",
+        "parentheses": "warn_condition_is_assignment",
+        "sizeof-array-argument": "warn_sizeof_array_param",
+        "sizeof-pointer-div": "warn_division_sizeof_ptr",
+        "sizeof-pointer-memaccess": "warn_sizeof_pointer_expr_memaccess",
+        "uninitialized": "warn_uninit_var warn_sometimes_uninit_var warn_maybe_uninit_var",
+    }.items()
+    for name in names.split()
+}
 # With these, cppcheck and clang-tidy say that they could not read a file.
 GAVE_UP = frozenset(
     """syntaxError unknownMacro internalAstError internalError cppcheckError cppcheckLimit
@@ -116,16 +138,18 @@ UNBOUNDED_CALL = re.compile(r"(?<![a-zA-Z])(?:strcpy|stpcpy|strcat|v?sprintf|get
 _RELEASED = re.compile(
     r"^(freed|deleted|deallocated|closed) here|^first '\w+' here|^call to '\w+' here"
     r"|^Memory is released|memory was released|^Stream closed here"
+    r"|^call to (free|delete|\w*close)$|invalidated by (call to )?`(free|delete)"
 )
 _ACQUIRED = re.compile(
     r"^(allocated|opened) here|^(\w+ )*socket created here|^this call could return NULL"
     r"|^region created on|^returned from '|^Memory is allocated|^Returned allocated memory"
-    r"|^Stream opened here"
+    r"|^Stream opened here|^allocated (by|to) `"
 )
 _ACQUIRED_IN = {
     Kind.NULL: re.compile(
         r"initialized (to a null|here)|^Null pointer value stored|^Value assigned to"
         r"|^Assignment '.*assigned value is 0|^Assuming allocation function fails"
+        r"|^(originating from|last assigned|from the call to|The result of this call)"
     ),
     Kind.UNINITIALISED: re.compile(r"declared (here|without an initial)|^initialize the variable"),
 }
@@ -140,8 +164,8 @@ def kind_of(check: str, message: str, quoted: str = "", cwes: Iterable[int] = ()
         quoted: Its line of source.
         cwes: Its numbers in the Common Weakness Enumeration, for a check that we do not know.
     """
-    name = _PREFIX.sub("", check)
-    # The SARIF of Clang's compiler numbers its rules.
+    name = _CLANG_OPTIONS.get(check) or _PREFIX.sub("", check)
+    # Earlier releases of Clang's compiler number their rules in SARIF.
     if not name or name.isdigit() or name in _MIXED:
         kind = next((k for k, words in _BY_MESSAGE.items() if re.search(words, message)), None)
     else:

@@ -104,22 +104,11 @@ def in_lines(lines: Sequence[str], bases: Sequence[str]) -> list[Diagnostic]:
 
 
 def decode(data: bytes) -> str:
-    """Decodes line by line if need be, since a log quotes files of any encoding."""
+    """Keeps the bytes that are not UTF-8, since a log names and quotes files of any encoding."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
         return files.decode(data)[0]
     # A test that ran during the build may have printed anything.
-    data = data.replace(b"\0", b"")
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return "\n".join(map(_decode_line, data.split(b"\n")))
-
-
-def _decode_line(line: bytes) -> str:
-    try:
-        return line.decode() if line.isascii() else files.decode(line)[0]
-    except InputError:
-        return line.decode("latin-1")
+    return data.replace(b"\0", b"").decode(errors="surrogateescape")
 
 
 def _split(text: str, name: str) -> tuple[list[Any], str]:
@@ -158,7 +147,11 @@ def _distinct(warnings: Iterable[Diagnostic]) -> list[Diagnostic]:
             return True
         # Many things can leak at one place, but only one can be misused there.
         is_vague = not warning.subject and kind not in (Kind.LEAK, Kind.RESOURCE_LEAK)
-        return is_vague and (warning.path, warning.line, warning.column, kind) in named
+        place, alike = (
+            (warning.path, warning.line, warning.column),
+            (kind, _SAID_BETTER_BY.get(kind)),
+        )
+        return is_vague and any((*place, other) in named for other in alike)
 
     return [warning for warning in kept.values() if not is_said_better(warning)]
 

@@ -21,7 +21,7 @@ _TYPES = {
     int: "a whole number",
     bool: "true or false",
 }
-_COMPILE_ERROR = re.compile(r"gcc (?:fatal )?error|clang (?:err_|fatal_|ext_)\w+")
+_COMPILE_ERROR = re.compile(r"gcc (?:fatal )?error|clang (?:(?:err|fatal|ext)_\w+|\d+)")
 _LONGEST_TEXT, _LONGEST_QUOTE = 4000, 300
 
 
@@ -54,7 +54,10 @@ def read(
             failure = run.failure(content)
             for number, result in enumerate(_objects(content, "results")):
                 place = f"runs[{run_number}].results[{number}]"
-                if _stands(result):
+                if run.is_note(result) and drafts:
+                    note = run.draft(result)
+                    drafts[-1].notes += [Note(note.place, note.message)] if note.place.line else []
+                elif _stands(result) and not run.is_note(result):
                     drafts.append(run.draft(result))
             found += [draft.finish() for draft in drafts if draft.place.line]
             for problem in _gaps(drafts, failure):
@@ -118,14 +121,18 @@ class _Run:
         tool = on_one_line(_get(self._driver, "name", "")) or "the tool"
         return f"the run of {tool} failed{cause and ': '}{cause}"
 
+    def is_note(self, result: Object) -> bool:
+        """Clang's compiler lists a warning's notes after it. To others a note is a mild warning."""
+        return self._tool == "clang" and result.get("level") in ("note", "none")
+
     def draft(self, result: Object) -> Draft:
         """Returns what a result says. Its line is 0 if it has none."""
         rule = self._rule(result)
         if "message" not in result:
             raise ValueError('a result needs a "message"')
         location, *others = _objects(result, "locations") or [{}]
-        if self._tool == "cppcheck":
-            # It lists the way to the flaw, which ends at the flaw.
+        if self._tool in ("cppcheck", "clang"):
+            # One lists the way to the flaw first, and the other the ranges that it underlines.
             *others, location = location, *others
         place = self._place(location)
         check = _get(result, "ruleId", "") or _get(rule, "id", "")
@@ -241,6 +248,9 @@ def _cwes(result: Object, rule: Object) -> list[int]:
         f"{_get(_get(taxon, 'toolComponent', {}), 'name', '')}-{_get(taxon, 'id', '')}"
         for taxon in (*_objects(result, "taxa"), *targets)
     ]
+    # Such as Semgrep's `CWE-416: Use After Free`, and CodeQL's `external/cwe/cwe-416`.
+    for holder in (result, rule):
+        names += map(str, _get(_get(holder, "properties", {}), "tags", []))
     return [int(number) for number in re.findall(r"(?i)cwe-(\d{1,5})", " ".join(names))]
 
 

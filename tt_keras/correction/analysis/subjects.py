@@ -14,13 +14,16 @@ _FROM_GCC = re.compile(
 _FROM_OTHERS = [
     re.compile(pattern)
     for pattern in (
-        r"(?:pointed to by|variable|mistake:|[Dd]ereferencing|handle|Size of pointer) '([^']+)'",
+        r"(?:pointed to by|[Vv]ariable|assigned to|mistake:|[Dd]ereferencing|handle"
+        r"|Size of pointer) '([^']+)'",
         r"^'([^']+)' may be set to null",
         r"^Array '([^'\[]+)",
         r"auto-variable \((\w+)\)",
         r"(?:leak|dereference|variable|member|initialized|deallocation|bounds|pointer): (\S+?)\.?"
         r"(?: - .*)?$",
-        r"`([^`]+)`",
+        r"^(?:The variable|Memory pointed to by) (\S+) may ",
+        # Infer also quotes the functions that allocate, release or return it.
+        r"(?<!by )(?<!call to )(?<![^ (])`([^`]+)`",
     )
 ]
 _FIELD = re.compile(r"(?:from|via) field '(\w+)'")

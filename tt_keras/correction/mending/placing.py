@@ -1,17 +1,30 @@
 """Finds the file that a warning is about among those that may be changed."""
 
+import collections
 import dataclasses
 import os
 import pathlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from tt_keras.correction.analysis.spelling import legible
 from tt_keras.text.diagnostic import Diagnostic, Place, Role
 
+Parts = tuple[str, ...]
 _MAX_CALLERS = 4
+# What lies below a folder of such a name belongs to another project.
+_DEPENDENCIES = frozenset(
+    """deps _deps dependencies third_party third-party thirdparty 3rdparty vendor vendored extern
+    external externals subprojects node_modules site-packages .conan .conan2 vcpkg vcpkg_installed
+    sysroot""".split()
+)
+_SYSTEM = (("usr", "include"), ("usr", "lib"), ("usr", "local", "include"), ("nix", "store"))
 
 
 class Places:
     """The files that may be changed.
+
+    A path that leads nowhere, as from another machine, means the one file here that ends like it.
+    What comes before that ending is a root: where this folder lay on that machine.
 
     Args:
         paths: Their names.
@@ -21,32 +34,53 @@ class Places:
         self._real = {os.path.realpath(path): path for path in paths}
         self._by_name: dict[str, list[str]] = {}
         for path in paths:
-            self._by_name.setdefault(os.path.basename(path), []).append(path)
+            self._by_name.setdefault(legible(os.path.basename(path)), []).append(path)
+        self._found_under: dict[Parts, set[str]] = collections.defaultdict(set)
+        self._outdone: set[Parts] = set()
+
+    def survey(self, warnings: Iterable[Diagnostic]) -> None:
+        """Learns from all of a log's paths where the project lay, before any is looked up.
+
+        Of the roots on one machine, the one that explains the most files wins, and then the
+        outermost. So beside `/ci/app/main.c`, the path `/ci/zlib/t.c` is not our `t.c`.
+        """
+        for logged in {path for w in warnings for path in (w.path, *(p.path for p in w.related))}:
+            if not os.path.exists(logged) and (match := self._match(logged)) and match[1]:
+                self._found_under[match[1]].add(match[0])
+        here = _parts(os.getcwd())[-1:]
+        ranks = {r: (len(found), r[-1:] == here, -len(r)) for r, found in self._found_under.items()}
+        # Only the first folder tells one machine's paths from another's.
+        best: dict[str, tuple[int, ...]] = {}
+        for root, rank in ranks.items():
+            best[root[0]] = max(rank, best.get(root[0], rank))
+        winners = collections.Counter(r[0] for r, rank in ranks.items() if rank == best[r[0]])
+        self._outdone = {r for r, rank in ranks.items() if rank < best[r[0]] or winners[r[0]] > 1}
 
     def find(self, logged: str) -> str | None:
-        """Returns the file that a log's path means.
-
-        A path that leads nowhere, as from another machine, means the one file that ends like it.
-        """
+        """Returns the file that a log's path means."""
         if os.path.exists(logged):
             return self._real.get(os.path.realpath(logged))
-        parts = [
-            part for part in logged.replace("\\", "/").split("/") if part not in ("", ".", "..")
-        ]
-        found = {}
+        match = self._match(logged)
+        return match[0] if match and match[1] not in self._outdone else None
+
+    def _match(self, logged: str) -> tuple[str, Parts] | None:
+        """Returns the one file that shares the longest ending with a path, and the root."""
+        parts, found = _parts(logged), dict[str, tuple[int, Parts]]()
         for path in self._by_name.get(parts[-1] if parts else "", []):
-            full, own = (
-                pathlib.Path(path).resolve().parts,
-                pathlib.PurePath(os.path.relpath(path)).parts,
-            )
-            if full[-len(parts) :] == tuple(parts) or tuple(parts[-len(own) :]) == own:
-                found[path] = min(len(own), len(parts))
-        longest = [path for path, length in found.items() if length == max(found.values())]
+            full = _parts(os.path.realpath(path))
+            own = pathlib.PurePath(legible(os.path.relpath(path))).parts
+            root = parts[: -len(own)]
+            if full[-len(parts) :] == parts:
+                found[path] = min(len(own), len(parts)), ()
+            elif parts[-len(own) :] == own and not _is_a_dependency(root, full[: -len(own)]):
+                found[path] = len(own), root
+        most = max((length for length, _ in found.values()), default=0)
+        longest = [(path, root) for path, (length, root) in found.items() if length == most]
         return longest[0] if len(longest) == 1 else None
 
     def count_named(self, logged: str) -> int:
         """Counts the files with the same last name as a log's path."""
-        return len(self._by_name.get(os.path.basename(logged), []))
+        return len(self._by_name.get(legible(os.path.basename(logged)), []))
 
     def resolved(self, warning: Diagnostic) -> Diagnostic:
         """Names a warning's files as they are named here, where they are among these."""
@@ -56,7 +90,19 @@ class Places:
         )
 
     def __contains__(self, path: object) -> bool:
-        return path in self._by_name.get(os.path.basename(str(path)), [])
+        return path in self._by_name.get(legible(os.path.basename(str(path))), [])
+
+
+def _parts(path: str) -> Parts:
+    names = legible(path).replace("\\", "/").split("/")
+    return tuple(name for name in names if name not in ("", ".", ".."))
+
+
+def _is_a_dependency(root: Parts, here: Parts) -> bool:
+    """A project that is itself another's dependency keeps the name of its folder."""
+    is_marked = not _DEPENDENCIES.isdisjoint(map(str.lower, root))
+    is_installed = any(root[: len(start)] == start for start in _SYSTEM)
+    return (is_marked or is_installed) and root[-1:] != here[-1:]
 
 
 def sightings(warning: Diagnostic, is_passed_in: bool) -> Iterator[Diagnostic]:

@@ -28,6 +28,7 @@ class Op(enum.Enum):
     DECLARE = "starts a variable's life, without a value"
     READ = "reads a place"
     FOLLOW = "follows a pointer"
+    OFFSET = "adds to a place or subtracts from it, which may be pointer arithmetic"
     ADDRESS = "takes the address of a place"
     SET = "gives a place the `value`, which is `NOTHING` if it is computed from the old one"
     KEEP = "stores a value somewhere unknown"
@@ -273,6 +274,8 @@ class Steps:
             )
             call = call if parts[0].is_leaf else self._add(Op.FOLLOW, at, [call], ex.bare(parts[0]))
             return self._values(parts, at, call)
+        if (sides := ex.operands(node, "+", "-")) and ex.is_place(ex.bare(sides[0])):
+            after = self._add(Op.OFFSET, at, [after], ex.bare(sides[0]))
         for part in parts if node.label in ("list", "initializer_pair") else ():
             after = self._add(Op.KEEP, at, [after], part)
         return self._values(() if node.label == "field_designator" else parts, at, after)

@@ -102,6 +102,9 @@ class Subject:
                 self._fault(Kind.USE_AFTER_FREE, step, sure=False)
             case Op.FOLLOW if is_it:
                 return self._used(step, state, must_point=True)
+            case Op.OFFSET if is_it and self._suspect == Kind.NULL:
+                # Adding 0 to a null pointer is common and harmless, so it takes a warning.
+                return self._used(step, state, must_point=False)
             case Op.ADDRESS if is_it and state.own == Own.UNSET:
                 # Under a warning, whoever gets the address may leave it unset.
                 is_doubted = self._suspect == Kind.UNINITIALISED

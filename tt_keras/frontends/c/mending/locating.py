@@ -1,7 +1,7 @@
 """Finds a warning's flaw in a function, and declines a warning that the code contradicts."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from tt_keras.frontends.c import exits, statements
 from tt_keras.frontends.c import expressions as ex
@@ -60,17 +60,26 @@ def _subject(site: Site, related: list[Tree]) -> Tree:
     nodes = list(site.code.own_nodes(site.at))
     followed = list(map(ex.dereferenced, nodes))
     passed = [ex.bare(part) for node in nodes if ex.is_a(node, "call") for part in node.children]
-    used = [
-        p
-        for p in dict.fromkeys([*followed, *passed])
-        if p and ex.is_place(p) and (not p.is_leaf or p.label in site.code.declarations)
-    ]
+    used = _places(site, [*followed, *passed])
+    if not used and site.warning.kind == Kind.NULL:
+        # The warning may be at arithmetic on the pointer, or at a test that comes too late.
+        steps = [step for step in site.study.graph.steps if step.at == site.at]
+        tested = [(ex.null_test(step.tree) or [None])[0] for step in steps if step.op == Op.TEST]
+        used = _places(site, [*tested, *(step.tree for step in steps if step.op == Op.OFFSET)])
     faults = {place: site.study.track(place).of_kind(site.warning.kind) for place in used}
     seen = [place for place in used if any(f.at == site.at and f.sure for f in faults[place])]
     for wanted in (related, seen, followed, used):
         if len(options := [place for place in used if place in wanted]) == 1:
             return options[0]
     raise Declined("we cannot tell which variable it means")
+
+
+def _places(site: Site, nodes: Iterable[Tree | None]) -> list[Tree]:
+    return [
+        p
+        for p in dict.fromkeys(nodes)
+        if p and ex.is_place(p) and (not p.is_leaf or p.label in site.code.declarations)
+    ]
 
 
 def _null(site: Site, habits: Callable[[], exits.Habits]) -> Flaw:

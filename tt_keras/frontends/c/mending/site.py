@@ -56,9 +56,23 @@ class Site:
         """
         if self.named and self.code.mentions(self.at, Tree(ex.root(self.named))):
             return self.named
-        if self.warning.subject and not self.warning.quoted:
+        if self.warning.subject and not self.warning.quoted and not self._fits_anyway():
             raise Declined(f"it is stale: its line does not mention '{self.warning.subject}'")
         return None
+
+    def _fits_anyway(self) -> bool:
+        """Says whether the code bears out a warning whose own statement lacks the named place."""
+        if self.named is None:
+            return False
+        code, warning = self.code, self.warning
+        if warning.kind == Kind.BAD_FREE:
+            # Tools name the array, where the statement has a pointer to it.
+            freed = filter(None, map(ex.released, code.own_nodes(self.at)))
+            return not self.study.graph.relatives(self.named).isdisjoint(map(ex.root, freed))
+        # If a note further down still fits, no line above it has moved.
+        later = (p for p in warning.related if p.path == warning.path and p.line > warning.line)
+        noted = {self._statement(place.line, place.column) for place in later} - {NO_NODE}
+        return any(code.mentions(index, self.named) for index in noted)
 
     def _parsed(self, text: str) -> Tree | None:
         def spelling(place: str) -> str:
