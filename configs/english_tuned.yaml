@@ -11,3 +11,5 @@ training:
   learning_rate_scale: 0.15
   warmup_steps: 200
   cooldown_steps: 1100
+decoding:
+  fix_confidence: 0.9

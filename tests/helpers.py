@@ -189,3 +189,34 @@ int first_byte(const char *path)
 CLOSED = UNCLOSED.replace("    return byte;", "    fclose(file);\n    return byte;")
 FORMAT = "\nvoid show(char *text)\n{\n    printf(text);\n}\n"
 FORMATTED = FORMAT.replace("(text)", '("%s", text)')
+# Its leak has a fix. The test that it lacks needs a new exit, which is only a suggestion.
+UNTESTED = """#include <stdio.h>
+#include <stdlib.h>
+
+int show(int n)
+{
+    int *v = malloc(sizeof *v);
+    *v = n;
+    printf("%d\\n", *v);
+    return 0;
+}
+"""
+UNTESTED_FREED = UNTESTED.replace("    return 0;", "    free(v);\n    return 0;")
+TESTED = UNTESTED_FREED.replace("    *v = n", "    if (v == NULL)\n        return -1;\n    *v = n")
+# The model finds this one without a warning, and its `break` is a suggestion.
+FALLS_THROUGH = """int price(int size)
+{
+    int cents = 0;
+    switch (size) {
+    case 1:
+        cents = 100;
+        break;
+    case 2:
+        cents = 150;
+    case 3:
+        cents = 180;
+        break;
+    }
+    return cents;
+}
+"""

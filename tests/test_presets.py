@@ -54,7 +54,7 @@ def test_a_folder_of_prose_leaves_out_its_build_files(tmp_path):
     assert found == [str(tmp_path / "notes.txt")]
 
 
-@pytest.mark.parametrize(("preset", "version"), [("c_warnings", 1), ("c", 2), ("english", 4)])
+@pytest.mark.parametrize(("preset", "version"), [("c_warnings", 1), ("c", 2), ("english", 5)])
 def test_a_model_is_stored_in_the_oldest_format_that_holds_its_settings(preset, version, tmp_path):
     folder = ModelFolder.open(preset)
     dataclasses.replace(folder, path=tmp_path).write()

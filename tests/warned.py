@@ -31,7 +31,7 @@ def mend(folder, source, decoder=None, others=(), headers=HEADERS):
         for number, line in enumerate(text.splitlines(), 1)
         for kind, subject in _MARK.findall(line)
     )
-    [file] = run.finish().files
+    [file] = run.finish(suggestions=True).files
     return file.correction.text.removeprefix(headers), file.correction.accounts
 
 

@@ -8,6 +8,7 @@ import io
 import os
 import signal
 import sys
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from typing import NoReturn
 
@@ -79,6 +80,10 @@ class Command:
             with contextlib.suppress(OSError):
                 if not error.filename:
                     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except Exception:
+            # Python's own status would be 1, which stands for findings.
+            traceback.print_exc()
+            status = BAD_INPUT
         sys.exit(status)
 
     def _help(self) -> int:

@@ -1,11 +1,12 @@
 """Corrects files, folders or standard input, and prints the changes as a diff.
 
 Usage: tt-correct [--model=c | --server=URL] [--format=diff|text|json|sarif|html]
-                  [--in_place] [--check] [--since=REV] [--verify=COMMAND] [PATH...]
+                  [--in_place] [--suggestions] [--check] [--since=REV] [--verify=COMMAND] [PATH...]
        tt-correct --interactive | --update_baseline [PATH...]
        tt-correct --analyzer=gcc|clang-tidy|cppcheck|auto [--compile_commands=build] [PATH...]
        tt-correct --warnings=LOG [PATH...]
 
+Only fixes, which are safe to apply unread, are in the diff. --suggestions adds the other repairs.
 With --analyzer or --warnings, it repairs what is reported in C, below the current folder unless
 paths are named, and says what became of each warning.
 
@@ -13,7 +14,7 @@ Without --model, each file's extension picks the preset. In a folder, only code 
 --prose is given, and what is hidden, ignored by git or a symbolic link is passed over. Without a
 path, or for -, standard input is read. A project's tt-correct.toml gives defaults for the flags.
 The comment "tt-correct: ignore" silences a finding. The exit status is 0, or 1 if --check found
-edits or warnings, or 2 if an input could not be used.
+edits or warnings, or 2 if an input could not be used or --check could not look at everything.
 """
 
 import dataclasses
@@ -25,10 +26,13 @@ from collections.abc import Callable, Iterable, Sequence
 
 from tt_keras import files
 from tt_keras.correction import inputs, reports, reviewing
-from tt_keras.correction.analysis import logs
+from tt_keras.correction.accounts import Account
+from tt_keras.correction.analysis import analyzers, logs
 from tt_keras.correction.baseline import Baseline
+from tt_keras.correction.findings import Correction
 from tt_keras.correction.reports import FileReport, page, sarif, terminal
 from tt_keras.correction.routing import Router
+from tt_keras.correction.settings import Settings
 from tt_keras.correction.verify import scratch, trials
 from tt_keras.correction.workspace import Workspace
 from tt_keras.errors import InputError
@@ -61,22 +65,29 @@ def main(named: list[str]) -> int:
         return baseline_at(os.path.realpath(name)) if name and path != files.STDIN else None
 
     with cli.stopping_on_sigterm():
-        found = _found(paths, named, router)
+        if correct_flags.is_warned(FLAGS):
+            router.warnings = [x for log in FLAGS.warnings for x in logs.read(log, fail)]
+        found: Iterable[FileReport] = map(inputs.with_unknown_rules, router.reports(paths, named))
         if FLAGS.update_baseline:
-            return _record(paths, list(found), baseline_of, errors)
-        found = (_new_part(report, baseline_of(report.path)) for report in found)
+            return _record(list(found), router, baseline_of, errors)
+        found = (_new_part(report, baseline_of(report.path), router) for report in found)
         found = _verified(paths, found, command) if command else found
         if FLAGS.interactive:
             _review(found, router)
+            _tell_gaps(router, is_error=False)
             return cli.BAD_INPUT if errors else cli.DONE
         kept = _shown(found, named, fail, bool(command))
+    has_work = _has_work(kept, router.unplaced)
+    _tell_gaps(router, is_error=FLAGS.check or FLAGS.strict)
+    if not errors:
+        _tell_skipped(kept, has_work, fail)
     hidden = sum(its.hidden for its in set(map(baseline_of, paths)) if its)
-    summary = terminal.summary(
-        kept, len(paths) - _count_unread(paths, errors), len(errors), router.unplaced
+    count = sum(
+        bool(its.sources) or x not in router.unanalyzed for x, its in router.coverage.items()
     )
-    return _conclude(
-        kept, summary + f"; {hidden:,} in the baseline" * bool(hidden), named, router, errors
-    )
+    summary = terminal.summary(kept, count, len(errors), router.unplaced, hidden)
+    _conclude(kept, summary, named, router, errors)
+    return cli.BAD_INPUT if errors else cli.FOUND_EDITS if FLAGS.check and has_work else cli.DONE
 
 
 def _note(message: object) -> None:
@@ -91,10 +102,16 @@ def _router(named: list[str], fail: inputs.Tell) -> tuple[Router, str]:
         width = FLAGS.candidates if command and not correct_flags.is_warned(FLAGS) else 1
         return model_flags.load_decoder(FLAGS, model, width, True, cache)
 
+    def adjusted(found: Settings) -> Settings:
+        # A run over warnings reads English only if a flag asks for that too.
+        if correct_flags.is_warned(FLAGS):
+            found = dataclasses.replace(found, prose=False, comments=False)
+        return overriding(found)
+
     given = FLAGS.include, FLAGS.define, FLAGS.compile_commands
     build = Build(*given) if any(given) and not FLAGS.warnings else None
-    adjust = settings_flags.overriding(FLAGS)
-    workspace = Workspace(open_model, _note, FLAGS.trust, adjust, build, FLAGS.tokenized)
+    overriding = settings_flags.overriding(FLAGS)
+    workspace = Workspace(open_model, _note, FLAGS.trust, adjusted, build, FLAGS.tokenized)
     command = "" if files.STDIN in named else workspace.settings_for(files.STDIN).verify
     has_others = FLAGS.format == "html" or FLAGS.interactive
     router = Router(
@@ -114,51 +131,65 @@ def _router(named: list[str], fail: inputs.Tell) -> tuple[Router, str]:
 def _paths(named: list[str], router: Router) -> list[str]:
     workspace, is_warned = router.workspace, correct_flags.is_warned(FLAGS)
     here = workspace.settings_for(files.STDIN)
-    # A model that cannot be opened is an error even if there is nothing to check.
+    # A model or an analyzer that cannot be opened is an error even if there is nothing to check.
     reader = router.warning_reader(here) if is_warned else None
+    if is_warned:
+        analyzers.choose(here.analyzers)
     if router.is_forced:
         router.corrector_for(files.STDIN)
 
     def wants(path: str, is_named: bool = False) -> bool:
-        return reader.language.is_for(path) if reader else router.wants(path, is_named)
+        if reader and not (FLAGS.prose or FLAGS.comments):
+            return reader.language.is_for(path)
+        return router.wants(path, is_named)
+
+    def is_kept(path: str) -> bool:
+        return FLAGS.format == "text" or not workspace.excludes(path)
+
+    def holds_nothing(message: object) -> None:
+        # A commit, or the files that a hook is given, may well hold nothing to check.
+        if FLAGS.since or FLAGS.lenient:
+            _note(message)
+        else:
+            router.gaps.append(str(message))
 
     if FLAGS.lenient:
         named = [x for x in named if not os.path.isfile(x) or wants(x, router.is_forced)]
-    paths = inputs.listed(named, wants, Selection(FLAGS.exclude), _note, router.fail)
-    if FLAGS.format != "text":
-        paths = [path for path in paths if not workspace.excludes(path)]
+    selection = Selection(FLAGS.exclude)
+    named = [x for x in named if is_kept(x) and not (os.path.isdir(x) and selection.excludes(x))]
+    paths = inputs.listed(
+        named, lambda x: wants(x) and is_kept(x), selection, holds_nothing, router.fail
+    )
     since = router.since
     return [x for x in paths if not (since and os.path.exists(x)) or since.has_changed(x)]
 
 
-def _found(paths: list[str], named: list[str], router: Router) -> Iterable[FileReport]:
-    if not correct_flags.is_warned(FLAGS):
-        return map(inputs.with_unknown_rules, router.reports(paths, named))
-    warnings = [warning for log in FLAGS.warnings for warning in logs.read(log)]
-    return map(inputs.with_unknown_rules, router.mended(paths, named, warnings))
-
-
 def _record(
-    paths: list[str],
     found: Sequence[FileReport],
+    router: Router,
     baseline_of: Callable[[str], Baseline | None],
     errors: Sequence[str],
 ) -> int:
+    for report in found:
+        _show_notes(report, [], router.fail)
+    _tell_gaps(router, is_error=True)
     if errors:
         raise InputError("the baseline is left as it was, because not everything could be checked")
-    baselines = {path: baseline for path in paths if (baseline := baseline_of(path))}
+    by_path, nothing = {report.path: report for report in found}, Correction("", [], [])
+    baselines = {path: baseline for path in router.coverage if (baseline := baseline_of(path))}
+    for path, baseline in baselines.items():
+        own = (by_path[path].text, by_path[path].correction) if path in by_path else ("", nothing)
+        baseline.update(path, *own, router.coverage[path])
     for baseline in dict.fromkeys(baselines.values()):
-        baseline.clear(paths)
-        for report in (report for report in found if baselines.get(report.path) is baseline):
-            baseline.record(report.path, report.text, report.correction)
         _note(f"{os.path.relpath(baseline.path)}: {baseline.write():,} recorded")
     return cli.DONE
 
 
-def _new_part(report: FileReport, baseline: Baseline | None) -> FileReport:
+def _new_part(report: FileReport, baseline: Baseline | None, router: Router) -> FileReport:
     if not baseline:
         return report
-    correction = baseline.without_known(report.path, report.text, report.correction)
+    ran = router.coverage[report.path].analyzers
+    correction = baseline.without_known(report.path, report.text, report.correction, ran)
     return dataclasses.replace(report, correction=correction)
 
 
@@ -168,7 +199,8 @@ def _verified(paths: list[str], found: Iterable[FileReport], command: str) -> li
         for path in paths:
             copy.check_inside(path)
         floor = FLAGS.min_confidence or 0.0
-        return trials.verified(list(found), copy, FLAGS.candidates, floor, _note, FLAGS.strict)
+        every_file = FLAGS.strict or FLAGS.check
+        return trials.verified(list(found), copy, FLAGS.candidates, floor, _note, every_file)
 
 
 def _review(found: Iterable[FileReport], router: Router) -> None:
@@ -204,18 +236,44 @@ def _shown(
     return kept
 
 
-def _count_unread(paths: Sequence[str], errors: Sequence[str]) -> int:
-    named = {error.partition(": ")[0] for error in errors}
+def _has_work(kept: Sequence[FileReport], unplaced: Sequence[Account]) -> bool:
+    """Says whether there is an edit to make, or a warning that remains."""
+    # A warning about a file that exists, and that the user has left out, is none of this check's.
     return (
-        0
-        if correct_flags.is_warned(FLAGS)
-        else len(named.intersection(map(files.display_name, paths)))
+        any(report.correction.edits for report in kept)
+        or not all(account.is_silenced for account in reports.accounts_of(kept))
+        or not all(os.path.exists(account.warning.path) for account in unplaced)
     )
+
+
+def _tell_gaps(router: Router, is_error: bool) -> None:
+    for gap in router.gaps:
+        (router.fail if is_error else _note)(gap)
+    if router.unanalyzed and is_error:
+        first, *others = sorted(router.unanalyzed)
+        which = f"{first} and {len(others):,} more" if others else first
+        router.fail(f"an analyzer failed on {which}. Put that right, or use --exclude.")
+
+
+def _tell_skipped(kept: Sequence[FileReport], has_work: bool, fail: inputs.Tell) -> None:
+    """With `--check`, this is said once no finding fails the check any more."""
+    if not any(report.skipped for report in kept):
+        return
+    if FLAGS.strict:
+        fail("--strict: not everything could be checked")
+    elif FLAGS.check and not has_work:
+        kinds = {note.kind for report in kept for note in report.correction.notes}
+        fail(
+            "--check: the command of --verify still fails"
+            if "unverified" in kinds
+            else "--check: not everything could be checked. To accept a part that is skipped, "
+            "use --update_baseline, or the comment `tt-correct: ignore[skipped]`."
+        )
 
 
 def _conclude(
     kept: list[FileReport], summary: str, named: list[str], router: Router, errors: list[str]
-) -> int:
+) -> None:
     unplaced, accounts = router.unplaced, reports.accounts_of(kept, router.unplaced)
     is_warned = correct_flags.is_warned(FLAGS) or bool(accounts)
     for line in terminal.account_lines(accounts) if FLAGS.format in ("diff", "text") else ():
@@ -227,8 +285,6 @@ def _conclude(
         and (is_warned or not errors)
     ):
         sys.stdout.buffer.write(files.read_bytes(named[0]))
-    if FLAGS.strict and any(report.skipped for report in kept):
-        router.fail("--strict: not everything could be checked")
     if FLAGS.format == "json":
         listed = [report.to_json() for report in kept]
         others = {"warnings": [account.to_json() for account in unplaced]} if is_warned else {}
@@ -243,19 +299,19 @@ def _conclude(
         print(page.page(kept, summary, errors, unplaced), end="")
     if is_warned or any(map(os.path.isdir, named)):
         _note(summary)
-    # A warning about a file that exists, and that the user has left out, is none of this check's.
-    remains = any(not os.path.exists(account.warning.path) for account in unplaced)
-    remains |= not all(a.is_silenced for report in kept for a in report.correction.accounts)
-    edited = remains or any(report.correction.edits for report in kept)
-    return cli.BAD_INPUT if errors else cli.FOUND_EDITS if FLAGS.check and edited else cli.DONE
+    elif FLAGS.format in ("diff", "text") and (left := terminal.suggestions_left(kept)):
+        _note(left)
+
+
+def _show_notes(report: FileReport, named: list[str], fail: inputs.Tell) -> None:
+    for line, kind, message in report.correction.notes:
+        tell = fail if kind == "unparsable" and report.path in named else _note
+        tell(f"{files.display_name(report.path)}:{line}: {message}")
 
 
 def _show(report: FileReport, named: list[str], fail: inputs.Tell, listed: bool) -> None:
     """Prints what can be said of one file, and rewrites it if asked to."""
-    for line, kind, message in report.correction.notes:
-        # A folder may well hold a header that is nothing but macros.
-        tell = fail if kind == "unparsable" and report.path in named else _note
-        tell(f"{files.display_name(report.path)}:{line}: {message}")
+    _show_notes(report, named, fail)
     if FLAGS.format in ("diff", "text"):
         for text in terminal.finding_lines(report) if listed else ():
             print(visible(text), file=sys.stderr, flush=True)

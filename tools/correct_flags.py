@@ -35,9 +35,7 @@ def define(values: flags.FlagValues) -> None:
         "analyzer_timeout", 300.0, "The seconds for it on one file.", 0.001, None, values
     )
     flags.DEFINE_multi_string("exclude", [], "A pattern as in .gitignore. Repeatable.", values)
-    flags.DEFINE_string(
-        "since", None, "Only the functions that changed since this revision.", values
-    )
+    flags.DEFINE_string("since", None, "Only what has changed since this revision.", values)
     flags.DEFINE_string(
         "verify",
         None,

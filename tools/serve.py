@@ -16,6 +16,7 @@ from absl import flags
 from tt_keras import presets
 from tt_keras.correction.corrector import Corrector
 from tt_keras.errors import InputError
+from tt_keras.frontends.base import Preferences
 from tt_keras.servers import versions
 from tt_keras.store import description
 from tt_keras.tools import cli, model_flags
@@ -23,6 +24,7 @@ from tt_keras.tools import cli, model_flags
 _COMMAND = cli.Command("tt-serve", __doc__)
 FLAGS = _COMMAND.flags
 model_flags.define(FLAGS)
+flags.DEFINE_bool("suggestions", False, "Apply them too, unless a request says no.", FLAGS)
 flags.DEFINE_string("host", "127.0.0.1", "The address to listen on.", FLAGS)
 flags.DEFINE_integer("port", 8080, "The port, or 0 for any free one.", 0, 65535, FLAGS)
 flags.DEFINE_integer("max_request_bytes", 1_000_000, "Larger requests get 413.", 1, None, FLAGS)
@@ -51,7 +53,8 @@ def main(_: list[str]) -> int:
 
 
 def _load() -> Corrector:
-    corrector = Corrector(model_flags.load_decoder(FLAGS, FLAGS.model))
+    preferences = Preferences(suggestions=FLAGS.suggestions)
+    corrector = Corrector(model_flags.load_decoder(FLAGS, FLAGS.model), preferences=preferences)
     corrector.decoder.decode([""])
     return corrector
 

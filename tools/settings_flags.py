@@ -12,7 +12,7 @@ from tt_keras.correction.analysis import analyzers
 from tt_keras.correction.settings import Settings
 from tt_keras.frontends.base import DIALECTS
 
-_PLAIN = "baseline comments compile_commands dialect encoding prose verify".split()
+_PLAIN = "baseline comments compile_commands dialect encoding prose suggestions verify".split()
 _LISTS = "define include rules".split()
 
 
@@ -30,6 +30,7 @@ def define(values: flags.FlagValues) -> None:
     flags.DEFINE_bool("comments", False, "Correct the English of comments too.", values)
     flags.DEFINE_enum("dialect", None, DIALECTS, "Respell the other dialect's words.", values)
     flags.DEFINE_multi_string("words", [], "A file of words that are right. Repeatable.", values)
+    flags.DEFINE_bool("suggestions", False, "Apply the suggestions, and not only fixes.", values)
     flags.DEFINE_bool("trust", False, "Let a project's settings name a model or a command.", values)
 
 

@@ -45,7 +45,8 @@ def main(_: list[str]) -> int:
         *([] if FLAGS.max_minutes is None else [f"max_minutes={FLAGS.max_minutes}"]),
     ]
     if base and not FLAGS.config:
-        config = apply_overrides(base.config, overrides)
+        # Every edit of a user's own model is a fix.
+        config = apply_overrides(base.config, ["fix_confidence=0", *overrides])
     else:
         config = load_config(FLAGS.config, overrides)
     weights = cli.data_weights(FLAGS.data_weights, len(FLAGS.data_dir))

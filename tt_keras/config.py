@@ -123,6 +123,7 @@ class TrainingConfig:
 # What a client does with a search's result. An export does not fix these.
 CLIENT_SETTINGS = (
     "min_confidence",
+    "fix_confidence",
     "passes",
     "vote",
     "respell",
@@ -137,6 +138,7 @@ _ADDED = {
     ("decoding", "judge"): 3,
     ("decoding", "language_model"): 3,
     ("model", "update_rank"): 4,
+    ("decoding", "fix_confidence"): 5,
 }
 
 
@@ -162,6 +164,7 @@ class DecodingConfig:
     evidence: bool = False
     judge: str = ""
     language_model: str = ""
+    fix_confidence: float = _setting(0.0, 0, _UP_TO_ONE)
 
     @property
     def is_calibrated(self) -> bool:
@@ -197,7 +200,13 @@ class Config:
         return config
 
     def for_use(self, overrides: Iterable[str]) -> "Config":
-        """Applies overrides to a trained model's config: those of its search and its size limit."""
+        """Applies overrides to a trained model's config: those of its search and its size limit.
+
+        A user who sets `min_confidence` gets every edit that reaches it as a fix.
+        """
+        overrides = list(overrides)
+        if any(x.removeprefix("decoding.").startswith("min_confidence=") for x in overrides):
+            overrides.insert(0, "fix_confidence=0")
         config = apply_overrides(self, overrides)
         for key in self.differences(config):
             # A pretrained encoder can move, as to a folder on a machine without a network.

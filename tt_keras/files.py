@@ -249,10 +249,15 @@ def rewrite(path: PathLike, data: bytes) -> None:
     """Like `write_bytes` for a user's own file, whose hard links must go on sharing it.
 
     Such a file is overwritten where it is, and meanwhile a copy of it stays beside it.
+
+    Raises:
+        InputError: The file is read-only, even to a user who could write to it all the same.
     """
     with located(path):
-        is_linked = os.stat(path).st_nlink > 1
-    if not is_linked:
+        status = os.stat(path) if os.path.exists(path) else None
+        if status and not (status.st_mode & 0o222 and os.access(path, os.W_OK)):
+            raise InputError("read-only, so not rewritten")
+    if not status or status.st_nlink == 1:
         write_bytes(path, data)
         return
     copy = f"{path}.{uuid.uuid4().hex[:6]}.orig"

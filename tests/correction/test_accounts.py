@@ -142,13 +142,16 @@ def test_without_accounts_no_format_mentions_warnings():
     assert terminal.summary([plain], 1, 0) == "1 finding in 1 of 1 file"
     assert "warnings" not in page.page([plain], "", []).lower()
     (result,) = sarif.log([plain], [])["runs"][0]["results"]
-    assert (result["rank"], result["properties"]) == (90, {"confidence": 0.9})
+    assert (result["rank"], result["properties"]) == (
+        90,
+        {"confidence": 0.9, "applicability": "fix"},
+    )
 
 
 def test_in_sarif_a_warning_that_remains_is_a_result_without_a_fix(report):
     (run,) = json.loads(json.dumps(sarif.log([report], [], UNPLACED * 2)))["runs"]
     results, rules = run["results"], [rule["id"] for rule in run["tool"]["driver"]["rules"]]
-    assert {result["ruleId"] for result in results} == {"memory-leak", "null-check", "other"}
+    assert {result["ruleId"] for result in results} == {"memory-leak", "null-check", "-Wleak"}
     assert [rules[result["ruleIndex"]] for result in results] == [r["ruleId"] for r in results]
     assert ["fixes" in result for result in results] == [True, True, False, False, False, False]
     assert len({result["partialFingerprints"]["ttKeras/v1"] for result in results}) == 6
@@ -172,8 +175,8 @@ def test_the_page_counts_and_lists_the_warnings_as_text(report):
     parser.handle_data = lambda text: rows[-1].extend([text] if text.strip() else [])
     parser.feed(page.page([report], "", [], UNPLACED))
     assert "script" not in tags
-    assert ["memory-leak", "1", "1", "1", "0", "3"] in rows
-    assert ["All", "1", "1", "2", "1", "5"] in rows
+    assert ["memory-leak", "1", "1", "0", "1", "0", "3"] in rows
+    assert ["All", "1", "1", "0", "2", "1", "5"] in rows
     assert ["a.c:22", "null-check", "declined", "leak of 'p' [gcc, -Wleak]", MARKUP] in rows
     assert rows.count(["+", INCLUDE.strip()]) == rows.count(["…"]) == 2
     assert ["+", "void f(void) { char *p = get(); free(p); }"] in rows

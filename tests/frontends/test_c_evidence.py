@@ -55,7 +55,9 @@ def tokens(text):
 
 def is_made(body, confidence, top="", project=None):
     old, new = versions(body, top)
-    (result,) = proposing(old, new, confidence).correct_all([old], ["a.c"], project=project)
+    (result,) = proposing(old, new, confidence).correct_all(
+        [old], ["a.c"], project=project, suggestions=True
+    )
     assert tokens(result.text) in (tokens(old), tokens(new))
     return bool(result.edits)
 

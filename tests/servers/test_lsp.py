@@ -9,7 +9,18 @@ import sys
 
 import pytest
 import pytest_lsp
-from helpers import CLOSED, FORMAT, FORMATTED, FREED, LEAK, UNCLOSED, write_files
+from helpers import (
+    CLOSED,
+    FORMAT,
+    FORMATTED,
+    FREED,
+    LEAK,
+    TESTED,
+    UNCLOSED,
+    UNTESTED,
+    UNTESTED_FREED,
+    write_files,
+)
 from lsprotocol import types
 
 from tt_keras.tools import correct
@@ -126,6 +137,22 @@ async def test_fix_all_makes_every_first_fix(client, tmp_path):
     (action,) = await buffer.actions(only=["source.fixAll"])
     buffer.apply(action.edit)
     assert buffer.text == (FREED + FORMATTED).replace("\n", "\r\n")
+
+
+@pytest.mark.parametrize("is_wanted", [False, True])
+async def test_a_suggestion_is_offered_and_marked_but_not_in_fix_all(client, tmp_path, is_wanted):
+    settings = f'analyzers = ["gcc"]\nsuggestions = {str(is_wanted).lower()}'
+    write_files(tmp_path, {"a.c": UNTESTED, "tt-correct.toml": settings})
+    buffer = Buffer(client, tmp_path / "a.c", UNTESTED)
+    await until(lambda: sum("[-W" in x.message for x in client.diagnostics.get(buffer.uri, ())) > 1)
+    offered = {x.title: x.is_preferred for x in await buffer.actions(only=["quickfix"]) if x.edit}
+    assert offered == {
+        "Suggestion: Add `if (v == NULL) return -1;`.": is_wanted,
+        "Add `free(v);`.": True,
+    }
+    (action,) = await buffer.actions(only=["source.fixAll"])
+    buffer.apply(action.edit)
+    assert buffer.text == (TESTED if is_wanted else UNTESTED_FREED)
 
 
 async def test_a_keystroke_is_answered_at_once_and_other_findings_move_along(client, tmp_path):

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 import requests
-from helpers import EXAMPLES, FORMAT
+from helpers import EXAMPLES, FALLS_THROUGH, FORMAT
 
 from tt_keras import Corrector, InputError
 from tt_keras.servers import listening
@@ -33,17 +33,30 @@ def test_text_in_and_text_and_edits_out(client, c_corrector):
     )
 
 
+def test_a_suggestion_is_listed_with_its_edits_and_applied_on_request(client):
+    text = FALLS_THROUGH
+    left, made = (
+        client.post("/correct", json={"text": text, **asked}).json
+        for asked in ({}, {"suggestions": True})
+    )
+    assert (left["text"], left["edits"], made["text"] != text) == (text, [], True)
+    assert [(x["applicability"], x["edits"]) for x in left["findings"]] == [
+        ("suggestion", made["edits"])
+    ]
+
+
 @pytest.mark.parametrize(
     ("body", "status", "message"),
     [
         ("{", 400, "expected JSON"),
         ("[" * 4000, 400, "expected JSON"),
         ('{"text": 1}', 400, "'text' must be a string"),
+        ('{"text": "", "suggestions": 1}', 400, "'suggestions' must be true or false"),
         ('{"text": "", "txet": 1}', 400, "unknown field 'txet'"),
         ('{"text": "", "min_confidence": 7}', 400, "from 0 to 1"),
         ("x" * 5001, 413, "limit of 5,000 bytes"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_request_gets_a_json_error(client, body, status, message):
     answer = client.post("/correct", data=body)

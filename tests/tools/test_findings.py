@@ -129,9 +129,9 @@ def test_a_finding_is_placed_at_the_code_and_not_at_a_comment(
     assert (region["startLine"], region["startColumn"]) == place
 
 
-def test_only_strict_fails_on_a_file_whose_one_function_is_skipped(tmp_path, command):
+def test_only_a_check_or_strict_fails_on_a_file_whose_one_function_is_skipped(tmp_path, command):
     write_files(tmp_path, {"a.c": UNPARSABLE})
-    assert command(correct, "--check", "a.c").status == 0
+    assert [command(correct, *flags, "a.c").status for flags in ([], ["--check"])] == [0, 2]
     result = command(correct, "--strict", "--format=json", "a.c")
     assert (result.status, len(json.loads(result.out)["errors"])) == (2, 1)
 

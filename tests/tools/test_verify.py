@@ -92,7 +92,7 @@ def test_a_script_runs_in_the_copy_however_it_is_named(verify, command, tmp_path
 @pytest.mark.parametrize("flag", ["--candidates=2", "--min_confidence=0.15"])
 def test_nothing_is_kept_if_no_candidate_within_the_bounds_helps(verify, flag):
     found, calls, result = verify('grep -q == "$1"', {"a.c": CODE}, flag, "--check")
-    assert (found, len(calls), result.status) == ([], 3, 0)
+    assert (found, len(calls), result.status) == ([], 3, 2)
     assert "the command fails with it and without it" in result.err
 
 

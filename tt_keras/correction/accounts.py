@@ -11,10 +11,11 @@ SILENCED, TURNED_OFF = "a comment silences it", "its rule is turned off"
 
 
 class Outcome(enum.StrEnum):
-    """The four ends that a warning can come to."""
+    """The ends that a warning can come to."""
 
     RECHECKED = "rechecked"  # Repaired, and the analyzer no longer reports it.
     REPAIRED = "repaired"  # Repaired, but no analyzer was asked again.
+    SUGGESTED = "suggested"  # Its repair is a suggestion, and has not been applied.
     DECLINED = "declined"
     UNHANDLED = "unhandled"
 
@@ -27,6 +28,7 @@ class Outcome(enum.StrEnum):
 _WORDS = {
     Outcome.RECHECKED: "repaired and rechecked",
     Outcome.REPAIRED: "repaired but not rechecked",
+    Outcome.SUGGESTED: "suggested",
     Outcome.DECLINED: "declined",
     Outcome.UNHANDLED: "not handled",
 }
@@ -42,6 +44,8 @@ class Account:
         reason: Why it was declined, or else what its repair does, as a clause in lower case.
         function: The function that holds it, if one does.
         author: What wrote the repair: `model`, `rule`, or `model and rule`.
+        unproved: What the flow check could not establish about the repair, if anything.
+        if_applied: While the outcome is `SUGGESTED`, the one that applying the repair gives.
     """
 
     warning: Diagnostic
@@ -49,11 +53,18 @@ class Account:
     reason: str = ""
     function: str = ""
     author: str = ""
+    unproved: str = ""
+    if_applied: Outcome | None = None
 
     @property
     def is_repaired(self) -> bool:
         """Whether the corrected text is rid of it."""
         return self.outcome in (Outcome.RECHECKED, Outcome.REPAIRED)
+
+    @property
+    def has_repair(self) -> bool:
+        """Whether a finding repairs it, applied or not."""
+        return self.is_repaired or self.outcome == Outcome.SUGGESTED
 
     @property
     def is_silenced(self) -> bool:
@@ -62,7 +73,14 @@ class Account:
 
     def declined(self, reason: str) -> "Account":
         """Returns the account of the same warning once its repair has been taken back."""
-        return dataclasses.replace(self, outcome=Outcome.DECLINED, reason=reason, author="")
+        return Account(self.warning, Outcome.DECLINED, reason, self.function)
+
+    def with_repair(self, is_applied: bool) -> "Account":
+        """Returns the account of the same warning once its repair is applied, or is held back."""
+        outcome = self.if_applied or self.outcome
+        if is_applied:
+            return dataclasses.replace(self, outcome=outcome, if_applied=None)
+        return dataclasses.replace(self, outcome=Outcome.SUGGESTED, if_applied=outcome)
 
     def to_json(self) -> dict[str, Any]:
         """Returns it without the warning's related places."""
@@ -71,6 +89,7 @@ class Account:
             **{key: getattr(self.warning, key) for key in said},
             "outcome": self.outcome,
             "reason": self.reason,
+            "unproved": self.unproved or None,
             "function": self.function or None,
             "author": self.author or None,
         }

@@ -28,14 +28,16 @@ class Source(NamedTuple):
 
 
 class Order(NamedTuple):
-    """How to correct texts. `Corrector` explains each field."""
+    """How to correct texts. `Corrector` and the config explain each field."""
 
     decoder: TreeDecoder
     language: FrontEnd
     read: Reader
     min_confidence: float
+    fix_confidence: float
     listing: Listing
     project: Project | None
+    suggestions: bool
     memory: remembering.Memory | None
 
 
@@ -81,13 +83,20 @@ class Batch:
             asked = {key for key, its in self._witnesses.items() if its and its.asked_project}
         if order.memory:
             order.memory.keep(fresh, asked, order.project)
-        return list(map((self._done | fresh).__getitem__, self._sources))
+        done = self._done | fresh
+        return [
+            done[source].with_suggestions(source.text) if order.suggestions else done[source]
+            for source in self._sources
+        ]
 
     def _advised(self, results: Mapping[Tree, Decoded]) -> dict[Source, Correction]:
         """Makes a finding of each piece of the front end's advice."""
         order, least, found = self._order, self._order.min_confidence, {}
         given = [[(x, results[x.tree]) for x in own.units] for own in self._documents.values()]
-        advised = order.language.advise(order.decoder, given, least, order.listing == "all")
+        lists_all = order.listing == "all"
+        advised = order.language.advise(
+            order.decoder, given, least, lists_all, order.fix_confidence
+        )
         for (source, document), advice in zip(self._documents.items(), advised, strict=True):
             repairs = Repairs(source.text, order.language.rule_for, order.language)
             findings, doubtful, notes = list[Finding](), list[Finding](), list(document.notes)
@@ -102,8 +111,8 @@ class Batch:
         return found
 
     def _searched(self, results: dict[Tree, Decoded]) -> dict[Source, Correction]:
-        """Makes at most one finding for each unit, from the search's own list."""
-        decoder, _, _, min_confidence, listing, *_ = self._order
+        """Makes at most one fix and one suggestion for each unit, from the search's own list."""
+        decoder, _, _, min_confidence, _, listing, *_ = self._order
         evidence = {key: self._evidence(key, results) for key in self._documents}
         if min_confidence > MIN_WITH_EVIDENCE:
             flawed = [unit.tree for found in evidence.values() if found for unit in found.flawed]
@@ -174,7 +183,14 @@ class Batch:
                 made = repairs.accepted(unit, (c for c in candidates if c.confidence >= least))
             best = list(itertools.islice(made, 1))
             more = others[unit.tree].hypotheses if unit.tree in others else []
-            if finding := repairs.finding(unit, [*best, *repairs.accepted(unit, more)]):
+            rivals = list(repairs.accepted(unit, more, evidence.witness if evidence else None))
+            # A suggestion may never be applied, so it must not hide a fix of another flaw.
+            if best and best[0].unproved:
+                fixes = (x for x in made if not x.unproved and not x.touches(best[0]))
+                if fix := repairs.finding(unit, itertools.islice(fixes, 1)):
+                    findings.append(fix)
+                    rivals = [rival for rival in rivals if not rival.touches(fix.repair)]
+            if finding := repairs.finding(unit, [*best, *rivals]):
                 if best:
                     findings.append(finding)
                 elif order.listing == "all":

@@ -11,7 +11,7 @@ from tt_keras.correction.analysis import logs
 from tt_keras.correction.analysis.analyzers import choose
 from tt_keras.correction.batch import Batch, Listing, Order, Source
 from tt_keras.correction.findings import Correction
-from tt_keras.correction.mending.run import Mended, Run
+from tt_keras.correction.mending.run import Mended, Run, Setup
 from tt_keras.correction.remembering import Memory
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
@@ -42,7 +42,8 @@ class Corrector:
         decoder: The model.
         build: Include paths and defines, for a front end that reads headers.
         tokenized: For prose: each line is one sentence, with spaces between its tokens.
-        preferences: The rules to silence, a threshold, and a writer's words and dialect.
+        preferences: The rules to silence, a threshold, a writer's words and dialect, and whether
+            suggestions are applied.
 
     Attributes:
         front_end: The name of its front end.
@@ -86,16 +87,22 @@ class Corrector:
         return cls(TreeDecoder.connect(url, **options))
 
     def correct(
-        self, text: str, filename: str | None = None, min_confidence: float | None = None
+        self,
+        text: str,
+        filename: str | None = None,
+        min_confidence: float | None = None,
+        suggestions: bool | None = None,
     ) -> Correction:
         """Corrects one text.
 
         Args:
             text: At most `MAX_TEXT_LENGTH` characters.
             filename: Its extension may tell the front end which dialect the text is in.
-            min_confidence: The threshold for an edit, in the place of the model's own.
+            min_confidence: The threshold for an edit, in the place of the model's own. In English,
+                every edit that reaches it is a fix.
+            suggestions: Whether to apply the suggestions too, if not as the preferences say.
         """
-        return self.correct_all([text], [filename], min_confidence)[0]
+        return self.correct_all([text], [filename], min_confidence, suggestions=suggestions)[0]
 
     def read(self, text: str, filename: str | None = None) -> Document:
         """Returns the functions or sentences of a text, as the model would be given them."""
@@ -113,6 +120,7 @@ class Corrector:
         listing: Listing = "best",
         earlier: Sequence[str] | None = None,
         project: Project | None = None,
+        suggestions: bool | None = None,
     ) -> list[Correction]:
         """Like `correct` for each text, but faster.
 
@@ -125,13 +133,16 @@ class Corrector:
             earlier: Another version of each text. The parts that it has too are left alone.
             project: What `language.project` has read around the texts, for `decoding.evidence`.
                 Without it, each text stands alone.
+            suggestions: As for `correct`.
         """
         if isinstance(texts, str) or not all(isinstance(text, str) for text in texts):
             raise TypeError("expected text as str. tt_keras.files.decode turns bytes into text.")
         names, olds = filenames or [None] * len(texts), earlier or [""] * len(texts)
         names = [name and os.fspath(name) for name in names]
         sources = [Source(*given) for given in zip(texts, names, olds, strict=True)]
-        (corrections,) = self.correct_batches([sources], min_confidence, listing, project)
+        (corrections,) = self.correct_batches(
+            [sources], min_confidence, listing, project, suggestions
+        )
         return corrections
 
     def correct_batches(
@@ -140,18 +151,24 @@ class Corrector:
         min_confidence: float | None = None,
         listing: Listing = "best",
         project: Project | None = None,
+        suggestions: bool | None = None,
     ) -> Iterator[list[Correction]]:
         """Like `correct_all` for each batch. It parses the next one while the model runs."""
+        applies = self._applies(suggestions)
         if self.reads_warnings:
-            yield from self._unwarned.correct_batches(batches, min_confidence, listing, project)
+            yield from self._unwarned.correct_batches(
+                batches, min_confidence, listing, project, applies
+            )
             return
         if min_confidence is None:
             min_confidence = self.language.preferences.min_confidence
-        if min_confidence is None:
-            min_confidence = self.decoder.config.decoding.min_confidence
-        memory = self._memory(min_confidence, listing)
+        own = self.decoder.config.decoding
+        thresholds = own.min_confidence, own.fix_confidence
+        if min_confidence is not None:
+            thresholds = min_confidence, 0.0
+        memory = self._memory(thresholds, listing)
         order = Order(
-            self.decoder, self.language, self._read, min_confidence, listing, project, memory
+            self.decoder, self.language, self._read, *thresholds, listing, project, applies, memory
         )
         parsed = (Batch(_within_limit(sources), order) for sources in batches)
         with Background() as background:
@@ -168,17 +185,21 @@ class Corrector:
             yield from (last.finish(proposal()) for last, proposal in waiting)
 
     def repair_warnings(
-        self, warnings: str | Iterable[Diagnostic], paths: Sequence[files.PathLike] = (".",)
+        self,
+        warnings: str | Iterable[Diagnostic],
+        paths: Sequence[files.PathLike] = (".",),
+        suggestions: bool | None = None,
     ) -> Mended:
         """Repairs what a log reports, in memory: no file is changed.
 
         Args:
             warnings: The text of a log or of a SARIF file, or what `analysis.logs` made of one.
             paths: The files and folders in which to repair.
+            suggestions: As for `correct`.
         """
         run = Run.over(paths, self._warning_reader)
         run.report(logs.parse(warnings) if isinstance(warnings, str) else warnings)
-        return run.finish()
+        return run.finish(self._applies(suggestions))
 
     def analyze(
         self,
@@ -186,6 +207,7 @@ class Corrector:
         analyzers: Sequence[str] = ("auto",),
         build: Build | None = None,
         seconds: float = 300,
+        suggestions: bool | None = None,
     ) -> Mended:
         """Runs analyzers, repairs what they report, and runs them again. No file is changed.
 
@@ -194,11 +216,16 @@ class Corrector:
             analyzers: Names from `analysis.analyzers.NAMES`, or `auto` for those installed.
             build: Include paths, defines and `compile_commands.json`.
             seconds: The time for one analyzer on one file.
+            suggestions: As for `correct`.
         """
         chosen = choose([analyzers] if isinstance(analyzers, str) else analyzers)
         run = Run.over(paths, self._warning_reader)
-        run.analyze(chosen, build or Build(), seconds, list(map(str, paths)))
-        return run.finish()
+        setup = Setup(tuple(chosen), build or Build())
+        run.analyze(lambda _: setup, seconds, set(map(str, paths)))
+        return run.finish(self._applies(suggestions))
+
+    def _applies(self, suggestions: bool | None) -> bool:
+        return self.language.preferences.suggestions if suggestions is None else suggestions
 
     @functools.cached_property
     def _unwarned(self) -> "Corrector":
@@ -213,13 +240,14 @@ class Corrector:
             return self.decoder
         return TreeDecoder.load(preset_choice.for_language(self.language, reads_warnings=True).name)
 
-    def _memory(self, min_confidence: float, listing: Listing) -> Memory | None:
+    def _memory(self, thresholds: tuple[float, float], listing: Listing) -> Memory | None:
         # A front end that reads headers depends on files that we do not know.
         if not self.decoder.cache or self.language.option == "build":
             return None
-        settings = self.decoder.config.to_dict(), self._tokenized, min_confidence, listing
+        settings = self.decoder.config.to_dict(), self._tokenized, thresholds, listing
         versions = list(map(caches.version_of, self.language.packages))
-        wishes = [sorted(x) if isinstance(x, frozenset) else x for x in self.language.preferences]
+        preferences = self.language.preferences._replace(suggestions=False)
+        wishes = [sorted(x) if isinstance(x, frozenset) else x for x in preferences]
         named = self.decoder.fingerprint, self.language.digest(self.decoder.config.decoding)
         return Memory(self.decoder.cache, *named, *settings, versions, wishes)
 

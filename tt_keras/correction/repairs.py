@@ -43,16 +43,23 @@ class Repairs:
 
     def advised(self, advice: Advice) -> Repair:
         """Returns the repair that a front end has chosen."""
-        return self._repair(advice.patch, advice.tree, advice.confidence, advice.rule)
+        given = advice.patch, advice.tree, advice.confidence
+        return self._repair(*given, advice.unproved, advice.rule)
 
-    def accepted(self, unit: Unit, candidates: Iterable[Hypothesis]) -> Iterator[Repair]:
-        """Yields the candidates that differ from the unit, and that the front end accepts."""
+    def accepted(
+        self, unit: Unit, candidates: Iterable[Hypothesis], witness: Witness | None = None
+    ) -> Iterator[Repair]:
+        """Yields the candidates that differ from the unit, and that the front end accepts.
+
+        Without a witness, each is a fix.
+        """
         for candidate in (found for found in candidates if found.tree != unit.tree):
             try:
                 patch = unit.patch(candidate.tree)
             except Rejected:
                 continue
-            yield self._repair(patch, unit.shown(candidate.tree), candidate.confidence)
+            unproved = witness.unproved(unit, candidate.tree) if witness else ""
+            yield self._repair(patch, unit.shown(candidate.tree), candidate.confidence, unproved)
 
     def evident(
         self,
@@ -78,16 +85,21 @@ class Repairs:
             if said.is_sure and found.confidence < SURE and is_flawed:
                 yield self._sure(said, "The code shows that")
             elif found.confidence >= min_confidence:
-                yield self._repair(said.patch, said.tree, found.confidence)
+                yield self._repair(said.patch, said.tree, found.confidence, said.unproved)
         if is_flawed and (said := witness.writes(unit)):
             yield self._sure(said, "A rule wrote this, because")
 
     def _sure(self, said: Testimony, opening: str) -> Repair:
-        repair = self._repair(said.patch, said.tree, SURE, said.rule)
+        repair = self._repair(said.patch, said.tree, SURE, said.unproved, said.rule)
         return dataclasses.replace(repair, message=f"{repair.message} {opening} {said.reason}.")
 
     def _repair(
-        self, patch: Patch, tree: Tree, confidence: float, rule: changes.Rule | None = None
+        self,
+        patch: Patch,
+        tree: Tree,
+        confidence: float,
+        unproved: str,
+        rule: changes.Rule | None = None,
     ) -> Repair:
         text, lines, edits, confidence = self._text, self._lines, patch.edits, round(confidence, 4)
         rule = rule or self._rule_for(changes.Change.of(text, lines, edits))
@@ -101,6 +113,7 @@ class Repairs:
             lines.number(start),
             lines.column(start),
             tree,
+            unproved,
         )
 
     def finding(self, unit: Unit, repairs: Iterable[Repair]) -> Finding | None:

@@ -52,10 +52,10 @@ class Review:
     def _settle(self, finding: Finding, count: str) -> bool:
         keys = [key for key in _HELP if key != "c" or finding.choices[1:]]
         for repair in itertools.cycle(finding.choices):
-            self._show(finding, dataclasses.replace(finding, repair=repair))
-            while (
-                answer := self._answer(f"{count} Make this edit [{','.join(keys)},?]? ")
-            ) != "c" or "c" not in keys:
+            self._show(finding, candidate := dataclasses.replace(finding, repair=repair))
+            what = "edit" if candidate.is_fix else "suggested edit"
+            prompt = f"{count} Make this {what} [{','.join(keys)},?]? "
+            while (answer := self._answer(prompt)) != "c" or "c" not in keys:
                 if answer in ("n", "q"):
                     return answer == "n"
                 if answer not in keys:
@@ -75,7 +75,7 @@ class Review:
         report = self._report
         accounts = report.correction.accounts_for(finding)
         alone = dataclasses.replace(
-            report, correction=Correction.of(report.text, [candidate], accounts=accounts)
+            report, correction=Correction.of(report.text, [candidate], (), (), accounts, True)
         )
         said = "".join(f"{visible(line)}\n" for line in terminal.finding_lines(alone))
         self._console.show(terminal.for_the_eye(alone, self._console.coloured).decode() + said)

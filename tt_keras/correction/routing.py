@@ -1,25 +1,29 @@
 """Sends each file to what checks it: a model, analyzers, or a model of prose for its comments."""
 
 import dataclasses
+import functools
 import os
+import pathlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import IO
 
 from tt_keras import files, presets
-from tt_keras.correction import inputs, preset_choice
+from tt_keras.correction import coverage, inputs, preset_choice
 from tt_keras.correction.accounts import Account
 from tt_keras.correction.analysis import analyzers
 from tt_keras.correction.batch import Listing
 from tt_keras.correction.corrector import Corrector
-from tt_keras.correction.findings import Finding
-from tt_keras.correction.mending.run import Run
-from tt_keras.correction.repairs import changed_part
+from tt_keras.correction.coverage import Coverage
+from tt_keras.correction.mending.run import Mended, Run, Setup
 from tt_keras.correction.reports import FileReport
 from tt_keras.correction.settings import Settings
 from tt_keras.correction.workspace import Choice, Workspace
 from tt_keras.errors import InputError
 from tt_keras.system import git
 from tt_keras.text.diagnostic import Diagnostic
+
+# A log may name any file, so all its files are repaired in one run.
+_LOGS = "logs"
 
 
 @dataclasses.dataclass
@@ -35,7 +39,11 @@ class Router:
         since: The same.
         unread: The same.
         seconds: The time for one analyzer on one file.
+        warnings: Those of the logs, if the user has asked for repairs of warnings.
         unplaced: After a run, the accounts of the warnings whose file was not read.
+        coverage: After a run, what has been looked for in each file.
+        unanalyzed: After a run, the files on which an analyzer failed.
+        gaps: A line on anything else that was asked for, and that was not looked at.
     """
 
     workspace: Workspace
@@ -46,7 +54,14 @@ class Router:
     since: git.Since | None = None
     unread: IO[bytes] | None = None
     seconds: float = 300
+    warnings: Sequence[Diagnostic] | None = None
     unplaced: list[Account] = dataclasses.field(default_factory=list)
+    coverage: dict[str, Coverage] = dataclasses.field(default_factory=dict)
+    unanalyzed: set[str] = dataclasses.field(default_factory=set)
+    gaps: list[str] = dataclasses.field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._analyzers = functools.cache(analyzers.choose)
 
     def corrector_for(self, path: str) -> Corrector:
         """Returns the corrector of a file that has been checked."""
@@ -60,45 +75,85 @@ class Router:
 
     def reports(self, paths: Sequence[str], named: Sequence[str]) -> Iterator[FileReport]:
         """Checks files as their settings say."""
-        workspace, groups = self.workspace, dict[Settings | None, list[str]]()
+        workspace, groups = self.workspace, dict[object, list[str]]()
         commented = [] if self.is_forced else list(filter(workspace.comments_model, paths))
         of_comments = {x.path: x for x in self._corrected(commented, self._comments_choice)}
         for path in (x for x in paths if x not in commented or workspace.model_for(x)):
-            found = workspace.settings_for(path)
-            groups.setdefault(found if self._is_analyzed(path, found) else None, []).append(path)
-        for own, group in groups.items():
+            groups.setdefault(self._run_of(path), []).append(path)
+        if self.warnings:
+            groups.setdefault(_LOGS, [])
+        for run, group in groups.items():
             for report in (
-                self.mended(group, named) if own else self._corrected(group, self._choice)
+                self.mended(group, named) if run else self._corrected(group, self._choice)
             ):
                 other = of_comments.pop(report.path, None)
                 yield _joined(report, other) if other and other.text == report.text else report
         yield from of_comments.values()
 
-    def mended(
-        self, paths: Sequence[str], named: Sequence[str], warnings: Iterable[Diagnostic] = ()
-    ) -> list[FileReport]:
-        """Repairs warnings, and those of the analyzers in the first file's settings."""
-        found = self.workspace.settings_for(paths[0] if paths else files.STDIN)
-        chosen, reader = analyzers.choose(found.analyzers), self.warning_reader(found)
+    def mended(self, paths: Sequence[str], named: Sequence[str]) -> list[FileReport]:
+        """Repairs the logs' warnings, and those of the analyzers in each file's settings."""
+        settings_for = self.workspace.settings_for
+        reader = self.warning_reader(settings_for(paths[0] if paths else files.STDIN))
         for path in (path for path in paths if not os.path.isfile(path)):
             self.fail(f"{path}: No such file or directory")
         paths = list(filter(os.path.isfile, paths))
-        project = reader.language.project(paths, found.include)
-
-        def silenced(path: str) -> frozenset[str]:
-            return self.workspace.settings_for(path).silenced
-
-        run = Run(paths, reader.decoder, True, project, silenced, codec=found.encoding)
-        if chosen:
-            run.analyze(chosen, found.build, self.seconds, named)
-        run.report(warnings)
+        include = dict.fromkeys(folder for path in paths for folder in settings_for(path).include)
+        run = Run(
+            paths,
+            reader.decoder,
+            project=reader.language.project(paths, list(include)),
+            silenced=lambda path: settings_for(path).silenced,
+            codec_for=self._codec_for,
+        )
+        setup = functools.cache(lambda own: Setup(tuple(self._analyzers(own.analyzers)), own.build))
+        run.analyze(lambda path: setup(settings_for(path)), self.seconds, set(named))
+        run.report(self.warnings or ())
         mended = run.finish()
         for error in mended.errors:
             self.fail(error)
-        if chosen and paths and not mended.analyzed:
+        if mended.unanalyzed and not mended.analyzed:
             self.fail("no file could be analyzed")
+        self._take_stock(mended, paths, named, reader)
+        return [
+            FileReport(path, text, encoding, correction.with_suggestions(text))
+            if settings_for(path).suggestions
+            else FileReport(path, text, encoding, correction)
+            for path, text, encoding, correction in mended.files
+        ]
+
+    def _take_stock(
+        self, mended: Mended, paths: Sequence[str], named: Sequence[str], reader: Corrector
+    ) -> None:
         self.unplaced += mended.unplaced
-        return [self._changed(FileReport(*file), reader) for file in mended.files]
+        self.unanalyzed |= mended.unanalyzed
+        warned = {file.path: file.correction.accounts for file in mended.files}
+        for path in paths:
+            covered = self._coverage_of(path)
+            if reader.language.is_analyzed(path):
+                # A log does not say which files were built, except where it has a warning.
+                own = (account.warning for account in warned.get(path, ()))
+                covered.sources.update(coverage.source_of(x, covered.analyzers) for x in own)
+                covered.sources -= covered.analyzers
+                covered.sources.update(mended.readers.get(path, ()))
+            # What is reported in a header depends on the files that include it.
+            elif not self.since and _holds(named, self.workspace.settings_for(path).folder):
+                covered.sources |= covered.analyzers
+        logged = {warning.path for warning in self.warnings or ()}
+        elsewhere = (x.warning.path for x in mended.unplaced if x.warning.path in logged)
+        for other, own_path in coverage.other_copies(
+            elsewhere, paths, list(filter(warned.get, warned))
+        ):
+            self.gaps.append(
+                f"{own_path}: not checked, since the log is about {other}, which is another copy. "
+                "Run tt-correct there, or give it this copy's log."
+            )
+
+    def _coverage_of(self, path: str) -> Coverage:
+        if path not in self.coverage:
+            found = self.workspace.settings_for(path)
+            chosen = self._analyzers(found.analyzers) if self._run_of(path) else ()
+            self.coverage[path] = Coverage(set(), frozenset(x.name for x in chosen), found.silenced)
+        return self.coverage[path]
 
     def warning_reader(self, found: Settings) -> Corrector:
         """Opens the model for warnings. A preset that reads none hands over to one that does."""
@@ -115,17 +170,26 @@ class Router:
             )
         return self.workspace.corrector(Choice(preset, found))
 
-    def _is_analyzed(self, path: str, found: Settings) -> bool:
-        if not found.analyzers or self.is_forced or path == files.STDIN:
-            return False
-        return self.warning_reader(found).language.is_for(path)
+    def _run_of(self, path: str) -> object:
+        """Returns what tells a file's run over warnings from others, or None if it has none."""
+        found, is_asked = self.workspace.settings_for(path), self.warnings is not None
+        if path == files.STDIN or not (is_asked or (found.analyzers and not self.is_forced)):
+            return None
+        reader = self.warning_reader(found)
+        has_no_model = is_asked and (self.is_forced or not self.workspace.model_for(path))
+        if not (reader.language.is_for(path) or has_no_model):
+            return None
+        return _LOGS if self.warnings else reader.decoder
 
     def _corrected(
         self, paths: Sequence[str], choose: Callable[[str], Choice]
     ) -> Iterator[FileReport]:
         given = self.listing, self.since, self.unread, self._codec_for
         job = inputs.Job(choose, self.workspace.corrector, *given)
-        return inputs.correct_files(paths, job, self.fail)
+        for report in inputs.correct_files(paths, job, self.fail):
+            is_code = self.workspace.corrector(choose(report.path)).language.is_code
+            self._coverage_of(report.path).sources.add(coverage.CODE if is_code else coverage.PROSE)
+            yield report
 
     def _codec_for(self, path: str) -> str:
         return self.workspace.settings_for(path).encoding
@@ -142,20 +206,9 @@ class Router:
     def _comments_choice(self, path: str) -> Choice:
         return Choice(self.workspace.comments_model(path), self.workspace.settings_for(path))
 
-    def _changed(self, report: FileReport, reader: Corrector) -> FileReport:
-        """With `since`, leaves out the warnings in the functions that have not changed."""
-        if not (
-            earlier := inputs.earlier_text(report.path, self.since, self._codec_for(report.path))
-        ):
-            return report
-        now, then = (reader.read(text, report.path) for text in (report.text, earlier))
-        changed = changed_part(now, report.text, then, earlier, reader.language.essence).units
-        same = {unit.name for unit in now.units} - {unit.name for unit in changed}
 
-        def keeps(subject: Finding | Account) -> bool:
-            return (subject.name if isinstance(subject, Finding) else subject.function) not in same
-
-        return dataclasses.replace(report, correction=report.correction.only(report.text, keeps))
+def _holds(named: Iterable[str], folder: pathlib.Path) -> bool:
+    return any(folder.resolve().is_relative_to(os.path.realpath(name)) for name in named)
 
 
 def _joined(report: FileReport, other: FileReport) -> FileReport:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import functools
 import os
 import pathlib
 import tomllib
@@ -53,8 +54,9 @@ class Settings:
     words_file: str = ""
     models: tuple[str, ...] = ()
     verify: str = ""
+    suggestions: bool = False
 
-    @property
+    @functools.cached_property
     def build(self) -> Build:
         """How its files are compiled."""
         return Build(self.include, self.define, self.compile_commands or None)
@@ -69,8 +71,8 @@ class Settings:
         """Returns what they ask of a model with this front end."""
         thresholds = dict(self.min_confidence)
         threshold = thresholds.get(front_end, thresholds.get(""))
-        words = frozenset(self.words)
-        return Preferences(self.silenced, words, self.dialect, self.comments, threshold)
+        of_prose = frozenset(self.words), self.dialect, self.comments
+        return Preferences(self.silenced, *of_prose, threshold, self.suggestions)
 
 
 _KEYS = {field.name: field.default for field in dataclasses.fields(Settings)[2:]}
@@ -121,7 +123,10 @@ def _table(path: pathlib.Path) -> Mapping[str, Any] | None:
         found = tomllib.loads(files.read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
-    table = found if path.name == FILE else dict(found.get("tool", {})).get(_TABLE)
+    if path.name == FILE:
+        return found
+    tools = found.get("tool", {})
+    table = tools.get(_TABLE) if isinstance(tools, dict) else tools
     if not isinstance(table, dict | None):
         raise InputError(f"{path}: expected a table [tool.{_TABLE}]")
     return table

@@ -43,6 +43,7 @@ class Advice(NamedTuple):
         confidence: From 0 to 1.
         rule: Its kind.
         alternatives: Other repairs of the same place, likeliest first.
+        unproved: If it is only a suggestion, what completes "We cannot tell ...".
     """
 
     patch: Patch
@@ -50,6 +51,7 @@ class Advice(NamedTuple):
     confidence: float
     rule: Rule
     alternatives: Sequence["Advice"] = ()
+    unproved: str = ""
 
 
 class Preferences(NamedTuple):
@@ -61,6 +63,7 @@ class Preferences(NamedTuple):
         dialect: One of `DIALECTS`, to respell the other's words. Otherwise both are right.
         comments: Whether a model of prose reads the comments of source files.
         min_confidence: The threshold for an edit, if not the model's own.
+        suggestions: Whether suggestions are applied, as fixes are.
     """
 
     silenced: frozenset[str] = frozenset()
@@ -68,6 +71,7 @@ class Preferences(NamedTuple):
     dialect: str = ""
     comments: bool = False
     min_confidence: float | None = None
+    suggestions: bool = False
 
 
 class Part(NamedTuple):

@@ -16,6 +16,7 @@ class Testimony(NamedTuple):
         is_sure: Whether that leaves no doubt of the flaw.
         patch: The repair.
         tree: The repaired unit, with the text's own names.
+        unproved: If the repair is only a suggestion, what completes "We cannot tell ...".
     """
 
     rule: Rule
@@ -23,6 +24,7 @@ class Testimony(NamedTuple):
     is_sure: bool
     patch: Patch
     tree: Tree
+    unproved: str = ""
 
 
 class Witness(Protocol):
@@ -43,6 +45,10 @@ class Witness(Protocol):
 
     def backs(self, unit: Unit, corrected: Tree) -> Testimony | None:
         """Returns the evidence for a model's candidate, if it mends a flaw and adds none."""
+        ...
+
+    def unproved(self, unit: Unit, corrected: Tree) -> str:
+        """Returns what makes a candidate only a suggestion, whatever its flaw."""
         ...
 
     def writes(self, unit: Unit) -> Testimony | None:

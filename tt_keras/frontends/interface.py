@@ -142,10 +142,12 @@ class FrontEnd(abc.ABC):
         documents: Sequence[Sequence[tuple[Any, Decoded]]],
         min_confidence: float,
         doubtful: bool,
+        fix_confidence: float,
     ) -> list[list[list[Advice]]]:
         """Takes each document's units with what `propose` found, and returns each unit's repairs.
 
-        With `doubtful`, it also returns some that are below the threshold.
+        With `doubtful`, it also returns some that are below the threshold. A repair is a
+        suggestion unless it reaches `fix_confidence` by itself.
         """
         raise NotImplementedError
 

@@ -30,6 +30,22 @@ class Writers(NamedTuple):
     rules: bool = True
 
 
+class Rewrite(NamedTuple):
+    """Some repairs of one function.
+
+    Attributes:
+        before: The function without them, with its real names.
+        after: The same with them.
+        patch: Their edits, which count places in the file as it is.
+        confidence: That of the least sure of them.
+    """
+
+    before: Tree
+    after: Tree
+    patch: Patch
+    confidence: float = 1.0
+
+
 class Declined(ValueError):
     """A warning will not be repaired. The message says why."""
 
@@ -48,6 +64,8 @@ class Task:
         repairs: What repairs it now, as those texts.
         author: What wrote that.
         reason: What the repair does, or else why there is none.
+        unproved: If its repair can only be a suggestion, what completes "We cannot tell ...".
+        is_suggested: Whether the fixes have left it to `Mending.suggest`.
     """
 
     warning: Diagnostic
@@ -59,6 +77,8 @@ class Task:
     repairs: list[tuple[str, ...]] = dataclasses.field(default_factory=list)
     author: str = ""
     reason: str = ""
+    unproved: str = ""
+    is_suggested: bool = False
 
 
 class Mending(Protocol):
@@ -67,33 +87,17 @@ class Mending(Protocol):
     Attributes:
         tasks: Its warnings.
         lines: Its lines.
+        fixes: The repairs that are safe to apply.
+        suggestions: The others, which come on top of those, and whose edits overlap none of theirs.
     """
 
     tasks: list[Task]
     lines: range
+    fixes: Rewrite
+    suggestions: Rewrite
 
     @property
     def function(self) -> Unit: ...
-
-    @property
-    def original(self) -> Tree:
-        """The function as it stands, with its real names."""
-        ...
-
-    @property
-    def tree(self) -> Tree:
-        """The same with its repairs."""
-        ...
-
-    @property
-    def patch(self) -> Patch:
-        """The edits that make them."""
-        ...
-
-    @property
-    def confidence(self) -> float:
-        """That of the least sure of them."""
-        ...
 
     def task_for(self, warning: Diagnostic, seen: Diagnostic) -> Task:
         """Makes a task of a warning that is `seen` in this function, or raises `Declined`."""
@@ -103,8 +107,12 @@ class Mending(Protocol):
         """Says whether the task would get a wider repair if it were `thorough`."""
         ...
 
-    def mend(self, writers: Writers) -> Asking:
-        """Repairs every task anew."""
+    def fix(self, writers: Writers) -> Asking:
+        """Writes `fixes` anew, and marks the tasks that can only get a suggestion as `unproved`."""
+        ...
+
+    def suggest(self, writers: Writers) -> Asking:
+        """Writes `suggestions` anew, for the tasks that are `is_suggested`."""
         ...
 
 

@@ -37,9 +37,9 @@ def read_gold(path: str, on_error: OnError) -> list[Annotated]:
 
 
 def correct_tokens(decoder: TreeDecoder, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
-    """Corrects tokenised sentences, as `tt-correct --tokenized` does."""
+    """Corrects tokenised sentences, as `tt-correct --tokenized --suggestions` does."""
     text = "".join(" ".join(sentence) + "\n" for sentence in sentences)
-    lines = Corrector(decoder, tokenized=True).correct(text).text.split("\n")
+    lines = Corrector(decoder, tokenized=True).correct(text, suggestions=True).text.split("\n")
     return [line.split() for line in lines[:-1]]
 
 

@@ -18,9 +18,10 @@ _NOT_TF_SERVING = (
     "Serving with an export."
 )
 _FIELDS = {
-    "text": (str,),
-    "filename": (str, type(None)),
-    "min_confidence": (int, float, type(None)),
+    "text": ("a string", (str,)),
+    "filename": ("a string", (str, type(None))),
+    "min_confidence": ("a number", (int, float, type(None))),
+    "suggestions": ("true or false", (bool, type(None))),
 }
 
 
@@ -40,7 +41,10 @@ def create_app(
     def correct() -> dict[str, Any]:
         result = latest().correct(**_arguments(flask.request))
         edits, notes = map(vars, result.edits), (note._asdict() for note in result.notes)
-        findings = [finding.to_json() for finding in result.findings]
+        findings = [
+            finding.to_json() | {"edits": list(map(vars, finding.repair.edits))}
+            for finding in result.findings
+        ]
         return {
             "text": result.text,
             "edits": list(edits),
@@ -90,8 +94,7 @@ def _arguments(request: flask.Request) -> dict[str, Any]:
     for key, value in body.items():
         if key not in _FIELDS:
             raise InputError(f"unknown field '{key}'. The fields are {', '.join(_FIELDS)}.")
-        if type(value) not in _FIELDS[key]:
-            raise InputError(
-                f"'{key}' must be a {'number' if key == 'min_confidence' else 'string'}"
-            )
+        expected, types = _FIELDS[key]
+        if type(value) not in types:
+            raise InputError(f"'{key}' must be {expected}")
     return body

@@ -46,7 +46,8 @@ class Build:
         include_paths: Folders to search for headers.
         defines: Macros, as `NAME` or `NAME=value`.
         compile_commands: A `compile_commands.json`, or its folder. A file that it lists gets its
-            include paths, defines and language standard, before those above.
+            include paths, defines and language standard, before those above. An analyzer gets
+            those of the nearest listed file for any other.
     """
 
     include_paths: Sequence[files.PathLike] = ()
@@ -55,7 +56,8 @@ class Build:
 
     def arguments(self, filename: str) -> list[str]:
         """Returns Clang's arguments for one file."""
-        return [*self._options(filename), *_built_in_headers()]
+        listed = self._listed.get(os.path.realpath(filename), [])
+        return [*listed, *self._given(), *_built_in_headers()]
 
     def lists(self, filename: files.PathLike) -> bool | None:
         """Says whether the database has a command for a file, or None if there is no database."""
@@ -66,7 +68,7 @@ class Build:
     def flags(self, filename: str) -> Flags:
         """Returns what an analyzer needs to know of one file."""
         paths, macros, standard, is_cpp = [], [], "", filename.endswith(_CPP_SUFFIXES)
-        words = iter(self._options(filename))
+        words = iter([*self._nearest_options(os.path.realpath(filename)), *self._given()])
         for word in words:
             if word in _WITH_PATH:
                 paths.append((word, os.path.abspath(next(words, ""))))
@@ -81,9 +83,20 @@ class Build:
                 is_cpp = "++" in word
         return Flags(paths, macros, standard, is_cpp)
 
-    def _options(self, filename: str) -> list[str]:
+    def _nearest_options(self, path: str) -> list[str]:
+        if path in self._listed or not self._listed:
+            return self._listed.get(path, [])
+
+        def is_alike(other: str) -> bool:
+            is_cpp = other.endswith(_CPP_SUFFIXES) or "-xc++" in self._listed[other]
+            return is_cpp == path.endswith(_CPP_SUFFIXES)
+
+        nearest = max(self._listed, key=lambda x: (is_alike(x), len(os.path.commonpath([x, path]))))
+        of_its_language = () if is_alike(nearest) else ("-x", "-std=", "-ansi")
+        return [word for word in self._listed[nearest] if not word.startswith(of_its_language)]
+
+    def _given(self) -> list[str]:
         return [
-            *self._listed.get(os.path.realpath(filename), []),
             *(f"-I{os.fspath(path) or os.curdir}" for path in self.include_paths),
             *(f"-D{define}" for define in self.defines),
         ]

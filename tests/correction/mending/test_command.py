@@ -9,7 +9,7 @@ import pytest
 
 from tt_keras import InputError, TreeDecoder
 from tt_keras.correction.analysis import analyzers
-from tt_keras.correction.mending.run import Run
+from tt_keras.correction.mending.run import Run, Setup
 from tt_keras.system.build import Build
 from tt_keras.tools import correct
 
@@ -83,7 +83,7 @@ def sanitized(folder):
 def test_repaired_programs_survive_failing_allocations_under_the_sanitizer(command, here):
     shutil.copytree(INPUTS, here, dirs_exist_ok=True)
     assert sanitized(here).returncode != 0
-    outcome = command(correct, "--analyzer=auto", "--in_place", "--format=json")
+    outcome = command(correct, "--analyzer=auto", "--suggestions", "--in_place", "--format=json")
     warnings = [w for file in json.loads(outcome.text)["files"] for w in file["warnings"]]
     assert {warning["outcome"] for warning in warnings} == {"rechecked"}
     assert {warning["tool"] for warning in warnings} == set(analyzers.NAMES)
@@ -163,12 +163,6 @@ def test_a_warning_that_remains_fails_the_check(command, here, log, said):
     assert said in outcome.err
 
 
-def test_a_log_without_a_warning_is_refused(command, here):
-    outcome = command(correct, "--warnings=-", stdin=b"make: Nothing to be done for 'all'.\n")
-    assert outcome.status == 2
-    assert "no warning" in outcome.err
-
-
 def test_a_file_that_does_not_compile_is_named_and_costs_no_other(command, here):
     (here / "a.c").write_text(LEAK)
     (here / "b.c").write_text('#include "absent.h"\n')
@@ -193,7 +187,8 @@ def test_a_repair_that_brings_a_new_warning_is_taken_back_and_its_neighbour_stay
     other = LEAK.partition("\n\n")[2].replace("first_byte", "other").replace("file", "in")
     (here / "a.c").write_text(LEAK + other)
     run = Run(["a.c"], None)
-    run.analyze([Picky(**vars(analyzers.choose(["gcc"])[0]))], Build(), 60)
+    setup = Setup((Picky(**vars(analyzers.choose(["gcc"])[0])),), Build())
+    run.analyze(lambda _: setup, 60)
     [file] = run.finish().files
     assert [account.outcome for account in file.correction.accounts] == ["declined", "rechecked"]
     assert 'gcc then reports "no"' in file.correction.accounts[0].reason

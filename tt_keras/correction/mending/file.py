@@ -3,13 +3,13 @@
 import dataclasses
 import functools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from tt_keras import files
 from tt_keras.correction.accounts import Account, Outcome
 from tt_keras.correction.findings import Correction, Finding, Repair
 from tt_keras.frontends.base import Note, Unit
-from tt_keras.frontends.mending import MENDED_TOO, Declined, Mender, Mending, Task
+from tt_keras.frontends.mending import MENDED_TOO, Declined, Mender, Mending, Rewrite, Task
 from tt_keras.text import changes
 from tt_keras.text.diagnostic import Diagnostic, Role
 from tt_keras.text.edits import Edit, apply_edits
@@ -30,7 +30,7 @@ class WarnedFile:
         mendings: Its functions that have tasks, by their first line.
         settled: The accounts of its warnings that have no task.
         notes: What else there is to say of it.
-        rechecked: The warnings that an analyzer no longer reports with the repairs.
+        is_suggesting: Whether its fixes are settled, so that only suggestions can change.
     """
 
     def __init__(
@@ -44,7 +44,9 @@ class WarnedFile:
         self.mendings: dict[int, Mending] = {}
         self.settled: list[Account] = []
         self.notes: list[Note] = []
-        self.rechecked: set[Diagnostic] = set()
+        self.is_suggesting = False
+        # For each warning that is gone, whether that takes the suggestions.
+        self._rechecked: dict[Diagnostic, bool] = {}
         self.lines = Lines(text)
         self._silence = Silence(text, self.lines)
 
@@ -99,6 +101,24 @@ class WarnedFile:
             [warning.line, *([function.line] if function else [])], warning.kind
         )
 
+    def settle(self, account: Account) -> None:
+        """Keeps the account of a warning in this file that has no task."""
+        function = self.function_at(account.warning.line)
+        name = function.name if function else account.warning.function
+        self.settled.append(dataclasses.replace(account, function=name))
+
+    def skip(self, reason: str) -> bool:
+        """Notes that an analyzer has not read it, and says whether the user wants to know."""
+        if self._silence.covers([1], "skipped"):
+            return False
+        self.notes.append(Note(1, "skipped", f"skipped: {reason}"))
+        return True
+
+    @property
+    def has_functions(self) -> bool:
+        """Whether it holds any, be they parsed or not."""
+        return any(self._mender.document)
+
     def is_passed_in(self, warning: Diagnostic) -> bool:
         """Says whether a warning is about a parameter, whose value another function acquired."""
         function = self.function_at(warning.line)
@@ -111,32 +131,64 @@ class WarnedFile:
         """Lists the tasks, each with its function."""
         return [(mending, task) for mending in self.mendings.values() for task in mending.tasks]
 
-    def correction(self) -> Correction:
+    @property
+    def has_new_repairs(self) -> bool:
+        """Whether it has a fix, or once those are settled, a suggestion."""
+        rewrites = (
+            m.suggestions if self.is_suggesting else m.fixes for m in self.mendings.values()
+        )
+        return any(rewrite.patch.edits for rewrite in rewrites)
+
+    def start_suggesting(self) -> bool:
+        """Settles the fixes, and says whether they leave a task that may get a suggestion."""
+        for _, task in self.tasks():
+            is_mended = task.repairs or self._mended_with(task.warning)
+            task.is_suggested = bool(task.unproved and not task.refusal and not is_mended)
+        self.is_suggesting = True
+        return any(task.is_suggested for _, task in self.tasks())
+
+    def confirm(self, gone: Iterable[Diagnostic]) -> None:
+        """Takes note of the warnings that the analyzers no longer report with the repairs."""
+        for warning in gone:
+            self._rechecked.setdefault(warning, self.is_suggesting)
+
+    def correction(self, suggestions: bool) -> Correction:
         """Returns the repairs as they stand now, and an account of every warning."""
         accounts = list(self.settled)
         for mending, task in self.tasks():
-            outcome = Outcome.RECHECKED if task.warning in self.rechecked else Outcome.REPAIRED
-            outcome = outcome if task.repairs else Outcome.DECLINED
-            accounts.append(
-                Account(task.warning, outcome, task.reason, mending.function.name, task.author)
-            )
+            account = Account(task.warning, Outcome.DECLINED, task.reason, mending.function.name)
+            accounts.append(self._repaired(account, task) if task.repairs else account)
         accounts = [self._with_side_effects(account) for account in accounts]
         accounts.sort(key=lambda account: (account.warning.line, account.warning.column))
-        mended = [m for _, m in sorted(self.mendings.items()) if m.patch.edits]
-        findings = [self._finding(mending, mended[0].function.line) for mending in mended]
-        return Correction.of(self.text, findings, self.notes, accounts=accounts)
+        rewrites = [
+            (mending, rewrite, [t for t in mending.tasks if t.repairs and t.is_suggested == late])
+            for _, mending in sorted(self.mendings.items())
+            for rewrite, late in ((mending.fixes, False), (mending.suggestions, True))
+            if rewrite.patch.edits
+        ]
+        findings = [self._finding(*given, rewrites[0][0].function.line) for given in rewrites]
+        return Correction.of(self.text, findings, self.notes, (), accounts, suggestions)
+
+    def _repaired(self, account: Account, task: Task) -> Account:
+        outcome = Outcome.RECHECKED if account.warning in self._rechecked else Outcome.REPAIRED
+        unproved = task.unproved if task.is_suggested else ""
+        return dataclasses.replace(account, outcome=outcome, author=task.author, unproved=unproved)
 
     def _with_side_effects(self, account: Account) -> Account:
         """A repair may also rid its function of a warning that we had declined."""
-        warning = account.warning
-        if account.is_repaired or warning not in self.rechecked or warning.path != self.path:
+        if account.is_repaired or account.is_silenced:
             return account
+        if not (found := self._mended_with(account.warning)):
+            return account
+        mended = dataclasses.replace(account, reason=MENDED_TOO, function=found[0].function.name)
+        return self._repaired(mended, found[1])
+
+    def _mended_with(self, warning: Diagnostic) -> tuple[Mending, Task] | None:
+        """Returns a repaired task in the function of a warning that is no longer reported."""
+        if warning not in self._rechecked or warning.path != self.path:
+            return None
         tasks = ((m, t) for m, t in self.tasks() if t.repairs and warning.line in m.lines)
-        found = (
-            Account(warning, Outcome.RECHECKED, MENDED_TOO, m.function.name, t.author)
-            for m, t in tasks
-        )
-        return next(found, account)
+        return next(((m, t) for m, t in tasks if t.is_suggested == self._rechecked[warning]), None)
 
     def old_line(self, edits: list[Edit], line: int) -> int:
         """Returns the line of this text from which a line of the edited one stems."""
@@ -147,9 +199,12 @@ class WarnedFile:
             shift += len(edit.replacement) - (edit.end - edit.start)
         return self.lines.number(offset - shift)
 
-    def _finding(self, mending: Mending, first_line: int) -> Finding:
-        (edits, notes), confidence = mending.patch, round(mending.confidence, 4)
-        kind = next(task.warning.kind for task in mending.tasks if task.repairs)
+    def _finding(
+        self, mending: Mending, rewrite: Rewrite, tasks: Sequence[Task], first_line: int
+    ) -> Finding:
+        (edits, notes), confidence = rewrite.patch, round(rewrite.confidence, 4)
+        kind = tasks[0].warning.kind
+        unproved = ", or ".join(dict.fromkeys(t.unproved for t in tasks if t.is_suggested))
         rule, start = self._mender.rule(kind), changes.core(self.text, edits[0]).start
         message = f"{rule.text} {changes.in_words(self.text, edits)}"
         imports = self._mender.imports(notes, first_line)
@@ -162,6 +217,7 @@ class WarnedFile:
             message,
             self.lines.number(start),
             self.lines.column(start),
-            mending.tree,
+            rewrite.after,
+            unproved,
         )
-        return Finding(mending.function.name, mending.original, repair, lines=mending.lines)
+        return Finding(mending.function.name, rewrite.before, repair, lines=mending.lines)

@@ -24,14 +24,17 @@ def confirms(
 ) -> bool:
     """Says whether every repaired warning is gone and none is new. If not, it amends the tasks.
 
+    The fixes are asked about by themselves, and then the suggestions on top of them.
+
     Args:
         file: The file, with its repairs.
         before: What the analyzers reported for it, and for its headers.
         after: What they report with the repairs.
         round_: How often they have refused before.
     """
-    repaired = [(mending, task) for mending, task in file.tasks() if task.repairs]
-    as_before = functools.partial(_as_before, file, file.correction().edits)
+    open_ = [pair for pair in file.tasks() if pair[1].is_suggested == file.is_suggesting]
+    repaired = [(mending, task) for mending, task in open_ if task.repairs]
+    as_before = functools.partial(_as_before, file, file.correction(suggestions=True).edits)
     now = [as_before(warning) for analysis in after for warning in analysis.warnings]
     if problem := next((analysis.problem for analysis in after if analysis.problem), ""):
         line = re.search(rf"{re.escape(file.path)}:(\d+)", problem)
@@ -43,18 +46,18 @@ def confirms(
     else:
         blamed = list(_blamed(file, repaired, before, now))
     if not blamed:
-        file.rechecked = {task.warning for _, task in repaired if task.warning in before}
+        file.confirm(task.warning for _, task in repaired if task.warning in before)
         left = {_key(file, warning) for warning in now}
-        file.rechecked |= {warning for warning in before if _key(file, warning) not in left}
+        file.confirm(warning for warning in before if _key(file, warning) not in left)
         return True
     for (mending, task), reason in {id(pair[1]): (pair, why) for pair, why in blamed}.values():
         if round_ < RETRIES:
             _try_another(mending, task, reason)
             continue
-        wider = {ROUNDS - 2: mending.tasks}.get(round_, [task])
+        wider = [t for m, t in open_ if m is mending] if round_ == ROUNDS - 2 else [task]
         for other in [other for _, other in repaired] if round_ >= ROUNDS - 1 else wider:
             other.refusal = other.refusal or (reason if other.repairs else other.reason)
-    for _, task in file.tasks() if round_ >= RETRIES else ():
+    for _, task in open_ if round_ >= RETRIES else ():
         # From here on the repairs only become fewer, so the rounds come to an end.
         task.refusal = task.refusal or ("" if task.repairs else task.reason)
     return False
@@ -93,7 +96,7 @@ def _blamed(
 
     key = functools.partial(_key, file)
 
-    mended = {task.warning for _, task in repaired}
+    mended = {task.warning for _, task in file.tasks() if task.repairs}
     left = [warning for warning in before if warning not in mended]
     spare = collections.Counter(map(key, now)) - collections.Counter(map(key, left))
     known = {(key(warning), warning.line, warning.subject) for warning in left}

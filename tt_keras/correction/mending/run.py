@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import os
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tt_keras import files
@@ -11,14 +11,13 @@ from tt_keras.correction import preset_choice
 from tt_keras.correction.accounts import SILENCED, TURNED_OFF, Account, Outcome
 from tt_keras.correction.analysis.analyzers import Analysis, Analyzer
 from tt_keras.correction.findings import Correction
-from tt_keras.correction.mending import placing, recheck
+from tt_keras.correction.mending import placing, recheck, units
 from tt_keras.correction.mending.analyzing import analyzed
 from tt_keras.correction.mending.file import WarnedFile
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
-from tt_keras.frontends.base import Note
 from tt_keras.frontends.interface import FrontEnd
-from tt_keras.frontends.mending import Asking, Declined, Writers
+from tt_keras.frontends.mending import Asking, Declined, Mending, Writers
 from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.system.build import Build
 from tt_keras.system.selection import Selection
@@ -47,18 +46,32 @@ class Mended:
         files: Those with a warning or a note.
         unplaced: The accounts of the warnings about other files.
         errors: A line on each file that could not be used.
-        analyzed: How many files an analyzer has read to their end.
+        readers: For each file that analyzers have read to its end, their names.
+        unanalyzed: The files on which an analyzer failed. A note of each says why.
     """
 
     files: list[MendedFile]
     unplaced: list[Account]
     errors: list[str]
-    analyzed: int = 0
+    readers: dict[str, list[str]] = dataclasses.field(default_factory=dict)
+    unanalyzed: set[str] = dataclasses.field(default_factory=set)
+
+    @property
+    def analyzed(self) -> int:
+        """How many files an analyzer has read to their end."""
+        return len(self.readers)
 
     @property
     def accounts(self) -> list[Account]:
         """What became of every warning."""
         return [*(a for file in self.files for a in file.correction.accounts), *self.unplaced]
+
+
+class Setup(NamedTuple):
+    """The analyzers that read a file, and how it is compiled."""
+
+    analyzers: tuple[Analyzer, ...]
+    build: Build
 
 
 class Run:
@@ -71,7 +84,7 @@ class Run:
         project: What `FrontEnd.project` returns, if not that of the repository around the files.
         silenced: Returns the rules that are off for a file.
         texts: What some of the files hold, in the place of what is stored.
-        codec: The files' encoding, if the user has named one.
+        codec_for: Returns a file's encoding, or nothing if the user has named none.
     """
 
     def __init__(
@@ -82,9 +95,9 @@ class Run:
         project: Any = None,
         silenced: Callable[[str], Container[str]] = lambda _: (),
         texts: Mapping[str, str] | None = None,
-        codec: str = "",
+        codec_for: Callable[[str], str] = lambda _: "",
     ) -> None:
-        self._silenced, self._texts, self._codec = silenced, texts or {}, codec
+        self._silenced, self._texts, self._codec_for = silenced, texts or {}, codec_for
         self._paths, self._places, self._decoder = paths, placing.Places(paths), decoder
         self._language = _language_of(decoder)
         project = project or self._language.project(paths)
@@ -95,9 +108,10 @@ class Run:
         self._seen: set[tuple[object, ...]] = set()
         self._answers: dict[Tree, Sequence[Hypothesis]] = {}
         self._result = Mended([], [], [])
-        # For each analyzed file: the analyzers that read it, and what they reported.
-        self._baseline: dict[str, tuple[list[Analyzer], list[Diagnostic]]] = {}
-        self._build, self._seconds = Build(), 0.0
+        # For each analyzed file: the analyzers that read it to its end, and what they reported.
+        self._setups: dict[str, Setup] = {}
+        self._reported: dict[str, list[Diagnostic]] = {}
+        self._seconds = 0.0
 
     @classmethod
     def over(cls, named: Sequence[files.PathLike], decoder: TreeDecoder | None) -> "Run":
@@ -124,76 +138,91 @@ class Run:
                 self._place(warning)
 
     def analyze(
-        self, analyzers: Sequence[Analyzer], build: Build, seconds: float, named: Sequence[str] = ()
+        self, setup_for: Callable[[str], Setup], seconds: float, named: Container[str] = ()
     ) -> None:
         """Runs analyzers on all cores, and adds their warnings.
 
         Args:
-            analyzers: The programs.
-            build: How the files are compiled.
+            setup_for: Returns a file's analyzers, if it has any, and its build.
             seconds: The time for one program on one file.
-            named: The files to analyze even if they are headers, or not in the build's database.
+            named: The headers to analyze even if another file includes them.
         """
-        self._build, self._seconds = build, seconds
-        units = [
-            p
-            for p in self._paths
-            if p in named or (self._language.is_analyzed(p) and build.lists(p) is not False)
-        ]
-        jobs = [(analyzer, path, None) for path in units for analyzer in analyzers]
-        found = []
-        for (analyzer, path, _), (warnings, problem) in zip(
-            jobs, analyzed(jobs, self._build, self._seconds, "analyzing"), strict=True
-        ):
+        self._seconds, found = seconds, []
+        wanted = [path for path in self._paths if setup_for(path).analyzers]
+        chosen = units.translation_units(
+            wanted, named, self._language.is_analyzed, self._has_functions
+        )
+        setups = {path: _able(setup_for(path), path) for path in chosen}
+        for (path, analyzer), (warnings, problem) in self._analyses(setups, {}, "analyzing"):
+            build = setups[path].build
             if not problem:
-                readers, known = self._baseline.setdefault(path, ([], []))
-                readers.append(analyzer)
-                known += map(self._places.resolved, warnings)
+                readers = self._setups[path].analyzers if path in self._setups else ()
+                self._setups[path] = Setup((*readers, analyzer), build)
+                self._reported.setdefault(path, []).extend(warnings)
                 found += warnings
-            elif file := self._file(path):
-                file.notes.append(Note(1, "skipped", f"skipped: {problem}"))
-        self._result.analyzed = len(self._baseline)
+                continue
+            if build.lists(path) is False:
+                problem = f"the compilation database does not list it, and {problem}"
+            if not (file := self._file(path)) or file.skip(problem):
+                self._result.unanalyzed.add(path)
+        self._result.readers = {p: [x.name for x in s.analyzers] for p, s in self._setups.items()}
         self.report(found)
 
-    def finish(self) -> Mended:
-        """Repairs the warnings, and has the analyzers confirm the repairs of theirs."""
+    def finish(self, suggestions: bool = False) -> Mended:
+        """Repairs the warnings, and has the analyzers confirm the repairs of theirs.
+
+        The fixes are confirmed by themselves, since they may be applied without the suggestions.
+        """
         warned = [file for file in self._files.values() if file]
-        pending = warned
-        for round_ in range(recheck.ROUNDS + 1):
-            self._drive([m.mend(self._writers) for file in pending for m in file.mendings.values()])
-            texts = {
-                f.path: c.text
-                for f in pending
-                if f.path in self._baseline and (c := f.correction()).edits
-            }
-            pending = [file for file in pending if file.path in texts]
-            jobs = [
-                (analyzer, f.path, f.encoding.encode(texts[f.path]))
-                for f in pending
-                for analyzer in self._baseline[f.path][0]
-            ]
-            results: dict[str, list[Analysis]] = {path: [] for path in texts}
-            for (_, path, _), (warnings, problem) in zip(
-                jobs, analyzed(jobs, self._build, self._seconds, "rechecking"), strict=True
-            ):
-                results[path].append(Analysis(list(map(self._places.resolved, warnings)), problem))
-            pending = [
-                f
-                for f in pending
-                if not recheck.confirms(f, self._baseline[f.path][1], results[f.path], round_)
-            ]
-        done = (MendedFile(f.path, f.text, f.encoding, f.correction()) for f in warned)
+        self._repair(warned, lambda mending: mending.fix(self._writers))
+        left = [file for file in warned if file.start_suggesting()]
+        self._repair(left, lambda mending: mending.suggest(self._writers))
+        done = (MendedFile(f.path, f.text, f.encoding, f.correction(suggestions)) for f in warned)
         self._result.files = sorted(
             (f for f in done if f.correction.accounts or f.correction.notes), key=lambda f: f.path
         )
         return self._result
 
+    def _repair(self, pending: list[WarnedFile], write: Callable[[Mending], Asking]) -> None:
+        for round_ in range(recheck.ROUNDS + 1):
+            self._drive([write(mending) for file in pending for mending in file.mendings.values()])
+            pending = [f for f in pending if f.path in self._setups and f.has_new_repairs]
+            setups = {file.path: self._setups[file.path] for file in pending}
+            data = {f.path: f.encoding.encode(f.correction(suggestions=True).text) for f in pending}
+            results: dict[str, list[Analysis]] = {path: [] for path in setups}
+            for (path, _), analysis in self._analyses(setups, data, "rechecking"):
+                results[path].append(analysis)
+            pending = [
+                f
+                for f in pending
+                if not recheck.confirms(f, self._reported[f.path], results[f.path], round_)
+            ]
+
+    def _analyses(
+        self, setups: Mapping[str, Setup], data: Mapping[str, bytes], what: str
+    ) -> Iterator[tuple[tuple[str, Analyzer], Analysis]]:
+        """Analyzes each file, or the data in its place."""
+        for build in {id(setup.build): setup.build for setup in setups.values()}.values():
+            jobs = [
+                (analyzer, path, data.get(path))
+                for path, setup in setups.items()
+                if setup.build is build
+                for analyzer in setup.analyzers
+            ]
+            for (analyzer, path, _), (warnings, problem) in zip(
+                jobs, analyzed(jobs, build, self._seconds, what), strict=True
+            ):
+                yield (path, analyzer), Analysis([*map(self._places.resolved, warnings)], problem)
+
+    def _has_functions(self, path: str) -> bool:
+        return bool((file := self._file(path)) and file.has_functions)
+
     def _place(self, warning: Diagnostic) -> None:
         home, reasons = self._file(warning.path), list[str]()
         if home and home.silences(warning):
-            return home.settled.append(Account(warning, Outcome.DECLINED, SILENCED))
+            return home.settle(Account(warning, Outcome.DECLINED, SILENCED))
         if home and warning.kind in self._silenced(home.path):
-            return home.settled.append(Account(warning, Outcome.DECLINED, TURNED_OFF))
+            return home.settle(Account(warning, Outcome.DECLINED, TURNED_OFF))
         is_passed_in = home is not None and warning.kind == Kind.NULL and home.is_passed_in(warning)
         for seen in placing.sightings(warning, is_passed_in) if warning.kind != Kind.OTHER else ():
             try:
@@ -204,8 +233,7 @@ class Run:
         account = Account(warning, Outcome.UNHANDLED, "", warning.function)
         if warning.kind != Kind.OTHER:
             account = account.declined(reasons[0] if reasons else self._why_unread(warning.path))
-        (home.settled if home else self._result.unplaced).append(account)
-        return None
+        return home.settle(account) if home else self._result.unplaced.append(account)
 
     def _why_unread(self, path: str) -> str:
         if path == NOWHERE:
@@ -227,7 +255,7 @@ class Run:
                 with files.located(path), files.opened(path) as stream:
                     if len(data := stream.read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
                         raise InputError(f"larger than the limit of {MAX_FILE_BYTES:,} bytes")
-                    decoded = files.decode(data, self._codec)
+                    decoded = files.decode(data, self._codec_for(path))
                     self._files[path] = WarnedFile(path, *decoded, self._open_mender)
             except InputError as error:
                 self._result.errors.append(str(error))
@@ -250,6 +278,12 @@ class Run:
                     questions[mending] = mending.send(self._answers[question])
                 except StopIteration:
                     continue
+
+
+def _able(setup: Setup, path: str) -> Setup:
+    """Leaves out the analyzers of other languages. If that is all, they will say so themselves."""
+    able = tuple(analyzer for analyzer in setup.analyzers if analyzer.reads(path, setup.build))
+    return Setup(able or setup.analyzers, setup.build)
 
 
 def _language_of(decoder: TreeDecoder | None) -> FrontEnd:

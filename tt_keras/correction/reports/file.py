@@ -12,7 +12,7 @@ from typing import Any
 
 from tt_keras import files
 from tt_keras.correction.accounts import Account, author_of
-from tt_keras.correction.findings import Correction
+from tt_keras.correction.findings import Correction, merged_edits
 from tt_keras.errors import InputError
 from tt_keras.system import git
 from tt_keras.text import changes, diffs
@@ -126,15 +126,15 @@ class FileReport:
         """Returns the line, the column and the bytes of each edit, by its start and end."""
         lines, codec, places = Lines(self.text), self.encoding.codec, {}
         done, position = 0, len(self.encoding.mark)
-        for edit in self.correction.edits:
-            byte_start = position + len(self.text[done : edit.start].encode(codec))
-            position = byte_start + len(self.text[edit.start : edit.end].encode(codec))
-            done = edit.end
+        edits = [*self.correction.edits, *merged_edits(self.correction.findings)]
+        for edit in sorted(edits, key=lambda edit: edit.start):
+            position += len(self.text[done : edit.start].encode(codec))
+            done = edit.start
             places[edit.start, edit.end] = {
                 "line": lines.number(edit.start),
                 "column": lines.column(edit.start),
-                "byte_start": byte_start,
-                "byte_end": position,
+                "byte_start": position,
+                "byte_end": position + len(self.text[edit.start : edit.end].encode(codec)),
             }
         return places
 

@@ -3,6 +3,7 @@
 import collections
 import difflib
 import html
+import re
 from collections.abc import Iterator, Sequence
 
 from tt_keras import files
@@ -17,6 +18,7 @@ from tt_keras.trees.matching import match_nodes
 
 _CONTEXT_LINES, _MAX_ALTERNATIVES, _MAX_FOLDED_NODES = 3, 5, 6
 _REMOVED, _ADDED = "#ffcecb", "#abf2bc"
+_CODE = re.compile(r"(?<!`)`([^`]+)`(?!`)")
 _GAP = '<tr class="kept"><td>…</td><td></td><td></td></tr>'
 _HEAD = """<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
@@ -30,6 +32,8 @@ h1 { font-size: 1.5rem; margin: 0 }
 h2 { font: 600 1.05rem monospace; margin: 1.5rem 0 .5rem }
 h3 { font-size: 1rem; margin: 0 }
 p { margin: .3rem 0 }
+code { font: .9em monospace; background: #eff1f3; border-radius: 4px; padding: 0 .25em }
+.name { white-space: nowrap }
 article { border: 1px solid #d0d7de; border-radius: 6px; padding: .8rem 1rem; margin: .8rem 0 }
 small, figcaption, td:first-child { color: #59636e; font-weight: normal }
 table { font: 13px/1.5 monospace; border-collapse: collapse; width: 100%; margin: .5rem 0 }
@@ -46,7 +50,7 @@ _ACCOUNTS_STYLE = """\
 .warnings th, .warnings td:nth-child(n) { width: auto; white-space: normal; text-align: left;
   user-select: auto; padding: .25rem .5rem; border-bottom: 1px solid #d0d7de;
   overflow-wrap: break-word }
-.warnings td:first-child, .warnings td:nth-child(n+4) { overflow-wrap: anywhere }
+.warnings td:nth-child(n+4) { overflow-wrap: anywhere }
 """
 
 
@@ -66,7 +70,7 @@ def page(
         findings, notes = report.correction.findings, report.correction.notes
         if findings or notes:
             lines = Lines(report.text)
-            parts.append(f"<h2>{_text(files.display_name(report.path))}</h2>")
+            parts.append(f"<h2>{_path(files.display_name(report.path))}</h2>")
             parts += [
                 _article(finding, report.correction.accounts_for(finding), report.text, lines)
                 for finding in findings
@@ -79,13 +83,25 @@ def _text(text: str) -> str:
     return html.escape(drawing.visible(text))
 
 
+def _prose(text: str) -> str:
+    """Like `_text`, and what stands between backticks is shown as code."""
+    return _CODE.sub(r"<code>\1</code>", _text(text))
+
+
+def _path(path: str) -> str:
+    """Like `_text`, and a line may break only after a slash."""
+    parts = re.findall(r"[^/]*/|[^/]+", path)
+    return "<wbr>".join(f'<span class="name">{_text(part)}</span>' for part in parts)
+
+
 def _list(items: Sequence[str]) -> str:
-    return f"<ul>{''.join(f'<li>{_text(item)}</li>' for item in items)}</ul>" if items else ""
+    return f"<ul>{''.join(f'<li>{_prose(item)}</li>' for item in items)}</ul>" if items else ""
 
 
 def _table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """The rows' cells are HTML already."""
     head = "".join(f"<th>{_text(title)}</th>" for title in titles)
-    body = ("".join(f"<td>{_text(cell)}</td>" for cell in row) for row in rows)
+    body = ("".join(f"<td>{cell}</td>" for cell in row) for row in rows)
     return f'<table class="warnings">{"".join(f"<tr>{row}</tr>" for row in (head, *body))}</table>'
 
 
@@ -107,27 +123,29 @@ def _warnings(accounts: Sequence[Account]) -> str:
         place = f"{files.display_name(warning.path)}:{warning.line}"
         source = ", ".join(filter(None, [warning.tool, warning.check]))
         said = warning.message + (source and f" [{source}]")
-        rows.append([place, warning.kind, account.outcome.words, said, account.reason])
+        words = warning.kind, account.outcome.words, said, terminal.reason(account)
+        rows.append([_path(place), *map(_prose, words)])
     return _table(["Place", "Kind", "Outcome", "Warning", "Repair or reason"], rows)
 
 
 def _article(finding: Finding, accounts: Sequence[Account], text: str, lines: Lines) -> str:
     repair, others = finding.repair, finding.alternatives[:_MAX_ALTERNATIVES]
-    place = f"line {repair.line}, column {repair.column}; {terminal.standing(finding, accounts)}"
+    basis = f"{'fix, ' if finding.is_fix else ''}{terminal.standing(finding, accounts)}"
+    place = f"line {repair.line}, column {repair.column}; {basis}"
     parts = [
         f"<h3>{_text(f'{repair.rule.id} in {finding.name}')} <small>{_text(place)}</small></h3>",
-        f"<p>{_text(repair.message)}</p>{_diff(repair, text, lines)}",
+        f"<p>{_prose(repair.message)}</p>{_diff(repair, text, lines)}",
         f"<details open><summary>Trees</summary>{_trees(finding.tree, repair.tree)}</details>",
     ]
     if others:
         listed = "".join(
-            f"<p>{_text(other.message)}"
+            f"<p>{_prose(other.message)}"
             + ("" if accounts else f" <small>confidence {other.confidence:.2g}</small>")
             + f"</p>{_diff(other, text, lines)}"
             for other in others
         )
         parts.append(f"<details><summary>Alternatives ({len(others)})</summary>{listed}</details>")
-    return f"<article>{''.join(parts)}</article>"
+    return f'<article data-applicability="{finding.applicability}">{"".join(parts)}</article>'
 
 
 def _diff(repair: Repair, text: str, lines: Lines) -> str:

@@ -14,17 +14,19 @@ from tt_keras import files
 from tt_keras.correction import preset_choice
 from tt_keras.correction.accounts import Account, author_of
 from tt_keras.correction.findings import Finding, Repair
+from tt_keras.correction.reports import terminal
 from tt_keras.correction.reports.file import FileReport
 from tt_keras.correction.reports.line_hashes import line_hashes
 from tt_keras.system import git
 from tt_keras.text import changes
+from tt_keras.text.diagnostic import Kind
 from tt_keras.text.edits import Edit
 from tt_keras.text.lines import Lines
 from tt_keras.version import VERSION
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _ROOT = "SRCROOT"
-_REPORTED = "A compiler, an analyzer or a sanitizer reported this."
+_REPORTED = "A compiler, an analyzer or a sanitizer reported this, and we have no repair for it."
 Json = dict[str, Any]
 
 
@@ -63,7 +65,7 @@ def log(
         artifact = _artifact(account.warning.path, root)
         results.append((_remaining(account, artifact), _fingerprint(account, artifact, seen)))
     rules = sorted({*texts, *(result["ruleId"] for result, _ in results)})
-    described = [_rule(rule, texts.get(rule, _REPORTED)) for rule in rules]
+    described = [_rule(rule, texts.get(rule)) for rule in rules]
     indexed = [
         result
         | {"ruleIndex": rules.index(result["ruleId"])}
@@ -82,14 +84,18 @@ def log(
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
-def _rule(name: str, text: str) -> Json:
-    full = f"{text} The repair is a suggestion, so read it before you apply it."
-    silencing = f"To silence one finding, put the comment `tt-correct: ignore[{name}]` on its line."
+def _rule(name: str, text: str | None) -> Json:
+    """A rule without a text is an analyzer's own check, which a comment knows as `other`."""
+    short = text or f"An analyzer reports {name}."
+    full = f"{text} A result of the level note is only a suggestion." if text else _REPORTED
+    comment = f"tt-correct: ignore[{name if text else Kind.OTHER}]"
     return {
         "id": name,
-        "shortDescription": {"text": text},
-        "fullDescription": {"text": full},
-        "help": {"text": f"{full} {silencing}"},
+        "shortDescription": _message(short),
+        "fullDescription": _message(full),
+        "help": _message(
+            f"{full} To silence one finding, put the comment `{comment}` on its line."
+        ),
     }
 
 
@@ -103,19 +109,23 @@ def _result(
     finding: Finding, accounts: Sequence[Account], artifact: Json, text: str, lines: Lines
 ) -> Json:
     repair = finding.repair
-    verdict = {"verdict": finding.verdict} if finding.verdict else {}
+    said, standing = repair.message, {"applicability": finding.applicability.value}
+    if not finding.is_fix:
+        said += f" This is a suggestion: {terminal.doubt(repair.unproved)}."
+    if finding.verdict:
+        standing["verdict"] = finding.verdict
     if repair.parted(lines)[0]:
         region = {"startLine": repair.line, "startColumn": repair.column}
     else:
         region = _region(changes.core(text, repair.edits[0]), lines)
     result = {
         "ruleId": repair.rule.id,
-        "level": "warning",
+        "level": "warning" if finding.is_fix else "note",
         "rank": round(100 * repair.confidence, 2),
-        "message": _message(repair.message),
+        "message": _message(said),
         "locations": [_location(artifact, region)],
         "fixes": [_fix(repair, artifact, lines)],
-        "properties": {"confidence": repair.confidence, **verdict},
+        "properties": {"confidence": repair.confidence, **standing},
     }
     if accounts:
         # The rank is the confidence, which a repair of warnings does not have.
@@ -125,13 +135,14 @@ def _result(
             for number, account in enumerate(accounts)
         ]
         warnings = [account.to_json() for account in accounts]
-        result["properties"] = {"author": author_of(accounts), "warnings": warnings, **verdict}
+        result["properties"] = {"author": author_of(accounts), "warnings": warnings, **standing}
     return result
 
 
 def _remaining(account: Account, artifact: Json) -> Json:
+    warning = account.warning
     return {
-        "ruleId": account.warning.kind.value,
+        "ruleId": (warning.kind == Kind.OTHER and warning.check) or warning.kind.value,
         "level": "warning",
         "message": _told(account),
         "locations": [_warned(account, artifact)],
@@ -140,7 +151,7 @@ def _remaining(account: Account, artifact: Json) -> Json:
 
 
 def _told(account: Account) -> Json:
-    outcome = ": ".join(filter(None, [account.outcome.words, account.reason]))
+    outcome = ": ".join(filter(None, [account.outcome.words, terminal.reason(account)]))
     return _message(f"{account.warning.message or account.warning.kind} ({outcome})")
 
 

@@ -45,7 +45,19 @@ def standing(finding: Finding, accounts: Sequence[Account] = ()) -> str:
             f"repairs {_some(len(accounts), 'warning')}",
             author and f"written by {_AUTHORS.get(author, author)}",
         ]
-    return ", ".join(filter(None, [*parts, finding.verdict]))
+    said = ", ".join(filter(None, [*parts, finding.verdict]))
+    return said if finding.is_fix else f"suggestion, {said}; {doubt(finding.repair.unproved)}"
+
+
+def doubt(unproved: str) -> str:
+    """Says why a repair is only a suggestion."""
+    return f"we cannot tell {unproved}"
+
+
+def reason(account: Account) -> str:
+    """Says what a warning's repair does and what it leaves open, or why there is none."""
+    is_open = account.outcome == Outcome.SUGGESTED
+    return f"{account.reason}, but {doubt(account.unproved)}" if is_open else account.reason
 
 
 def finding_lines(report: FileReport) -> Iterator[str]:
@@ -65,13 +77,17 @@ def account_lines(accounts: Iterable[Account]) -> Iterator[str]:
     for account in accounts:
         warning = account.warning
         place = f"{files.display_name(warning.path)}:{warning.line}:{warning.column or 1}"
-        parts = [place, warning.kind, account.outcome.words, account.reason or warning.message]
+        parts = [place, warning.kind, account.outcome.words, reason(account) or warning.message]
         line = ": ".join(filter(None, parts)) + (warning.check and f" [{warning.check}]")
         yield visible(line).replace("\n", "\\n")
 
 
 def summary(
-    reports: Sequence[FileReport], count: int, errors: int, unplaced: Sequence[Account] = ()
+    reports: Sequence[FileReport],
+    count: int,
+    errors: int,
+    unplaced: Sequence[Account] = (),
+    hidden: int = 0,
 ) -> str:
     """Sums up a run over `count` files.
 
@@ -80,6 +96,7 @@ def summary(
         count: The number of files that were read.
         errors: The number of errors.
         unplaced: The accounts of the warnings whose file was not read.
+        hidden: The number of findings that a baseline has left out.
     """
     findings = [len(report.correction.findings) for report in reports]
     affected = f"{sum(map(bool, findings)):,} of {_some(count, 'file')}"
@@ -91,7 +108,15 @@ def summary(
         counts = collections.Counter(account.outcome for account in accounts)
         ends = ", ".join(f"{counts[end]:,} {end.words}" for end in Outcome if counts[end])
         said += f"; {_some(len(accounts), 'warning')}: {ends}"
-    return said
+    in_baseline = f"{hidden:,} in the baseline" if hidden else ""
+    return "; ".join(filter(None, [said, in_baseline, suggestions_left(reports)]))
+
+
+def suggestions_left(reports: Iterable[FileReport]) -> str:
+    """Counts the suggestions that are not applied, or says nothing if there are none."""
+    count = sum(len(report.correction.suggestions) for report in reports)
+    them = "it" if count == 1 else "them"
+    return f"{_some(count, 'suggestion')} left (--suggestions applies {them})" if count else ""
 
 
 def _some(number: int, noun: str) -> str:

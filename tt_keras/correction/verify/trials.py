@@ -4,14 +4,13 @@ import dataclasses
 import itertools
 from collections.abc import Callable, Sequence
 
-from tt_keras.correction.findings import Correction, Finding, Repair
+from tt_keras.correction.findings import FIXES, PASSES, REMOVES, Correction, Finding, Repair
 from tt_keras.correction.reports import FileReport
 from tt_keras.correction.verify.output import Run
 from tt_keras.correction.verify.scratch import Scratch
 from tt_keras.frontends.base import Note
 from tt_keras.text.lines import LINE_END, Lines
 
-FIXES, REMOVES, PASSES = "fixes a failure", "removes a warning", "still passes"
 _State = Sequence[Sequence[Finding]]
 
 
@@ -29,6 +28,9 @@ def verified(
     then the findings together. If it fails even so, a repair is kept that removes one of its
     warnings and adds none. Where it passes, a finding is kept if it still does. Each trial
     includes the repairs kept before it.
+
+    A suggestion becomes a fix if the command fails without it. Any other that is not to be applied
+    is tried by itself, so that the command's last word is about the text that the user gets.
 
     A file that the command fails on in the end gets an `unverified` note.
     The warnings that a dropped finding would have repaired count as declined.
@@ -69,13 +71,15 @@ def verified(
             trials.mark_needless(together)
     for file, finding, repair in [*((file, f, f.repair) for file, f in found), *tried]:
         trials.improve(file, finding, repair)
-    for file, finding in found:
+    trials.set_suggestions_aside()
+    for file, finding in sorted(found, key=lambda pair: not pair[1].is_fix):
         if trials.is_repaired(file, finding):
             continue
         if not trials.passes(file):
             trials.drop(file, finding, "unverified", "the command fails with it and without it")
         elif problem := trials.attempt([(file, _choosing(finding, finding.repair, PASSES))]):
             trials.drop(file, finding, "dropped", f"with it, the command {problem}")
+        trials.set_suggestions_aside()
     trials.note_failures([file for file in range(len(reports)) if every_file or file not in beyond])
     return trials.results()
 
@@ -98,6 +102,8 @@ class _Trials:
     ) -> None:
         self._reports, self._scratch, self._tell = reports, scratch, tell
         self._kept: list[list[Finding]] = [[] for _ in reports]
+        # The suggestions that the command accepts, and that the user has not asked for.
+        self._aside: list[list[Finding]] = [[] for _ in reports]
         self._notes: list[list[Note]] = [[] for _ in reports]
         self._dropped: list[list[tuple[Finding, str]]] = [[] for _ in reports]
         # The command's run with each file's name, for each set of repairs that it has seen.
@@ -119,8 +125,27 @@ class _Trials:
 
     def is_repaired(self, file: int, finding: Finding) -> bool:
         return any(
-            kept.tree is finding.tree and kept.name == finding.name for kept in self._kept[file]
+            repair is finding.repair
+            for kept in (*self._kept[file], *self._aside[file])
+            for repair in (kept.repair, *kept.alternatives)
         )
+
+    def set_suggestions_aside(self) -> None:
+        """Takes the suggestions that will not be applied out of the copy.
+
+        One without which the command then fails goes back in, as a fix.
+        """
+        for file, report in enumerate(self._reports):
+            unasked = [] if report.correction.applies_suggestions else self._kept[file]
+            for finding in [finding for finding in unasked if not finding.is_fix]:
+                passed = not self._problem(file, self._kept)
+                self._kept[file] = [other for other in self._kept[file] if other is not finding]
+                self._write([file], self._kept)
+                is_needed = passed and self._problem(file, self._kept)
+                if not is_needed or self.attempt(
+                    [(file, _choosing(finding, finding.repair, FIXES))]
+                ):
+                    self._aside[file].append(finding)
 
     def attempt(self, findings: Sequence[tuple[int, Finding]]) -> str:
         """Keeps some repairs if the command passes with them, or else says what went wrong."""
@@ -217,14 +242,20 @@ class _Trials:
                 else account
                 for account in old.accounts
             ]
-            correction = Correction.of(report.text, self._kept[file], notes, accounts=accounts)
+            correction = Correction.of(
+                report.text,
+                [*self._kept[file], *self._aside[file]],
+                notes,
+                accounts=accounts,
+                suggestions=old.applies_suggestions,
+            )
             results.append(dataclasses.replace(report, correction=correction))
         return results
 
     def _write(self, touched: Sequence[int], state: _State) -> None:
         for file in touched:
             report = self._reports[file]
-            text = Correction.of(report.text, state[file]).text
+            text = Correction.of(report.text, state[file], suggestions=True).text
             self._scratch.write(report.path, report.encoding.encode(text))
 
     def _subject(self, file: int) -> int | None:
@@ -248,7 +279,7 @@ class _Trials:
 def _line_before(report: FileReport, findings: Sequence[Finding], line: int) -> int:
     """Finds a line of the repaired text in the original, which is what notes count in."""
     lines, shift = Lines(report.text), 0
-    for edit in Correction.of(report.text, findings).edits:
+    for edit in Correction.of(report.text, findings, suggestions=True).edits:
         first, last = lines.number(edit.start), lines.number(edit.end)
         added = len(LINE_END.findall(edit.replacement))
         if line <= first + shift + added - bool(added):

@@ -24,8 +24,11 @@ from tt_keras.trees import Tree, Vocabulary
 
 CPP_SUFFIXES = frozenset(".C .c++ .cc .cpp .cxx .h++ .hh .hpp .hxx".split())
 SUFFIXES = CPP_SUFFIXES | {".c", ".h"}
+HEADER_SUFFIXES = (".h", ".h++", ".hh", ".hpp", ".hxx")
 
 _DIRECTIVE = re.compile(r"(?:^|[\r\n])[ \t]*#[ \t]*(?:include|define|if|pragma)")
+_MACRO_CALL = re.compile(r"(?:^\ufeff?|[\r\n])[ \t]*[A-Z_][A-Z\d_]*[ \t]*\(")
+_BODY = re.compile(r"[);/]\s*\{")
 _INCLUDE = re.compile(r'(?:^\ufeff?|[\r\n])[ \t]*#[ \t]*include[ \t]*[<"]([^>"\r\n]+)')
 # The C grammar reads some of these without an error, as a function that holds everything else.
 _ONLY_CPP = re.compile(rb"^[ \t]*(namespace|class|template|using)\b[ \t]*[\w<{]", re.MULTILINE)
@@ -52,6 +55,9 @@ def read(
     notes = [_note(file, skipped) for skipped in found.skipped]
     has_function = bool(file.functions) or any(skipped.name for skipped in found.skipped)
     # Headers often hold macros that the grammar trips over, and nothing to correct.
+    is_header = (filename or "").lower().endswith(HEADER_SUFFIXES)
+    if not has_function and not _BODY.search(text) and (is_header or _MACRO_CALL.search(text)):
+        return Document([], [])
     if file.root.has_error and not has_function and (notes or not _DIRECTIVE.search(text)):
         message = "cannot parse this line, and found no function to correct"
         notes = notes or [Note(file.line(first_error(file.root)), "", message)]

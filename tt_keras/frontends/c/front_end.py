@@ -15,7 +15,6 @@ from tt_keras.frontends.interface import FrontEnd
 from tt_keras.text import changes
 from tt_keras.trees import Tree, Vocabulary
 
-_HEADERS = (".h", ".hh", ".hpp", ".hxx", ".h++")
 # The group keeps a string, whatever it holds.
 _LAYOUT = re.compile(r'("(?:\\.|[^"\\\n])*")|/\*.*?(?:\*/|\Z)|//[^\r\n]*|\s+', re.DOTALL)
 _INCLUDE = re.compile(r"#[ \t]*include\b.*\n")
@@ -66,7 +65,7 @@ class C(CFamily):
         return window.reads_warnings(vocabulary)
 
     def is_analyzed(self, path: str) -> bool:
-        return not path.lower().endswith(_HEADERS)
+        return not path.lower().endswith(document.HEADER_SUFFIXES)
 
     def mender(self, path: str, text: str, project: Symbols) -> FileMender:
         return FileMender(path, text, project)

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 
 from tt_keras.frontends.base import Document, Patch, Rejected, Unit
-from tt_keras.frontends.c import checks, evidence, rules
+from tt_keras.frontends.c import applicability, checks, evidence, rules
 from tt_keras.frontends.c import expressions as ex
 from tt_keras.frontends.c.checks import Trial, intent
 from tt_keras.frontends.c.document import Function
@@ -68,19 +68,27 @@ class Witness:
         old, new = (Study(tree, unit.file.symbols) for tree in (unit.raw, unit.shown(corrected)))
         signs = sorted(_signs(unit, old), key=lambda sign: -sign.weight)
         found = (sign for sign in signs if _mends(unit, old, new, patch, sign))
-        return next((_testimony(sign, patch, new) for sign in found), None)
+        return next((_testimony(sign, patch, old, new) for sign in found), None)
+
+    def unproved(self, unit: Unit, corrected: Tree) -> str:
+        """Returns what makes a candidate only a suggestion, whatever its flaw."""
+        assert isinstance(unit, Function)
+        old, new = (Study(tree, unit.file.symbols) for tree in (unit.raw, unit.shown(corrected)))
+        return applicability.unproved(Trial(old, new))
 
     def writes(self, unit: Unit) -> Testimony | None:
-        """Repairs by rule the sure faults of what the standard library gives out in C."""
+        """Fixes by rule the sure faults of what the standard library gives out in C."""
         assert isinstance(unit, Function)
         study, said = Study(unit.raw, unit.file.symbols), None
         # In C++, a constructor can take what a destructor releases.
         for _ in range(0 if unit.file.cpp else _MAX_REPAIRS):
-            if not (step := next(_steps(unit, study), None)):
+            steps = (
+                _testimony(sign, patch, study, new) for sign, patch, new in _steps(unit, study)
+            )
+            if not (step := next((x for x in steps if not x.unproved), None)):
                 break
-            sign, patch, study = step
-            first = said or _testimony(sign, patch, study)
-            said = first._replace(patch=patch, tree=study.code.tree)
+            said = (said or step)._replace(patch=step.patch, tree=step.tree)
+            study = Study(step.tree, study.symbols)
         return said
 
 
@@ -127,8 +135,9 @@ def _mends(function: Function, old: Study, new: Study, patch: Patch, sign: Sign)
     return not checks.objection(trial)
 
 
-def _testimony(sign: Sign, patch: Patch, new: Study) -> Testimony:
+def _testimony(sign: Sign, patch: Patch, old: Study, new: Study) -> Testimony:
     flaw = sign.flaw
     is_file = flaw.kind == Kind.LEAK and "free" not in (flaw.hint or ex.NOTHING).leaves()
     rule = rules.BY_ID[Kind.RESOURCE_LEAK if is_file else flaw.kind]
-    return Testimony(rule, sign.reason, sign.weight == Weight.SURE, patch, new.code.tree)
+    unproved = applicability.unproved(Trial(old, new, flaw))
+    return Testimony(rule, sign.reason, sign.weight == Weight.SURE, patch, new.code.tree, unproved)

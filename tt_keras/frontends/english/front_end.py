@@ -73,9 +73,10 @@ class English(FrontEnd):
         documents: Sequence[Sequence[tuple[Any, Decoded]]],
         min_confidence: float,
         doubtful: bool,
+        fix_confidence: float,
     ) -> list[list[list[Advice]]]:
         parse = functools.partial(document.trees_of, flat=self._flat)
-        return review.review(decoder, documents, min_confidence, doubtful, parse)
+        return review.review(decoder, documents, min_confidence, doubtful, parse, fix_confidence)
 
     def digest(self, settings: DecodingConfig) -> str:
         return settings.judge and hashlib.sha256(judge.read_bytes(settings.judge)).hexdigest()

@@ -1,6 +1,7 @@
 """How many of people's corrections to documents a checker makes, and what else it edits."""
 
 import collections
+import functools
 import importlib.util
 import subprocess
 import sys
@@ -52,8 +53,13 @@ def table(pairs: Sequence[Pair], corrector: Corrector) -> Iterator[str]:
     """Yields a Markdown table's lines. Each sentence is a document by itself."""
     if not pairs:
         raise InputError("this split has no sentence that one edit corrects")
+    corrected = functools.cache(corrector.correct_all)
     checkers: dict[str, Checker] = {
-        "The model": lambda texts: [found.text for found in corrector.correct_all(texts)]
+        "Fixes": lambda texts: [found.text for found in corrected(tuple(texts))],
+        "With suggestions": lambda texts: [
+            found.with_suggestions(text).text
+            for text, found in zip(texts, corrected(tuple(texts)), strict=True)
+        ],
     }
     checkers |= {"codespell": _codespell} if importlib.util.find_spec("codespell_lib") else {}
     checkers |= {"Harper": _harper} if importlib.util.find_spec("harper") else {}

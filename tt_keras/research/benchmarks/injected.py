@@ -19,7 +19,7 @@ from tt_keras.corpora.c.warned.injection import Case
 from tt_keras.correction.accounts import Account
 from tt_keras.correction.analysis.analyzers import Analysis, Analyzer
 from tt_keras.correction.mending.analyzing import analyzed
-from tt_keras.correction.mending.run import Run
+from tt_keras.correction.mending.run import Run, Setup
 from tt_keras.frontends.base import Rejected
 from tt_keras.frontends.c import document
 from tt_keras.frontends.c import expressions as ex
@@ -184,8 +184,8 @@ def results(
         ]
         for system, decoder in systems.items():
             run = Run(sorted({flaw.path for flaw in flaws}), decoder)
-            run.analyze(analyzers, build, seconds)
-            for file in run.finish().files:
+            run.analyze(lambda _: Setup(tuple(analyzers), build), seconds)
+            for file in run.finish(suggestions=True).files:
                 accounts = {account.warning: account for account in file.correction.accounts}
                 reported, repaired = (
                     _by_function(file.path, list(accounts)),

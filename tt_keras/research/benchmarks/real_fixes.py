@@ -152,7 +152,7 @@ def attempt(
         path.write_text(fix.text, encoding="utf-8")
         run = Run([str(path)], decoder, rules, project)
         run.report([Diagnostic(**{**vars(fix.warning), "path": str(path)})])
-        mended = run.finish()
+        mended = run.finish(suggestions=True)
     findings = [finding for file in mended.files for finding in file.correction.findings]
     return mended.accounts[0], findings[0].repair.tree if findings else None
 

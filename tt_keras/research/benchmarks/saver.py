@@ -34,7 +34,11 @@ def results(
             )
             run = Run([sink.path], decoder, project=symbols)
             run.report([Diagnostic(sink.path, sink.line, 0, Kind.LEAK, related=(source,))])
-            yield report.stem, int(report.stem.rpartition("_")[2]) in true, run.finish()
+            yield (
+                report.stem,
+                int(report.stem.rpartition("_")[2]) in true,
+                run.finish(suggestions=True),
+            )
 
 
 def table(folder: pathlib.Path, decoder: TreeDecoder) -> Iterator[str]:

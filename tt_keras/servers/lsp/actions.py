@@ -77,9 +77,9 @@ class Menu:
         return found
 
     def _fixes(self, mark: Mark, shown: list[types.Diagnostic]) -> Iterator[types.CodeAction]:
-        for number, (title, edits) in enumerate(mark.fixes):
-            edit = self._page.edit(edits, self._has_versions)
-            yield types.CodeAction(title, QUICK_FIX, shown, is_preferred=not number, edit=edit)
+        for number, (title, edits, is_automatic) in enumerate(mark.fixes):
+            edit, is_best = self._page.edit(edits, self._has_versions), is_automatic and not number
+            yield types.CodeAction(title, QUICK_FIX, shown, is_preferred=is_best, edit=edit)
 
     def _fix_all(self) -> Iterator[types.CodeAction]:
         if edits := marks.best_edits(self._document.marks):

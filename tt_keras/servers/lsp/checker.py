@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from tt_keras import files
@@ -92,13 +92,15 @@ class Checker:
     def analyze(self, path: str, text: str) -> list[Mark]:
         """Runs them, if the file holds this text, and repairs what they report."""
         errors: list[object] = []
-        reports = Router(self.workspace, errors.append).mended([path], [path])
+        router = Router(self.workspace, errors.append)
+        reports = router.mended([path], [path])
         notes = [note for report in reports for note in report.correction.notes]
         if errors:
             raise InputError(f"{path}: {next((x.message for x in notes), errors[0])}")
         found = []
         for report in reports:
-            own = marks.of(report.text, self._new(path, report.text, report.correction), True)
+            new = self._new(path, report.text, report.correction, router.coverage[path].analyzers)
+            own = marks.of(report.text, new, True)
             # An editor drops a byte order mark, and the file may have changed meanwhile.
             found += marks.moved(own, marks.difference(report.text, text))
         return found
@@ -111,7 +113,8 @@ class Checker:
         project = self._project(reader, path) or reader.language.project([])
         run = Run([path], reader.decoder, project=project, texts={path: text})
         run.report(warnings)
-        found = (marks.of(text, file.correction, True) for file in run.finish().files)
+        mended = run.finish(reader.language.preferences.suggestions)
+        found = (marks.of(text, file.correction, True) for file in mended.files)
         return [mark for own in found for mark in own if mark.fixes]
 
     def can_ignore(self, path: str, text: str) -> bool:
@@ -133,7 +136,7 @@ class Checker:
         text, encoding = files.decode(files.read_bytes(listed) if os.path.exists(listed) else b"")
         end = Lines(text).line_end(0)
         opening = end * (text[-1:] not in "\r\n")
-        files.write_bytes(listed, encoding.encode(f"{text}{opening}{word}{end}"))
+        files.rewrite(listed, encoding.encode(f"{text}{opening}{word}{end}"))
         self.forget()
 
     def _reads_warnings(self, path: str) -> bool:
@@ -148,9 +151,12 @@ class Checker:
         correction = self._new(path, text, dataclasses.replace(correction, notes=[]))
         return list(marks.of(text, correction, corrector.language.is_code))
 
-    def _new(self, path: str, text: str, correction: Correction) -> Correction:
-        name = self.workspace.settings_for(path).baseline
-        return self._baseline(name).without_known(path, text, correction) if name else correction
+    def _new(
+        self, path: str, text: str, correction: Correction, analyzers: Container[str] = ()
+    ) -> Correction:
+        if not (name := self.workspace.settings_for(path).baseline):
+            return correction
+        return self._baseline(name).without_known(path, text, correction, analyzers)
 
 
 def _project_of(corrector: Corrector, path: str) -> Project | None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Postfix, Prefix
 
 from tt_keras.correction.findings import Correction, Finding, Repair
+from tt_keras.correction.reports import terminal
 from tt_keras.text import changes
 from tt_keras.text.edits import Edit
 from tt_keras.text.lines import Lines
@@ -17,10 +18,11 @@ _MAX_FIXES = 4
 
 
 class Fix(NamedTuple):
-    """One repair, and what a menu calls it."""
+    """One repair, what a menu calls it, and whether an editor may apply it unasked."""
 
     title: str
     edits: Sequence[Edit]
+    is_automatic: bool = True
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,8 +54,8 @@ class Mark:
             return place + (len(edit.replacement) - edit.end + edit.start) * (place >= edit.end)
 
         fixes = [
-            Fix(title, [Edit(to(x.start), to(x.end), x.replacement) for x in edits])
-            for title, edits in self.fixes
+            fix._replace(edits=[Edit(to(x.start), to(x.end), x.replacement) for x in fix.edits])
+            for fix in self.fixes
         ]
         scope = to(self.scope[0]), to(self.scope[1])
         return Mark(to(self.start), to(self.end), self.rule, self.message, fixes, scope, self.name)
@@ -87,18 +89,21 @@ def of(text: str, correction: Correction, is_code: bool) -> Iterator[Mark]:
         own = finding.lines if finding else ()
         scope = (lines.start(own[0]), lines.start(own[-1] + 1) - 1) if own else span
         message = warning.message + (warning.check and f" [{warning.check}]")
-        fixes = _fixes(finding) if finding else ()
+        fixes = _fixes(finding, correction) if finding else ()
         yield Mark(*span, warning.kind.value, message, fixes, scope, account.function)
     for finding in (x for x in correction.findings if not correction.accounts_for(x)):
         repair = finding.repair
         span = _line_span(lines, repair.line) if is_code else _words_span(text, lines, repair)
-        yield Mark(*span, repair.rule.id, repair.message, _fixes(finding), span, finding.name)
+        message, fixes = repair.message, _fixes(finding, correction)
+        if not finding.is_fix:
+            message += f" This is a suggestion: {terminal.doubt(repair.unproved)}."
+        yield Mark(*span, repair.rule.id, message, fixes, span, finding.name)
 
 
 def best_edits(marks: Iterable[Mark]) -> list[Edit]:
-    """Returns the first fix of each mark, unless it overlaps an earlier one."""
+    """Returns the first fix of each mark, if it is automatic and overlaps no earlier one."""
     made: dict[Edit, None] = {}
-    for mark in (mark for mark in marks if mark.fixes):
+    for mark in (mark for mark in marks if mark.fixes and mark.fixes[0].is_automatic):
         # Two repairs may need the same include, and two warnings may have the same repair.
         own = (Edit(x.start, x.end, x.replacement) for x in mark.fixes[0].edits)
         new = [edit for edit in own if edit not in made]
@@ -107,9 +112,15 @@ def best_edits(marks: Iterable[Mark]) -> list[Edit]:
     return sorted(made, key=lambda edit: (edit.start, edit.end))
 
 
-def _fixes(finding: Finding) -> list[Fix]:
-    repairs = finding.choices[:_MAX_FIXES]
-    return [Fix(x.message.removeprefix(x.rule.text).strip(), x.edits) for x in repairs]
+def _fixes(finding: Finding, correction: Correction) -> list[Fix]:
+    found = []
+    for repair in finding.choices[:_MAX_FIXES]:
+        title = repair.message.removeprefix(repair.rule.text).strip()
+        title = f"Suggestion: {title}" if repair.unproved else title
+        found.append(
+            Fix(title, repair.edits, correction.applies_suggestions or not repair.unproved)
+        )
+    return found
 
 
 def _line_span(lines: Lines, number: int) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from tt_keras.frontends.base import Patch, Rejected
-from tt_keras.frontends.c import checks, exits, first_values
+from tt_keras.frontends.c import applicability, checks, exits, first_values, syntax
 from tt_keras.frontends.c.checks import Trial, paths
 from tt_keras.frontends.c.document import Function
 from tt_keras.frontends.c.flaw import Flaw
@@ -15,9 +15,11 @@ from tt_keras.frontends.c.mending import giving_up, locating, names, templates
 from tt_keras.frontends.c.mending.site import Site
 from tt_keras.frontends.c.mending.style import Style
 from tt_keras.frontends.c.window import Window
-from tt_keras.frontends.mending import MENDED_TOO, Asking, Declined, Task, Writers
+from tt_keras.frontends.mending import MENDED_TOO, Asking, Declined, Rewrite, Task, Writers
 from tt_keras.text import changes
 from tt_keras.text.diagnostic import Diagnostic, Kind
+from tt_keras.text.edits import Edit
+from tt_keras.text.subtraction import subtracted
 from tt_keras.trees import NO_NODE, Tree
 from tt_keras.trees.results import Hypothesis
 
@@ -42,6 +44,10 @@ class _Version(NamedTuple):
     confidence: float
 
 
+class _NoFix(Exception):
+    """A task's best repair is a suggestion. The message says what is unproved."""
+
+
 class FunctionMending:
     """A `Mending`: a function and its tasks.
 
@@ -53,6 +59,8 @@ class FunctionMending:
     Attributes:
         tasks: Its warnings.
         lines: Its lines.
+        fixes: The repairs that are safe to apply.
+        suggestions: The others.
     """
 
     def __init__(
@@ -62,27 +70,8 @@ class FunctionMending:
         self.tasks: list[Task] = []
         self.lines = range(function.line, function.file.lines.number(function.spans[-1].start) + 1)
         self._original = Study(function.raw, function.file.symbols)
-        self._now = _Version(self._original, Patch([], []), 1.0)
-
-    @property
-    def original(self) -> Tree:
-        """The function as it stands."""
-        return self.function.raw
-
-    @property
-    def tree(self) -> Tree:
-        """The function with its repairs."""
-        return self._now.study.code.tree
-
-    @property
-    def patch(self) -> Patch:
-        """The edits that make them."""
-        return self._now.patch
-
-    @property
-    def confidence(self) -> float:
-        """That of the least sure of them."""
-        return self._now.confidence
+        self._now = self._fixed = _Version(self._original, Patch([], []), 1.0)
+        self.fixes = self.suggestions = Rewrite(function.raw, function.raw, Patch([], []))
 
     def task_for(self, warning: Diagnostic, seen: Diagnostic) -> Task:
         """Makes a task of a warning that is `seen` at a place in this function.
@@ -104,34 +93,67 @@ class FunctionMending:
     def _flaws(self, site: Site, thorough: bool = False) -> list[Flaw]:
         return locating.flaws(site, self._habits, thorough)
 
-    def mend(self, writers: Writers) -> Asking:
-        """Repairs every task anew, each on top of the ones before it."""
+    def fix(self, writers: Writers) -> Asking:
+        """Fixes every task anew, each on top of the ones before it."""
         self._now = _Version(self._original, Patch([], []), 1.0)
-        # A new way out must copy the releases, so leaks go first.
-        for task in sorted(self.tasks, key=lambda t: (t.warning.kind == Kind.NULL, t.warning.line)):
-            task.repairs, task.author, task.reason, before = [], "", task.refusal, self._now
-            try:
-                for flaw in [] if task.refusal else self._flaws(task.site, task.thorough):
-                    yield from self._mend(task, flaw, writers)
-            except (Declined, TooIntricate) as error:
-                self._now, task.repairs, task.author = before, [], ""
-                task.reason = (
-                    task.doubt or str(error) or "the function is too intricate for our flow check"
-                )
+        for task in self._in_order():
+            if not task.unproved:
+                yield from self._attempt(task, writers)
+        # The fixes may have mended what is left, too.
+        for task in self._in_order():
+            if task.unproved:
+                yield from self._attempt(task, writers)
+        self._fixed = self._now
+        self.fixes = Rewrite(self.function.raw, self._tree, self._now.patch, self._now.confidence)
+
+    def suggest(self, writers: Writers) -> Asking:
+        """Repairs anew the tasks that the fixes have left, on top of those."""
+        self._now = self._fixed._replace(confidence=1.0)
+        for task in self._in_order():
+            if task.is_suggested:
+                yield from self._attempt(task, writers)
+        patch = Patch(self._beyond_fixes(self._now.patch), self._now.patch.notes)
+        self.suggestions = Rewrite(self.fixes.after, self._tree, patch, self._now.confidence)
+
+    @property
+    def _tree(self) -> Tree:
+        return self._now.study.code.tree
+
+    def _in_order(self) -> list[Task]:
+        """A new way out must copy the releases, so leaks go first."""
+        return sorted(self.tasks, key=lambda t: (t.warning.kind == Kind.NULL, t.warning.line))
+
+    def _attempt(self, task: Task, writers: Writers) -> Asking:
+        task.repairs, task.author, task.reason, before = [], "", task.refusal, self._now
+        try:
+            for flaw in [] if task.refusal else self._flaws(task.site, task.thorough):
+                yield from self._mend(task, flaw, writers)
+        except _NoFix as no_fix:
+            self._now, task.repairs, task.author, task.reason = before, [], "", ""
+            task.unproved = str(no_fix)
+        except (Declined, TooIntricate) as error:
+            self._now, task.repairs, task.author = before, [], ""
+            task.reason = (
+                task.doubt or str(error) or "the function is too intricate for our flow check"
+            )
 
     def _mend(self, task: Task, flaw: Flaw, writers: Writers) -> Asking:
         study, so_far = self._now.study, Trial(self._original, self._now.study, flaw)
         if study is not self._original:
             if not paths.flaw_is_gone(so_far):
-                twin = next((t for t in self.tasks if t.repairs and t is not task), task)
+                twins = (t for t in self.tasks if t.repairs and t is not task)
+                twin = next((t for t in twins if t.is_suggested == task.is_suggested), task)
                 task.repairs, task.author = task.repairs or [()], task.author or twin.author
                 task.reason = task.reason or MENDED_TOO
+                task.unproved = twin.unproved if task.is_suggested else task.unproved
                 return
             if flaw.at not in so_far.moved:
                 raise Declined("another repair has rewritten its statement")
             flaw = flaw._replace(
                 at=so_far.moved[flaw.at], source=so_far.moved.get(flaw.source, NO_NODE)
             )
+        if not task.is_suggested and (task.unproved or flaw.kind in applicability.OF_A_FAILURE):
+            raise _NoFix(task.unproved or applicability.FAILURE)
         answers: list[Candidate] = []
         if writers.keeps:
             window = Window(study.code, flaw, writers.keeps)
@@ -173,7 +195,7 @@ class FunctionMending:
     def _candidates(
         self, answers: list[Candidate], flaw: Flaw, writers: Writers
     ) -> Iterator[Candidate]:
-        study, seen = self._now.study, {self.tree}
+        study, seen = self._now.study, {self._tree}
 
         def listed() -> Iterator[Candidate]:
             for tree in templates.preferred(study, flaw) if writers.rules else ():
@@ -203,7 +225,7 @@ class FunctionMending:
     def _accept(self, task: Task, flaw: Flaw, candidate: Candidate) -> None:
         function, old = self.function, self._now.study
         patch = function.rewrite(candidate.tree, names.from_project(old, flaw))
-        added = [edit for edit in patch.edits if edit not in self.patch.edits]
+        added = [edit for edit in patch.edits if edit not in self._now.patch.edits]
         key = tuple(f"{edit.start} {edit.replacement}" for edit in added)
         if key in task.banned:
             raise Rejected(task.doubt)
@@ -211,8 +233,33 @@ class FunctionMending:
         trial = Trial(old, new, flaw, function.file.text, function.spans, added)
         if reason := checks.objection(trial) or self._style().objection(old.code, new.code):
             raise Rejected(reason)
-        self._now = _Version(new, patch, min(self.confidence, candidate.confidence))
+        unproved = applicability.unproved(trial)
+        if task.is_suggested:
+            own = self._beyond_fixes(patch)
+            task.unproved = unproved or task.unproved
+            added = [edit for edit in own if any(_touches(edit, other) for other in added)] or own
+        elif unproved:
+            raise _NoFix(unproved)
+        self._now = _Version(new, patch, min(self._now.confidence, candidate.confidence))
         said = changes.in_words(function.file.text, added or patch.edits).removesuffix(".")
         task.author = candidate.author if task.author in ("", candidate.author) else BOTH
         task.reason = task.reason if task.repairs else said[0].lower() + said[1:]
         task.repairs.append(key)
+
+    def _beyond_fixes(self, patch: Patch) -> list[Edit]:
+        """Returns what a patch adds to the fixes, as edits that can be made with or without them.
+
+        Raises:
+            Declined: It changes a fix, or uses a variable that one declares.
+        """
+        edits = subtracted(self.function.file.text, patch.edits, self.fixes.patch.edits)
+        declared = syntax.local_names(self.fixes.after) - self.function.variables
+        if edits is None or any(
+            declared.intersection(changes.tokens(x.replacement)) for x in edits
+        ):
+            raise Declined("its repair builds on a fix, so run again once that has been applied")
+        return edits
+
+
+def _touches(one: Edit, other: Edit) -> bool:
+    return one.start <= other.end and other.start <= one.end

@@ -21,6 +21,7 @@ from tt_keras.trees.results import Decoded
 MIN_DOUBTFUL = 0.1
 # A list of spellings has no doubt, but the word may stand in a name or a quotation.
 _DIALECT_CONFIDENCE = 0.9
+_UNPROVED = "whether this is what the writer meant"
 
 
 @dataclasses.dataclass
@@ -29,6 +30,7 @@ class _Draft:
 
     sentence: Sentence
     case: Case
+    fix_confidence: float
     shift: float = 0.0
     made: dict[Change, Advice] = dataclasses.field(default_factory=dict)
 
@@ -56,6 +58,9 @@ class _Draft:
 
     def add_all(self, found: Sequence[Verdict]) -> bool:
         """Keeps verdicts on the edited sentence, and says whether there was any."""
+        # These were judged with the earlier edits made, which a suggestion may never be.
+        if any(advice.unproved for advice in self.made.values()):
+            found = [verdict._replace(confidence_alone=0.0) for verdict in found]
         moved = [(verdict, self.original(verdict.change)) for verdict in found]
         return bool([1 for verdict, to in moved if to and self.add(_moved(verdict, to))])
 
@@ -66,8 +71,9 @@ class _Draft:
             patch = self.sentence.rewritten(words)
         except Rejected:
             return None
-        rule = rules.RULES[verdict.rule]
-        return Advice(patch, projection.project(tree, words), verdict.confidence, rule)
+        rule, new = rules.RULES[verdict.rule], projection.project(tree, words)
+        unproved = "" if verdict.confidence_alone >= self.fix_confidence else _UNPROVED
+        return Advice(patch, new, verdict.confidence, rule, unproved=unproved)
 
 
 def review(
@@ -76,6 +82,7 @@ def review(
     threshold: float,
     doubtful: bool,
     parse: Callable[[Sequence[Sequence[str]]], list[Tree]],
+    fix_confidence: float = 0.0,
 ) -> list[list[list[Advice]]]:
     """Returns the advice for each sentence of each document.
 
@@ -85,10 +92,14 @@ def review(
         threshold: The least confidence of an edit.
         doubtful: Whether to add advice below the threshold.
         parse: Makes the trees of edited sentences.
+        fix_confidence: The least confidence of a fix, without regard to other sentences.
     """
     settings = decoder.config.decoding
     chosen_judge = judge.load(settings.judge)
-    drafts = [[_Draft(x, _case(x, x.tree, found)) for x, found in own] for own in documents]
+    drafts = [
+        [_Draft(x, _case(x, x.tree, found), fix_confidence) for x, found in own]
+        for own in documents
+    ]
     for own in drafts:
         shifts = verdicts.suspicions([draft.case for draft in own], chosen_judge)
         for draft, shift in zip(own, shifts, strict=True):

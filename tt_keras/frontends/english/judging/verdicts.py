@@ -28,12 +28,21 @@ _MAX_ALTERNATIVES, _MIN_ALTERNATIVE = 3, 0.02
 
 
 class Verdict(NamedTuple):
-    """A change, its rule, the probability that it is right, and its rivals for the same place."""
+    """A change, and what the judge makes of it.
+
+    Attributes:
+        change: The change.
+        rule: Its rule's id.
+        confidence: The probability that it is right.
+        alternatives: Its rivals for the same place.
+        confidence_alone: The same probability, if the errors around its sentence do not count.
+    """
 
     change: Change
     rule: str
     confidence: float
     alternatives: Sequence["Verdict"] = ()
+    confidence_alone: float = 1.0
 
 
 def suspicions(cases: Sequence[Case], judge: Judge) -> list[float]:
@@ -79,16 +88,17 @@ def rated(
     for n, rows in zip(open_, informed_rows(asked, model, cache), strict=True):
         logits = judge.plain(cases[n].rows[list(found[n])]) + judge.informed(rows) + shifts[n]
         found[n] = dict(zip(found[n], sigmoid(logits), strict=True))
-    return [_verdicts(case, own) for case, own in zip(cases, found, strict=True)]
+    return [_verdicts(*given) for given in zip(cases, found, shifts, strict=True)]
 
 
-def _verdicts(case: Case, probabilities: dict[int, float]) -> list[Verdict]:
+def _verdicts(case: Case, probabilities: dict[int, float], shift: float) -> list[Verdict]:
     """At most one candidate for a place is right, so those for one place share their odds."""
     odds = {case.changes[number]: p / (1 - p) for number, p in probabilities.items()}
     found = []
     for change, own in odds.items():
         rivals = sum(its for other, its in odds.items() if other[:2] == change[:2])
-        found.append(Verdict(change, case.kinds[change], float(own / (1 + rivals))))
+        shifted, alone = (float(own / (unchanged + rivals)) for unchanged in (1, math.exp(shift)))
+        found.append(Verdict(change, case.kinds[change], shifted, (), alone))
     return sorted(found, key=lambda verdict: -verdict.confidence)
 
 
