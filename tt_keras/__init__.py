@@ -7,7 +7,6 @@ import importlib
 import sys
 from typing import TYPE_CHECKING, Any
 
-from tt_keras.compat import importer
 from tt_keras.errors import InputError
 from tt_keras.trees import Tree, Vocabulary
 from tt_keras.version import VERSION
@@ -66,13 +65,12 @@ def __getattr__(name: str) -> Any:
         return getattr(importlib.import_module(f"tt_keras.{_HOMES[name]}"), name)
     if name in __all__:
         return importlib.import_module(f"tt_keras.{name}")
-    return importer.moved_attribute(__name__, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
 
 
-importer.install()
 if "keras" in sys.modules:
     register()

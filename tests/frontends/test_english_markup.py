@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tt_keras.frontends.base import Preferences
-from tt_keras.frontends.english import document, prose
+from tt_keras.frontends.english import document
 from tt_keras.text.edits import apply_edits
 
 INPUTS = pathlib.Path(__file__).with_name("inputs")
@@ -83,8 +83,3 @@ def test_in_any_text_a_word_stands_where_its_token_says(name, text):
     for unit in units(text, name):
         for token in (token for token in unit._tokens if token.text.isalpha()):
             assert text[token.start : token.end] == token.text
-
-
-def test_the_released_reader_of_paragraphs_still_passes_over_headings():
-    found = prose.paragraphs("# A title\n\n- One\n\nTwo.")
-    assert [[token.text for token in tokens] for tokens in found] == [["One"], ["Two", "."]]

@@ -1,6 +1,5 @@
 import numpy as np
 
-from tt_keras.layers.base import MASKED
 from tt_keras.layers.extensions.copy_head import with_leaves_merged
 from tt_keras.layers.source import Source
 
@@ -21,14 +20,3 @@ def test_a_leaf_behind_the_cursor_gives_its_mass_to_its_token():
     found = with_leaves_merged(SOURCE, IS_LEAF, generated, pointed, cursors)
 
     np.testing.assert_allclose(np.exp(found), expected, rtol=1e-5)
-
-
-def test_the_released_function_still_takes_log_probabilities():
-    from tt_keras.models.source import merge_leaf_copies
-
-    scores = np.full((1, 1, 22), np.log(1 / 22), "f")
-
-    found = merge_leaf_copies(SOURCE, IS_LEAF, scores, np.array([[-1]], "int32"), 10).numpy()
-
-    np.testing.assert_allclose(np.exp(found[0, 0, 4:8]) * 22, [1, 4, 2, 1], rtol=1e-5)
-    assert found[0, 0, 12:20:2].tolist() == [MASKED] * 4

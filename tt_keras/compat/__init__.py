@@ -1,1 +1,0 @@
-"""Keeps programs working that were written against an earlier release."""
