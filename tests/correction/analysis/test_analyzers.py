@@ -115,7 +115,7 @@ int f(const char *s, long *l) {
   int *i = l;
   char *t = s;
   i = 1;
-  if (*t) return *i;
+  if (*t) return !i;
 }
 """
     found = summary(compiler.run("a.c", database("cc", "-ansi"), source))

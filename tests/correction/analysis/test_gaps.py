@@ -78,6 +78,8 @@ def test_a_log_with_no_diagnostic_is_clean(text):
         ('<?xml version="1.0"?>\n<errors>\n<error id="memleak">\n</error></errors>', "It is XML"),
         (logs.decode(gzip.compress(LEAK.encode(), mtime=0)), "unpack it"),
         ("make: *** No targets specified and no makefile found.  Stop.", "no makefile"),
+        ("Error: no checks enabled.", "not everything was analyzed"),
+        (f"Results: {sarif({'results': [RESULT]})}", "Expected SARIF"),
         ("/bin/sh: 1: cppcheck: not found", "not everything was analyzed"),
     ],
 )
@@ -118,7 +120,7 @@ def test_a_gap_is_named_once_and_the_other_warnings_are_kept(line):
     [
         ["gcc", "-fanalyzer", "-S", "a.c"],
         ["clang", "--analyze", "a.c"],
-        ["clang-tidy", "a.c", "--"],
+        ["clang-tidy", "--checks=clang-analyzer-*", "a.c", "--"],
         ["cppcheck", "a.c"],
         ["cppcheck", "--template=cppcheck1", "a.c"],
     ],
@@ -126,8 +128,8 @@ def test_a_gap_is_named_once_and_the_other_warnings_are_kept(line):
 def test_each_tools_syntax_error_is_a_gap(command):
     pathlib.Path("a.c").write_text("int f(void) { if return; }\n")
     done = subprocess.run(command, capture_output=True, text=True)
-    _, failures = read(done.stdout + done.stderr)
-    assert "not everything was analyzed" in failures[0] and "a.c:1" in failures[0]
+    _, [failure] = read(done.stdout + done.stderr)
+    assert "not everything was analyzed" in failure and "a.c:1" in failure
 
 
 def test_a_build_that_its_warnings_stopped_has_no_gap():

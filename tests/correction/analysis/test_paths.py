@@ -3,13 +3,16 @@
 import os
 import pathlib
 import subprocess
+import sys
 
 import pytest
 
 from tt_keras.correction.analysis import analyzers, logs
 from tt_keras.correction.mending.placing import Places
+from tt_keras.correction.mending.run import Run
 from tt_keras.system.build import Build
 from tt_keras.text.diagnostic import Diagnostic, Kind
+from tt_keras.tools import correct
 
 LEAKY = b"#include <stdlib.h>\nint f(void) {\n  char *p = malloc(1);\n  return !p; /* \xe9 */\n}\n"
 LATIN_1 = os.fsdecode(b"d\xe9j\xe0/caf\xe9.c")
@@ -49,6 +52,26 @@ def test_a_path_from_another_machine_is_ours_only_below_the_projects_root(meant)
     places = Places(["t.c", "src/a.c", "vendor/z.c"])
     places.survey([Diagnostic(path, 1) for path in meant])
     assert {path: places.find(path) for path in meant} == meant
+
+
+def test_a_dependencys_warning_does_not_change_our_file_of_the_same_name():
+    write("t.c")
+    write("main.c")
+    run = Run(["main.c", "t.c"], None)
+    run.report(Diagnostic(p, 4, 3, Kind.LEAK, "p") for p in ("/ci/zlib/t.c", "/ci/app/main.c"))
+    mended = run.finish()
+    assert [file.path for file in mended.files] == ["main.c"]
+    assert [account.warning.path for account in mended.unplaced] == ["/ci/zlib/t.c"]
+
+
+@pytest.mark.parametrize("flag", ["--analyzer=gcc", "--warnings=build.log"])
+def test_the_command_repairs_a_file_whose_name_is_latin_1(command, flag):
+    write(LATIN_1, LEAKY.replace(b"!p", b"0"))
+    write("build.log", os.fsencode(LATIN_1) + b":4:3: error: Memory leak: p [memleak]")
+    # Python's own standard error escapes such a name, and pytest's would raise.
+    sys.stderr.reconfigure(errors="backslashreplace")
+    assert command(correct, flag, "--in_place", ".").status == 0
+    assert b"free(p);" in pathlib.Path(LATIN_1).read_bytes()
 
 
 @pytest.mark.parametrize("data", [None, LEAKY])

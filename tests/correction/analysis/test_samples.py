@@ -86,6 +86,18 @@ def test_every_warning_leads_to_a_repair(name, count):
     assert (len(found), left) == (count, [])
 
 
+@pytest.mark.parametrize("form", ["{}\r", "{}  \r\n", "2025-03-01T10:00:00.1234567Z {}\n"])
+@pytest.mark.parametrize("name", ["gcc16.log", "infer13.txt", "clang23-diag.sarif"])
+def test_the_way_that_a_log_was_saved_changes_nothing(name, form):
+    lines = pathlib.Path(name).read_text(encoding="utf-8").splitlines()
+    assert logs.parse("".join(map(form.format, lines))) == logs.read(name)
+
+
+def test_a_log_that_was_copied_from_a_web_page_is_read():
+    text = pathlib.Path("cppcheck220.log").read_text()
+    assert logs.parse(text.replace(" ", "\N{NO-BREAK SPACE}")) == logs.parse(text)
+
+
 def test_cppchecks_sarif_says_what_its_text_does():
     sarif, text = (
         {(w.line, w.column, w.kind, w.subject) for w in logs.read(name)}

@@ -11,7 +11,7 @@ _PROGRAM = r"(?:\S*[/-])?(?:cc1\w*|gcc|g\+\+|cc|c\+\+|clang(?:\+\+|-tidy)?|cppch
 _TOOL_FAILED = re.compile(
     rf"""{_PROGRAM}(?:\.exe)?:\ (?:fatal\ )?error:\ (?!linker\ command|.*\[-Werror)
     | (?:\S+:\ )?(?:internal\ compiler\ error|sorry,\ unimplemented):\s
-    | fatal\ error:\ too\ many\ errors | LLVM\ ERROR: | Error\ while\ processing\s
+    | fatal\ error:\ too\ many\ errors | LLVM\ ERROR: | Error:\ no\ checks\ enabled
     | ==\d+==\ ?(?:LeakSanitizer\ has\ encountered\ a\ fatal|ASan\ runtime\ does\ not\ come)
     | valgrind:\ +(?:Fatal\ error|the\ 'impossible'|\S+:\ (?:No\ such\ file|command\ not\ found))
     """,
@@ -20,6 +20,7 @@ _TOOL_FAILED = re.compile(
 # A warning under `-Werror` and a sanitizer's report also end a build in these ways.
 _BUILD_FAILED = re.compile(
     r"\S*make(?:\.exe)?(?:\[\d+\])?: \*\*\* (?!.*\(ignored\))|ninja: (?:build stopped|error)"
+    r"|Error while processing "
     r"|CMake Error|configure: error: |\S*sh: .*: (?:command )?not found$"
 )
 
@@ -37,7 +38,7 @@ _SIGNS = re.compile(
     rf"""^(?=.*{_SEVERITY}).*{_SOURCE}{_LINE}
     | ^\S+{_SOURCE}(?::\d+){{1,2}}:\ (?!\ *(?:note|remark|information|optimized|missed):)
     | ^\s*[\[{{].*{_SOURCE}",\ ?"line"
-    | <(?:error|failure)[\s>] | <key>check_name</key>
+    | <(?:error|failure)[\s>] | <key>check_name</key> | "ruleId":
     | (?:ERROR|SUMMARY):\ \w+Sanitizer | ERROR\ SUMMARY:\ [1-9]
     | \b[1-9]\d*\ (?:code\ findings?|bugs?\ found) | \b(?:Found\ [1-9]\d*\ issue|Findings:\ [1-9])
     """,

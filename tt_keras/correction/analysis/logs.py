@@ -29,7 +29,9 @@ _STAMP = re.compile(
     re.VERBOSE,
 )
 _JSON_START = re.compile(r'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:\{|\]\s*$))')
-_SARIF_START = re.compile(r'^\{\s*"(?:\$schema": *"[^"\n]*sarif|version": *"2\.1\.0")', re.M)
+_SARIF_START = re.compile(
+    r'^\{\s*"(?:\$schema": *"[^"\n]*sarif|version": *"2\.1\.0"|runs": *\[\s*\{\s*"tool")', re.M
+)
 # gcc reports a stream as memory too, and a second `free` as a use too.
 _SAID_BETTER_BY = {Kind.LEAK: Kind.RESOURCE_LEAK, Kind.USE_AFTER_FREE: Kind.DOUBLE_FREE}
 
@@ -62,10 +64,10 @@ def parse(
         InputError: The SARIF is malformed, or there is such a part and no `fail`.
     """
     bases = [folder, os.path.dirname(name) or folder]
-    documents, rest = _split(text.removeprefix("\ufeff"), name)
+    documents, rest = _split(_unstamped(text), name)
     problems: list[str] = []
     found = [w for each in documents for w in sarif.read(each, name, bases, problems.append)]
-    lines = plain_lines(rest)
+    lines = _lines(rest)
     found += in_lines(lines, bases)
     if found and all(warning.path == NOWHERE for warning in found):
         problems.append(
@@ -82,9 +84,17 @@ def parse(
 
 
 def plain_lines(text: str) -> list[str]:
-    """Returns a log's lines without colours or time stamps."""
+    """Returns a log's lines without colours or time stamps, and none of them very long."""
+    return _lines(_unstamped(text))
+
+
+def _unstamped(text: str) -> str:
     lines = re.split(r"\r*\n|\r", _ESCAPE.sub("", text))
-    return [_STAMP.sub("", _shortened(line), count=1) for line in lines]
+    return "\n".join(_STAMP.sub("", line, count=1).rstrip() for line in lines)
+
+
+def _lines(unstamped: str) -> list[str]:
+    return list(map(_shortened, unstamped.replace("\N{NO-BREAK SPACE}", " ").split("\n")))
 
 
 def _shortened(line: str) -> str:

@@ -131,6 +131,7 @@ class Run:
 
     def report(self, warnings: Iterable[Diagnostic]) -> None:
         """Adds warnings. One that has been added before is passed over."""
+        self._places.survey(warnings := list(warnings))
         for warning in map(self._places.resolved, warnings):
             key = warning.path, warning.line, warning.column, warning.check, warning.message
             if key not in self._seen:
