@@ -47,6 +47,7 @@ py_library(
     srcs = glob(["tt_keras/**/*.py"]) + ["tt_keras/" + path for path in MOVED_SOURCES],
     data = glob([
         "tt_keras/frontends/english/*.md",
+        "tt_keras/checkers/english/*.npz",
         "tt_keras/frontends/english/*.npz",
         "tt_keras/presets/*/*.json",
         "tt_keras/presets/*/*.md",

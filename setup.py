@@ -45,6 +45,7 @@ setuptools.setup(
     package_data={
         "tt_keras": ["py.typed"],
         "tt_keras.frontends.english": ["*.npz", "README.md"],
+        "tt_keras.checkers.english": ["*.npz"],
         "tt_keras.configs": ["*.yaml"],
         "tt_keras.presets": ["*/*"],
     },

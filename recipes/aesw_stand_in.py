@@ -13,8 +13,8 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from tt_keras import files
-from tt_keras.corpora.english import corrections, documents
-from tt_keras.corpora.english.readers import Pair
+from tt_keras.checkers.english.corpora import corrections, documents
+from tt_keras.checkers.english.corpora.readers import Pair
 from tt_keras.frontends.english import rewriting, tokens
 
 _SOURCES = pathlib.Path(__file__).parent.parent / "docs" / "english-sources.tsv"

@@ -7,7 +7,7 @@ import itertools
 import sys
 
 from tt_keras import files
-from tt_keras.corpora.english import corrections, documents, readers
+from tt_keras.checkers.english.corpora import corrections, documents, readers
 from tt_keras.frontends.english import usage
 
 

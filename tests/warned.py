@@ -5,7 +5,7 @@ The comment `// here` marks where the subject was acquired.
 
 import re
 
-from tt_keras.correction.mending.run import Run
+from tt_keras.correction.repairing.run import Run
 from tt_keras.text.diagnostic import Diagnostic, Kind, Place, Role
 
 HEADERS = "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n"

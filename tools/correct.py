@@ -26,7 +26,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from tt_keras import files
 from tt_keras.correction import inputs, reports, reviewing
-from tt_keras.correction.accounts import Account
+from tt_keras.correction.accounts import WarningResult
 from tt_keras.correction.analysis import analyzers, logs
 from tt_keras.correction.baseline import Baseline
 from tt_keras.correction.findings import Correction
@@ -236,7 +236,7 @@ def _shown(
     return kept
 
 
-def _has_work(kept: Sequence[FileReport], unplaced: Sequence[Account]) -> bool:
+def _has_work(kept: Sequence[FileReport], unplaced: Sequence[WarningResult]) -> bool:
     """Says whether there is an edit to make, or a warning that remains."""
     # A warning about a file that exists, and that the user has left out, is none of this check's.
     return (

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from absl import flags
 
 from tt_keras import files
-from tt_keras.research import fusion
+from tt_keras.checkers.english import fusion
 from tt_keras.research.experiments import english
 from tt_keras.tools import cli
 

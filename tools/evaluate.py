@@ -18,12 +18,12 @@ from typing import Any
 
 from absl import flags
 
+from tt_keras.checkers.english import prose_scores
 from tt_keras.corpora import pairs
 from tt_keras.corpora.example import SPLITS, Example
 from tt_keras.data.folder import DataFolder
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
-from tt_keras.research import prose_scores
 from tt_keras.scoring import maxmatch, sentences, tables
 from tt_keras.scoring.baseline import NearestNeighbour
 from tt_keras.scoring.exact_match import exact_match_report

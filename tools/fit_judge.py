@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from absl import flags
 
 from tt_keras import files
+from tt_keras.checkers.english.judging import fitting
 from tt_keras.data.folder import DataFolder
 from tt_keras.errors import InputError
 from tt_keras.inference.result_cache import ResultCache
-from tt_keras.research import judge_fitting
 from tt_keras.tools import cli, model_flags
 
 _COMMAND = cli.Command("tt-fit-judge", __doc__)
@@ -38,10 +38,10 @@ def main(_: list[str]) -> int:
     lessons = [
         lesson
         for folder, weight in zip(folders, weights, strict=True)
-        for lesson in judge_fitting.lessons_of(decoder, list(folder.examples("train")), weight)
+        for lesson in fitting.lessons_of(decoder, list(folder.examples("train")), weight)
     ]
     cli.import_tensorflow()
-    files.write_bytes(FLAGS.output, judge_fitting.fit(decoder, lessons, _COMMAND.note).to_bytes())
+    files.write_bytes(FLAGS.output, fitting.fit(decoder, lessons, _COMMAND.note).to_bytes())
     return cli.DONE
 
 

@@ -11,9 +11,9 @@ from collections.abc import Sequence
 
 from absl import flags
 
+from tt_keras.checkers.english import fusion
 from tt_keras.corpora import m2
 from tt_keras.frontends import registry
-from tt_keras.research import fusion
 from tt_keras.store.model_folder import ModelFolder
 from tt_keras.tools import cli
 

@@ -21,19 +21,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from absl import flags
 
 from tt_keras import files, presets
+from tt_keras.checkers.c import window
+from tt_keras.checkers.c.corpora import projects, students
+from tt_keras.checkers.c.corpora.juliet import datasets, suite
+from tt_keras.checkers.c.corpora.warned import examples as warned
+from tt_keras.checkers.english.corpora import documents
+from tt_keras.checkers.english.corpora import examples as english
 from tt_keras.config import Config, load_config
 from tt_keras.corpora import functions, history, pairs, sources
-from tt_keras.corpora.c import projects, students
-from tt_keras.corpora.c.juliet import datasets, suite
-from tt_keras.corpora.c.warned import examples as warned
-from tt_keras.corpora.english import documents
-from tt_keras.corpora.english import examples as english
 from tt_keras.corpora.example import SPLITS, Example, read_examples, split_of
 from tt_keras.data import folder
 from tt_keras.data.prepare import prepare
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
-from tt_keras.frontends.c import window
 from tt_keras.scoring import overlap
 from tt_keras.tools import cli
 from tt_keras.trees import Vocabulary

@@ -5,7 +5,14 @@ import pytest
 from helpers import commit, tree, write_files
 from rapidfuzz.distance import Levenshtein
 
-from tt_keras.corpora.english import corrections, documents, noise, readers, slips, writers_noise
+from tt_keras.checkers.english.corpora import (
+    corrections,
+    documents,
+    noise,
+    readers,
+    slips,
+    writers_noise,
+)
 from tt_keras.data.folder import DataFolder
 from tt_keras.frontends import registry
 from tt_keras.frontends.english import parser, projection

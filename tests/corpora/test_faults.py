@@ -3,9 +3,10 @@ import random
 import pytest
 
 from tt_keras import Tree, Vocabulary
-from tt_keras.corpora.c import faults, rewrites, slips
+from tt_keras.checkers.c import rules
+from tt_keras.checkers.c.corpora import faults, rewrites, slips
 from tt_keras.frontends.base import Rejected
-from tt_keras.frontends.c import document, endings, rules
+from tt_keras.frontends.c import document, endings
 from tt_keras.frontends.c.slots import Slots
 from tt_keras.text.changes import Change
 from tt_keras.text.edits import apply_edits

@@ -7,9 +7,9 @@ from helpers import tree
 from juliet_miniature import write_suite
 
 from tt_keras import InputError, Tree, Vocabulary
-from tt_keras.corpora.c.juliet import cases, datasets, suite
-from tt_keras.corpora.c.juliet.dead_code import remove_dead_code
-from tt_keras.corpora.c.juliet.restyle import restyle
+from tt_keras.checkers.c.corpora.juliet import cases, datasets, suite
+from tt_keras.checkers.c.corpora.juliet.dead_code import remove_dead_code
+from tt_keras.checkers.c.corpora.juliet.restyle import restyle
 from tt_keras.corpora.example import split_of
 from tt_keras.frontends.c import document
 

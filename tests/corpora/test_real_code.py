@@ -5,7 +5,7 @@ import pytest
 from helpers import commit, scripted, write_files
 
 from tt_keras import Corrector, load_config
-from tt_keras.corpora.c.students import programs
+from tt_keras.checkers.c.corpora.students import programs
 from tt_keras.corpora.example import SPLITS, split_of
 from tt_keras.data.folder import DataFolder
 from tt_keras.research.benchmarks import candidates, students, sven

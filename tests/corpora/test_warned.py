@@ -6,12 +6,13 @@ import subprocess
 
 import pytest
 
-from tt_keras.corpora.c.warned import examples, fixes
+from tt_keras.checkers.c import fragments
+from tt_keras.checkers.c.corpora.warned import examples, fixes
+from tt_keras.checkers.c.flaw import Flaw
+from tt_keras.checkers.c.statements import Code
+from tt_keras.checkers.c.window import Window
 from tt_keras.frontends.base import Rejected
-from tt_keras.frontends.c import document, fragments
-from tt_keras.frontends.c.flaw import Flaw
-from tt_keras.frontends.c.statements import Code
-from tt_keras.frontends.c.window import Window
+from tt_keras.frontends.c import document
 from tt_keras.text.diagnostic import Kind
 from tt_keras.tools import prepare
 from tt_keras.trees import Tree, Vocabulary

@@ -7,9 +7,10 @@ import json
 import pytest
 
 from tt_keras import Tree, files
+from tt_keras.checkers.findings import Finding, Repair
 from tt_keras.correction import reports
-from tt_keras.correction.accounts import Account, Outcome
-from tt_keras.correction.findings import Correction, Finding, Repair
+from tt_keras.correction.accounts import Outcome, WarningResult
+from tt_keras.correction.findings import Correction
 from tt_keras.correction.reports import page, sarif, terminal
 from tt_keras.text.changes import Rule
 from tt_keras.text.diagnostic import Diagnostic, Kind
@@ -38,7 +39,7 @@ def leak(name, line, confidence=0.0, include=True):
 
 def account(line, outcome, reason, function="", author="", path="a.c", kind=Kind.LEAK, column=33):
     warning = Diagnostic(path, line, column, kind, "p", "leak of 'p'", "gcc", "-Wleak")
-    return Account(warning, outcome, reason, function, author)
+    return WarningResult(warning, outcome, reason, function, author)
 
 
 def report_of(findings, accounts=()):

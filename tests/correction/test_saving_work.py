@@ -9,9 +9,9 @@ import pytest
 from helpers import EXAMPLES, scripted, write_files
 
 from tt_keras import Corrector, TreeDecoder, presets
+from tt_keras.checkers.c.symbols import project
 from tt_keras.correction.batch import Source
 from tt_keras.frontends.c import document, syntax
-from tt_keras.frontends.c.symbols import project
 from tt_keras.inference import graph_cache
 from tt_keras.inference.result_cache import ResultCache
 from tt_keras.store import weights

@@ -5,11 +5,12 @@ import re
 import pytest
 
 from tt_keras import Corrector, Vocabulary
+from tt_keras.checkers.c import checks, objects, sizes
+from tt_keras.checkers.c.flaw import Flaw
+from tt_keras.checkers.c.flow.study import Study
+from tt_keras.checkers.c.symbols import Symbols
 from tt_keras.config import Config
-from tt_keras.frontends.c import checks, document, objects, sizes
-from tt_keras.frontends.c.flaw import Flaw
-from tt_keras.frontends.c.flow.study import Study
-from tt_keras.frontends.c.symbols import Symbols
+from tt_keras.frontends.c import document
 from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.research.benchmarks import unwarned
 from tt_keras.text.diagnostic import Kind
@@ -245,12 +246,12 @@ def test_the_code_refutes_a_warning_too(kind, body, reason):
     assert reason in checks.objection(checks.Trial(old, new, Flaw(kind, old.code.statements[-1])))
 
 
-def test_sizes_and_objects_take_plain_trees_or_know_the_projects_types():
+def test_sizes_and_objects_know_the_projects_types():
     old, new = (function(text).raw for text in versions("name_t b; keep(«n→sizeof(b)»);"))
     symbols = Symbols(lambda: ["typedef char *name_t;"])
-    assert not sizes.mistake(old, new)
     assert "the pointer 'b'" in sizes.mistake(Study(old, symbols), Study(new, symbols))
-    assert objects.zeroed(function(versions("struct s a = 0, *b = 0;")[0]).raw) == {"a"}
+    zeroing = function(versions("struct s a = 0, *b = 0;")[0]).raw
+    assert objects.zeroed(Study(zeroing, symbols)) == {"a"}
 
 
 def test_the_benchmark_sets_the_demand_for_evidence_beside_its_absence(tmp_path):

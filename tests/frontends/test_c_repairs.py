@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tt_keras import Tree, Vocabulary
+from tt_keras.checkers import registry
 from tt_keras.frontends.base import Rejected
 from tt_keras.frontends.c import document, syntax
 from tt_keras.frontends.c.layout import tokens_of
@@ -18,7 +19,7 @@ VOCABULARY = Vocabulary(NAMES.split(), [])
 def patch(old, new, filename="a.c"):
     function = document.read(old, VOCABULARY, filename).units[-1]
     wanted = document.read(new, VOCABULARY, "a.cpp" if "delete" in new else filename).units[-1]
-    return function.patch(function._slots.abstract_target(wanted.raw))
+    return registry.lookup("c").patch(function, function._slots.abstract_target(wanted.raw))
 
 
 def repair(old, new, filename="a.c"):

@@ -6,11 +6,11 @@ import pytest
 from helpers import prose_decoder
 
 from tt_keras import Corrector, InputError
+from tt_keras.checkers.english.judging import suggestions
+from tt_keras.checkers.english.judging.case import Case
+from tt_keras.checkers.english.judging.verdicts import Verdict, chosen
 from tt_keras.frontends.base import Preferences
 from tt_keras.frontends.english import document, lexicon, rewriting, rules
-from tt_keras.frontends.english.judging import suggestions
-from tt_keras.frontends.english.judging.case import Case
-from tt_keras.frontends.english.judging.verdicts import Verdict, chosen
 from tt_keras.frontends.english.restraint import Restraint
 from tt_keras.text.edits import apply_edits
 from tt_keras.trees.results import Decoded

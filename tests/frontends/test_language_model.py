@@ -5,7 +5,7 @@ import tiny_llama
 from helpers import prose_decoder
 
 from tt_keras import Corrector, InputError
-from tt_keras.frontends.english.judging.language_model import LanguageModel
+from tt_keras.checkers.english.judging.language_model import LanguageModel
 
 TEXT = "We has a old dog ."
 # Hugging Face's `transformers` 5.27 gives these differences of log-probability.

@@ -3,10 +3,10 @@ import json
 import pytest
 
 from tt_keras import TreeDecoder
+from tt_keras.checkers.english import prose_scores
 from tt_keras.config import load_config
 from tt_keras.corpora.m2 import read_m2
 from tt_keras.frontends.english import rules
-from tt_keras.research import prose_scores
 from tt_keras.research.experiments import english
 from tt_keras.store.model_folder import ModelFolder
 from tt_keras.tools import correct, english_experiment, evaluate, export, fuse, train

@@ -6,8 +6,8 @@ from helpers import VOCABULARY, batch_of, tree
 from juliet_miniature import write_suite
 
 from tt_keras import models
+from tt_keras.checkers.c.corpora.juliet.cases import definitions_in
 from tt_keras.config import load_config
-from tt_keras.corpora.c.juliet.cases import definitions_in
 from tt_keras.research.experiments import plan
 from tt_keras.research.experiments.corpus import Corpus
 from tt_keras.tools import benchmark, experiment

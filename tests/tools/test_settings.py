@@ -5,7 +5,7 @@ import json
 import pytest
 from helpers import FORMAT, LEAK, UNCLOSED, write_files
 
-from tt_keras.frontends.c.symbols import project as symbols_project
+from tt_keras.checkers.c.symbols import project as symbols_project
 from tt_keras.tools import correct
 
 BOTH = ["memory-leak", "format-string"]

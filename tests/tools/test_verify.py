@@ -9,8 +9,9 @@ import pytest
 from helpers import scripted, write_files
 
 from tt_keras import Tree, files
-from tt_keras.correction.accounts import Account, Outcome
-from tt_keras.correction.findings import Correction, Finding, Repair
+from tt_keras.checkers.findings import Finding, Repair
+from tt_keras.correction.accounts import Outcome, WarningResult
+from tt_keras.correction.findings import Correction
 from tt_keras.correction.reports import FileReport
 from tt_keras.correction.verify import scratch, trials
 from tt_keras.system import processes
@@ -312,7 +313,7 @@ def test_a_warning_that_only_the_first_build_prints_credits_no_repair(trial, tmp
 def test_the_warnings_of_a_dropped_repair_are_declined(trial):
     findings = [inserting("f", NULL_TEST, "    *n = key"), inserting("f", "oops\n", "    return c")]
     accounts = [
-        Account(Diagnostic("a.c", line), outcome, "as it was", "f")
+        WarningResult(Diagnostic("a.c", line), outcome, "as it was", "f")
         for line, outcome in [
             (7, Outcome.RECHECKED),
             (17, Outcome.REPAIRED),
@@ -330,7 +331,7 @@ def test_the_warnings_of_a_dropped_repair_are_declined(trial):
 def test_no_alternative_takes_the_place_of_a_repair_that_is_accounted_for(trial):
     other = inserting("f", "wanted\n", "    *n = key").repair
     finding = dataclasses.replace(inserting("f", NULL_TEST, "    *n = key"), alternatives=[other])
-    account = Account(Diagnostic("a.c", 7), Outcome.RECHECKED, function="f")
+    account = WarningResult(Diagnostic("a.c", 7), Outcome.RECHECKED, function="f")
     assert trial("grep -q wanted", [finding])[0].findings
     assert not trial("grep -q wanted", [finding], [account])[0].findings
 

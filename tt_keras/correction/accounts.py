@@ -35,7 +35,7 @@ _WORDS = {
 
 
 @dataclasses.dataclass(frozen=True)
-class Account:
+class WarningResult:
     """A warning and its outcome.
 
     Attributes:
@@ -71,11 +71,11 @@ class Account:
         """Whether the user does not want to hear of it."""
         return self.reason in (SILENCED, TURNED_OFF)
 
-    def declined(self, reason: str) -> "Account":
+    def declined(self, reason: str) -> "WarningResult":
         """Returns the account of the same warning once its repair has been taken back."""
-        return Account(self.warning, Outcome.DECLINED, reason, self.function)
+        return WarningResult(self.warning, Outcome.DECLINED, reason, self.function)
 
-    def with_repair(self, is_applied: bool) -> "Account":
+    def with_repair(self, is_applied: bool) -> "WarningResult":
         """Returns the account of the same warning once its repair is applied, or is held back."""
         outcome = self.if_applied or self.outcome
         if is_applied:
@@ -95,7 +95,7 @@ class Account:
         }
 
 
-def author_of(accounts: Iterable[Account]) -> str:
+def author_of(accounts: Iterable[WarningResult]) -> str:
     """Says what wrote some repairs, taken together: `model`, `rule`, or `model and rule`."""
     authors = {name for account in accounts for name in account.author.split(" and ") if name}
     return " and ".join(sorted(authors))

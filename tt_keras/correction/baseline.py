@@ -13,10 +13,11 @@ from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from typing import NamedTuple
 
 from tt_keras import files
+from tt_keras.checkers.findings import Finding
 from tt_keras.correction import coverage
-from tt_keras.correction.accounts import Account
+from tt_keras.correction.accounts import WarningResult
 from tt_keras.correction.coverage import Coverage
-from tt_keras.correction.findings import Correction, Finding
+from tt_keras.correction.findings import Correction
 from tt_keras.errors import InputError
 from tt_keras.frontends.base import Note
 from tt_keras.text import changes
@@ -50,7 +51,7 @@ class Entry(NamedTuple):
 class _Item(NamedTuple):
     """Something that a run has found, its entry, and those that version 1 may have given it."""
 
-    subject: Finding | Account | Note
+    subject: Finding | WarningResult | Note
     entry: Entry
     former: Collection[Entry] = ()
 
@@ -97,7 +98,7 @@ class Baseline:
         self.hidden += len(known)
         listed = {id(item.subject) for item in items}
 
-        def is_new(subject: Finding | Account | Note) -> bool:
+        def is_new(subject: Finding | WarningResult | Note) -> bool:
             is_shown = id(subject) in listed or isinstance(subject, Note)
             return is_shown and id(subject) not in known
 

@@ -6,24 +6,24 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from tt_keras import files
+from tt_keras.checkers import registry as checkers
+from tt_keras.checkers.interface import Listing, Project, Request
 from tt_keras.correction import preset_choice
 from tt_keras.correction.analysis import logs
 from tt_keras.correction.analysis.analyzers import choose
-from tt_keras.correction.batch import Batch, Listing, Order, Source
+from tt_keras.correction.batch import Batch, Source
 from tt_keras.correction.findings import Correction
-from tt_keras.correction.mending.run import Mended, Run, Setup
 from tt_keras.correction.remembering import Memory
+from tt_keras.correction.repairing.run import RepairResult, Run, Setup
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
 from tt_keras.frontends.base import Document, Preferences
-from tt_keras.frontends.interface import Project
 from tt_keras.inference import caches
 from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.system.background import Background
 from tt_keras.system.build import Build
 from tt_keras.text.diagnostic import Diagnostic
 from tt_keras.trees import Tree
-from tt_keras.trees.results import Decoded
 
 MAX_TEXT_LENGTH = 5_000_000
 
@@ -48,6 +48,7 @@ class Corrector:
     Attributes:
         front_end: The name of its front end.
         language: That front end.
+        checker: What chooses among the model's candidates.
         suffixes: The extensions of the files that it is for.
         reads_warnings: Whether its model was trained to read warnings.
     """
@@ -61,10 +62,11 @@ class Corrector:
     ) -> None:
         self.decoder, self.front_end = decoder, decoder.config.data.front_end
         self._read = registry.reader(decoder.config.data, build, tokenized, preferences)
-        self.language = registry.lookup(decoder.config.data, preferences)
+        self.checker = checkers.lookup(decoder.config.data, preferences)
+        self.language = self.checker.language
         self.suffixes = self.language.suffixes
         self._tokenized = tokenized
-        self.reads_warnings = self.language.reads_warnings(decoder.vocabulary)
+        self.reads_warnings = self.checker.reads_warnings(decoder.vocabulary)
 
     @classmethod
     def load(
@@ -131,7 +133,7 @@ class Corrector:
             listing: `others` adds each finding's alternatives. `all` adds the doubtful findings
                 too, which is several times slower.
             earlier: Another version of each text. The parts that it has too are left alone.
-            project: What `language.project` has read around the texts, for `decoding.evidence`.
+            project: What `checker.project` has read around the texts, for `decoding.evidence`.
                 Without it, each text stands alone.
             suggestions: As for `correct`.
         """
@@ -167,12 +169,18 @@ class Corrector:
         if min_confidence is not None:
             thresholds = min_confidence, 0.0
         memory = self._memory(thresholds, listing)
-        order = Order(
-            self.decoder, self.language, self._read, *thresholds, listing, project, applies, memory
+        request = Request(self.decoder, *thresholds, listing, project)
+        parsed = (
+            Batch(_within_limit(x), self.read, self.checker, request, memory) for x in batches
         )
-        parsed = (Batch(_within_limit(sources), order) for sources in batches)
         with Background() as background:
-            waiting: list[tuple[Batch, Callable[[], dict[Tree, Decoded]]]] = []
+            waiting: list[tuple[Batch, Callable[[], None]]] = []
+
+            def oldest() -> list[Correction]:
+                batch, wait = waiting.pop(0)
+                wait()
+                return batch.finish(applies)
+
             for batch in parsed:
                 # Loading TensorFlow mutes standard error, so nothing else may run meanwhile.
                 overlaps = waiting and self.decoder.is_loaded
@@ -180,16 +188,16 @@ class Corrector:
                     (batch, background.start(batch.propose) if overlaps else batch.propose)
                 )
                 if len(waiting) > 1:
-                    earlier, proposal = waiting.pop(0)
-                    yield earlier.finish(proposal())
-            yield from (last.finish(proposal()) for last, proposal in waiting)
+                    yield oldest()
+            if waiting:
+                yield oldest()
 
     def repair_warnings(
         self,
         warnings: str | Iterable[Diagnostic],
         paths: Sequence[files.PathLike] = (".",),
         suggestions: bool | None = None,
-    ) -> Mended:
+    ) -> RepairResult:
         """Repairs what a log reports, in memory: no file is changed.
 
         Args:
@@ -208,7 +216,7 @@ class Corrector:
         build: Build | None = None,
         seconds: float = 300,
         suggestions: bool | None = None,
-    ) -> Mended:
+    ) -> RepairResult:
         """Runs analyzers, repairs what they report, and runs them again. No file is changed.
 
         Args:
@@ -248,7 +256,7 @@ class Corrector:
         versions = list(map(caches.version_of, self.language.packages))
         preferences = self.language.preferences._replace(suggestions=False)
         wishes = [sorted(x) if isinstance(x, frozenset) else x for x in preferences]
-        named = self.decoder.fingerprint, self.language.digest(self.decoder.config.decoding)
+        named = self.decoder.fingerprint, self.checker.digest(self.decoder.config.decoding)
         return Memory(self.decoder.cache, *named, *settings, versions, wishes)
 
 

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import IO, Any, NamedTuple
 
 from tt_keras import files
+from tt_keras.checkers.interface import Listing, Project
 from tt_keras.correction import preset_choice, settings
 from tt_keras.correction.batch import Source
-from tt_keras.correction.corrector import MAX_TEXT_LENGTH, Corrector, Listing
+from tt_keras.correction.corrector import MAX_TEXT_LENGTH, Corrector
 from tt_keras.correction.reports import FileReport
 from tt_keras.errors import InputError
 from tt_keras.frontends.base import Note
-from tt_keras.frontends.interface import Project
 from tt_keras.system import git
 from tt_keras.system.selection import Selection
 from tt_keras.text.lines import Lines
@@ -94,7 +94,7 @@ def correct_files(paths: Iterable[str], job: Job, fail: Tell) -> Iterator[FileRe
         sources = ([file.source for file in batch] for batch in given)
         corrector = job.load(model)
         if (name := corrector.front_end) not in projects:
-            projects[name] = corrector.language.project(on_disk)
+            projects[name] = corrector.checker.project(on_disk)
         corrected = corrector.correct_batches(sources, None, job.listing, projects[name])
         for corrections, batch in zip(corrected, kept, strict=True):
             for file, correction in zip(batch, corrections, strict=True):

@@ -6,19 +6,25 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tt_keras import presets
+from tt_keras.checkers import registry
+from tt_keras.checkers.interface import Checker
 from tt_keras.errors import InputError
-from tt_keras.frontends import registry
 from tt_keras.frontends.interface import FrontEnd
 from tt_keras.store.model_folder import ModelFolder
 from tt_keras.text.changes import OTHER, Rule
 
 
 class Preset(NamedTuple):
-    """A preset's name, its language, and whether it was trained to read warnings."""
+    """A preset's name, its checker, and whether it was trained to read warnings."""
 
     name: str
-    front_end: FrontEnd
+    checker: Checker
     reads_warnings: bool
+
+    @property
+    def front_end(self) -> FrontEnd:
+        """Its language."""
+        return self.checker.language
 
 
 def for_file(path: str) -> str | None:
@@ -38,7 +44,7 @@ def for_prose() -> Preset:
 
 def rules() -> dict[str, Rule]:
     """Returns every rule that a preset's findings can have, by its id."""
-    listed = (rule for preset in _listed(False) for rule in preset.front_end.rules)
+    listed = (rule for preset in _listed(False) for rule in preset.checker.rules)
     return {rule.id: rule for rule in sorted({*listed, OTHER})}
 
 
@@ -61,5 +67,5 @@ def _opened(name: str, path: pathlib.Path) -> Preset | None:
     folder = ModelFolder.read(path)
     if folder.config.data.front_end == "none":
         return None
-    front_end = registry.lookup(folder.config.data)
-    return Preset(name, front_end, front_end.reads_warnings(folder.vocabulary))
+    checker = registry.lookup(folder.config.data)
+    return Preset(name, checker, checker.reads_warnings(folder.vocabulary))

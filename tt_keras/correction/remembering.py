@@ -4,9 +4,10 @@ import dataclasses
 from collections.abc import Mapping, Sequence, Set
 from typing import Any, TypeVar
 
-from tt_keras.correction.findings import Correction, Finding, Repair
+from tt_keras.checkers.findings import Finding, Repair
+from tt_keras.checkers.interface import Project
+from tt_keras.correction.findings import Correction
 from tt_keras.frontends.base import Note
-from tt_keras.frontends.interface import Project
 from tt_keras.inference import caches
 from tt_keras.inference.result_cache import ResultCache
 from tt_keras.text.changes import Rule

@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from tt_keras import files
+from tt_keras.checkers.findings import Finding
 from tt_keras.correction import ignoring
 from tt_keras.correction.corrector import Corrector
-from tt_keras.correction.findings import Correction, Finding
+from tt_keras.correction.findings import Correction
 from tt_keras.correction.reports import terminal
 from tt_keras.correction.reports.file import FileReport
 from tt_keras.errors import InputError

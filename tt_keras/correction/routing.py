@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import IO
 
 from tt_keras import files, presets
+from tt_keras.checkers.interface import Listing
+from tt_keras.checkers.warnings import WarningChecker
 from tt_keras.correction import coverage, inputs, preset_choice
-from tt_keras.correction.accounts import Account
+from tt_keras.correction.accounts import WarningResult
 from tt_keras.correction.analysis import analyzers
-from tt_keras.correction.batch import Listing
 from tt_keras.correction.corrector import Corrector
 from tt_keras.correction.coverage import Coverage
-from tt_keras.correction.mending.run import Mended, Run, Setup
+from tt_keras.correction.repairing.run import RepairResult, Run, Setup
 from tt_keras.correction.reports import FileReport
 from tt_keras.correction.settings import Settings
 from tt_keras.correction.workspace import Choice, Workspace
@@ -55,7 +56,7 @@ class Router:
     unread: IO[bytes] | None = None
     seconds: float = 300
     warnings: Sequence[Diagnostic] | None = None
-    unplaced: list[Account] = dataclasses.field(default_factory=list)
+    unplaced: list[WarningResult] = dataclasses.field(default_factory=list)
     coverage: dict[str, Coverage] = dataclasses.field(default_factory=dict)
     unanalyzed: set[str] = dataclasses.field(default_factory=set)
     gaps: list[str] = dataclasses.field(default_factory=list)
@@ -84,13 +85,13 @@ class Router:
             groups.setdefault(_LOGS, [])
         for run, group in groups.items():
             for report in (
-                self.mended(group, named) if run else self._corrected(group, self._choice)
+                self.repaired(group, named) if run else self._corrected(group, self._choice)
             ):
                 other = of_comments.pop(report.path, None)
                 yield _joined(report, other) if other and other.text == report.text else report
         yield from of_comments.values()
 
-    def mended(self, paths: Sequence[str], named: Sequence[str]) -> list[FileReport]:
+    def repaired(self, paths: Sequence[str], named: Sequence[str]) -> list[FileReport]:
         """Repairs the logs' warnings, and those of the analyzers in each file's settings."""
         settings_for = self.workspace.settings_for
         reader = self.warning_reader(settings_for(paths[0] if paths else files.STDIN))
@@ -101,45 +102,49 @@ class Router:
         run = Run(
             paths,
             reader.decoder,
-            project=reader.language.project(paths, list(include)),
+            project=reader.checker.project(paths, list(include)),
             silenced=lambda path: settings_for(path).silenced,
             codec_for=self._codec_for,
         )
         setup = functools.cache(lambda own: Setup(tuple(self._analyzers(own.analyzers)), own.build))
         run.analyze(lambda path: setup(settings_for(path)), self.seconds, set(named))
         run.report(self.warnings or ())
-        mended = run.finish()
-        for error in mended.errors:
+        result = run.finish()
+        for error in result.errors:
             self.fail(error)
-        if mended.unanalyzed and not mended.analyzed:
+        if result.unanalyzed and not result.analyzed:
             self.fail("no file could be analyzed")
-        self._take_stock(mended, paths, named, reader)
+        self._take_stock(result, paths, named, run.checker)
         return [
             FileReport(path, text, encoding, correction.with_suggestions(text))
             if settings_for(path).suggestions
             else FileReport(path, text, encoding, correction)
-            for path, text, encoding, correction in mended.files
+            for path, text, encoding, correction in result.files
         ]
 
     def _take_stock(
-        self, mended: Mended, paths: Sequence[str], named: Sequence[str], reader: Corrector
+        self,
+        result: RepairResult,
+        paths: Sequence[str],
+        named: Sequence[str],
+        checker: WarningChecker,
     ) -> None:
-        self.unplaced += mended.unplaced
-        self.unanalyzed |= mended.unanalyzed
-        warned = {file.path: file.correction.accounts for file in mended.files}
+        self.unplaced += result.unplaced
+        self.unanalyzed |= result.unanalyzed
+        warned = {file.path: file.correction.accounts for file in result.files}
         for path in paths:
             covered = self._coverage_of(path)
-            if reader.language.is_analyzed(path):
+            if checker.is_source(path):
                 # A log does not say which files were built, except where it has a warning.
                 own = (account.warning for account in warned.get(path, ()))
                 covered.sources.update(coverage.source_of(x, covered.analyzers) for x in own)
                 covered.sources -= covered.analyzers
-                covered.sources.update(mended.readers.get(path, ()))
+                covered.sources.update(result.readers.get(path, ()))
             # What is reported in a header depends on the files that include it.
             elif not self.since and _holds(named, self.workspace.settings_for(path).folder):
                 covered.sources |= covered.analyzers
         logged = {warning.path for warning in self.warnings or ()}
-        elsewhere = (x.warning.path for x in mended.unplaced if x.warning.path in logged)
+        elsewhere = (x.warning.path for x in result.unplaced if x.warning.path in logged)
         for other, own_path in coverage.other_copies(
             elsewhere, paths, list(filter(warned.get, warned))
         ):

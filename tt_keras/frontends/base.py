@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from tt_keras.text.changes import Rule
 from tt_keras.text.edits import Edit
 from tt_keras.trees import Tree
 
@@ -32,26 +31,6 @@ class Patch(NamedTuple):
 
     edits: list[Edit]
     notes: list[Note]
-
-
-class Advice(NamedTuple):
-    """One of a unit's repairs, which can be made whether or not its others are.
-
-    Attributes:
-        patch: Its edits.
-        tree: The unit's tree with this repair alone.
-        confidence: From 0 to 1.
-        rule: Its kind.
-        alternatives: Other repairs of the same place, likeliest first.
-        unproved: If it is only a suggestion, what completes "We cannot tell ...".
-    """
-
-    patch: Patch
-    tree: Tree
-    confidence: float
-    rule: Rule
-    alternatives: Sequence["Advice"] = ()
-    unproved: str = ""
 
 
 class Preferences(NamedTuple):

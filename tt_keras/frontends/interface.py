@@ -1,4 +1,4 @@
-"""What a language gives the rest of the package.
+"""How a language's text becomes trees, and how corrected trees become edits.
 
 To add one, write `frontends/NAME/front_end.py`, with a subclass of `FrontEnd` as its `FRONT_END`.
 A config then names it as `data.front_end`. No other file has to change.
@@ -6,54 +6,14 @@ A config then names it as `data.front_end`. No other file has to change.
 
 import abc
 import pathlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from typing import Any
 
-from tt_keras import files
-from tt_keras.config import Config, DataConfig, DecodingConfig
-from tt_keras.errors import InputError
-from tt_keras.frontends.base import Advice, Document, Part, Preferences
-from tt_keras.frontends.evidence import Witness
-from tt_keras.frontends.mending import Mender
-from tt_keras.text import changes
+from tt_keras.config import DataConfig
+from tt_keras.frontends.base import Document, Part, Preferences
 from tt_keras.text.edits import Edit
 from tt_keras.text.lines import Lines
 from tt_keras.trees import Tree, Vocabulary
-from tt_keras.trees.results import Decoded
-
-
-class Cache(Protocol):
-    """Keeps JSON values between runs."""
-
-    def get(self, keys: Sequence[str]) -> dict[str, Any]: ...
-
-    def put(self, entries: Mapping[str, Any]) -> None: ...
-
-
-class Decoder(Protocol):
-    """A model, as `TreeDecoder` offers it."""
-
-    config: Config
-
-    @property
-    def cache(self) -> Cache | None: ...
-
-    def decode(
-        self,
-        trees: Iterable[Tree | str],
-        min_confidence: float | None = None,
-        search_all: bool = False,
-        progress: bool = False,
-    ) -> list[Decoded]: ...
-
-
-class Project(Protocol):
-    """What a front end has read around some files."""
-
-    @property
-    def digest(self) -> str:
-        """Changes with any file that it reads."""
-        ...
 
 
 class FrontEnd(abc.ABC):
@@ -67,7 +27,6 @@ class FrontEnd(abc.ABC):
         suffixes: The extensions of its files.
         is_code: Whether its files are corrected in a folder when no model is named.
         packages: The libraries that it reads with. An upgrade of one outdates cached findings.
-        rules: Those that its findings can have, besides `other`.
         option: `build` or `tokenized`, if `read` takes that keyword.
         slots: If its units are functions with `raw` trees: a class that takes such a tree and the
             names that stay, and puts slots in the place of the others. Mining a history needs it.
@@ -76,7 +35,6 @@ class FrontEnd(abc.ABC):
     suffixes: Set[str]
     is_code = True
     packages: Sequence[str] = ()
-    rules: Sequence[changes.Rule] = ()
     option = ""
     slots: Callable[[Tree, Callable[[str], bool]], Any] | None = None
 
@@ -100,14 +58,6 @@ class FrontEnd(abc.ABC):
         """Returns a piece of text without its layout and comments, to tell if it has changed."""
         return without_spaces(text)
 
-    def propose(self, decoder: Decoder, trees: list[Tree], min_confidence: float) -> list[Decoded]:
-        """Returns the candidates for each unit's tree, with the answer first."""
-        return decoder.decode(trees, min_confidence, progress=True)
-
-    def rule_for(self, change: changes.Change) -> changes.Rule:
-        """Names the kind of a repair."""
-        return changes.general_rule(change)
-
     def comments(self, text: str, filename: str, line: int, remark: str) -> Iterator[Edit]:
         """Yields ways to attach a remark to a line. The first that changes no tree is taken."""
         lines = Lines(text)
@@ -129,55 +79,6 @@ class FrontEnd(abc.ABC):
     def syntax_fixes(self, old: str, new: str) -> Iterable[tuple[Tree, Tree]]:
         """With `slots`: pairs the `raw` tree of each syntax error in a text with its correction."""
         return ()
-
-    # A language whose units take several repairs, each a finding of its own, also has these.
-
-    def gives_advice(self, settings: DecodingConfig) -> bool:
-        """Says whether `advise` chooses the repairs of a model with these settings."""
-        return False
-
-    def advise(
-        self,
-        decoder: Decoder,
-        documents: Sequence[Sequence[tuple[Any, Decoded]]],
-        min_confidence: float,
-        doubtful: bool,
-        fix_confidence: float,
-    ) -> list[list[list[Advice]]]:
-        """Takes each document's units with what `propose` found, and returns each unit's repairs.
-
-        With `doubtful`, it also returns some that are below the threshold. A repair is a
-        suggestion unless it reaches `fix_confidence` by itself.
-        """
-        raise NotImplementedError
-
-    def digest(self, settings: DecodingConfig) -> str:
-        """Returns what changes with any file that the settings name, to outdate cached findings."""
-        return ""
-
-    # A language that can check its own repairs also has these.
-
-    def project(self, paths: Sequence[str], more: Sequence[files.PathLike] = ()) -> Project | None:
-        """Returns what the files around some paths, and in `more` folders, say about them."""
-        return None
-
-    def witness(self, document: Document, project: Any) -> Witness | None:
-        """Opens the evidence of flaws in a document, for `decoding.evidence`."""
-        return None
-
-    # A language that repairs the warnings of analyzers also has these.
-
-    def reads_warnings(self, vocabulary: Vocabulary) -> bool:
-        """Says whether the model with this vocabulary was trained on trees with warnings."""
-        return False
-
-    def is_analyzed(self, path: str) -> bool:
-        """Says whether an analyzer is run on one of its files that the user has not named."""
-        return True
-
-    def mender(self, path: str, text: str, project: Any) -> Mender:
-        """Opens a file that has warnings."""
-        raise InputError(f"the front end '{self.data.front_end}' repairs no warnings")
 
 
 def has_suffix(path: str, suffixes: Set[str]) -> bool:

@@ -78,8 +78,3 @@ def in_words(text: str, edits: Sequence[Edit]) -> str:
 
 def _quoted(line: str) -> str:
     return line and f"`{line[:_MAX_QUOTED]}{'...' * (len(line) > _MAX_QUOTED)}`"
-
-
-def general_rule(_: Change) -> Rule:
-    """The rule for a language that has none of its own."""
-    return OTHER

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from tt_keras.correction.analysis import analyzers, logs
-from tt_keras.correction.mending.placing import Places
-from tt_keras.correction.mending.run import Run
+from tt_keras.correction.repairing.placing import Places
+from tt_keras.correction.repairing.run import Run
 from tt_keras.system.build import Build
 from tt_keras.text.diagnostic import Diagnostic, Kind
 from tt_keras.tools import correct

@@ -11,7 +11,7 @@ import shutil
 import pytest
 
 from tt_keras.correction.analysis import analyzers, kinds, logs, subjects
-from tt_keras.correction.mending.run import Run
+from tt_keras.correction.repairing.run import Run
 from tt_keras.system.build import Build
 from tt_keras.text.diagnostic import Diagnostic, Kind, Role
 

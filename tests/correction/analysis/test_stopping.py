@@ -12,7 +12,7 @@ import threading
 import pytest
 
 from tt_keras.correction.analysis.analyzers import Analyzer
-from tt_keras.correction.mending.analyzing import analyzed
+from tt_keras.correction.repairing.analyzing import analyzed
 from tt_keras.system import background
 from tt_keras.system.build import Build
 

@@ -2,10 +2,11 @@
 
 import pytest
 
-from tt_keras.frontends.c import checks, document, fragments
-from tt_keras.frontends.c.flaw import Flaw
-from tt_keras.frontends.c.flow.study import Study
-from tt_keras.frontends.c.symbols import Symbols
+from tt_keras.checkers.c import checks, fragments
+from tt_keras.checkers.c.flaw import Flaw
+from tt_keras.checkers.c.flow.study import Study
+from tt_keras.checkers.c.symbols import Symbols
+from tt_keras.frontends.c import document
 from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import Tree, Vocabulary
 

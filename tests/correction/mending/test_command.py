@@ -9,7 +9,7 @@ import pytest
 
 from tt_keras import InputError, TreeDecoder
 from tt_keras.correction.analysis import analyzers
-from tt_keras.correction.mending.run import Run, Setup
+from tt_keras.correction.repairing.run import Run, Setup
 from tt_keras.system.build import Build
 from tt_keras.tools import correct
 

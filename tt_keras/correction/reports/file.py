@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tt_keras import files
-from tt_keras.correction.accounts import Account, author_of
+from tt_keras.correction.accounts import WarningResult, author_of
 from tt_keras.correction.findings import Correction, merged_edits
 from tt_keras.errors import InputError
 from tt_keras.system import git
@@ -139,7 +139,9 @@ class FileReport:
         return places
 
 
-def accounts_of(reports: Iterable[FileReport], unplaced: Iterable[Account] = ()) -> list[Account]:
+def accounts_of(
+    reports: Iterable[FileReport], unplaced: Iterable[WarningResult] = ()
+) -> list[WarningResult]:
     """Lists every warning's account: file by file, and then those whose file was not read."""
     return [*(account for report in reports for account in report.correction.accounts), *unplaced]
 

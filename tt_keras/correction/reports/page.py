@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from tt_keras import files
-from tt_keras.correction.accounts import Account, Outcome
-from tt_keras.correction.findings import Finding, Repair
+from tt_keras.checkers.findings import Finding, Repair
+from tt_keras.correction.accounts import Outcome, WarningResult
 from tt_keras.correction.reports import terminal
 from tt_keras.correction.reports.file import FileReport, accounts_of
 from tt_keras.text.edits import Edit, apply_edits
@@ -58,7 +58,7 @@ def page(
     reports: Sequence[FileReport],
     summary: str,
     errors: Sequence[str],
-    unplaced: Sequence[Account] = (),
+    unplaced: Sequence[WarningResult] = (),
 ) -> str:
     """Returns the page. `unplaced` holds the accounts of warnings whose file was not read."""
     accounts = accounts_of(reports, unplaced)
@@ -105,7 +105,7 @@ def _table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return f'<table class="warnings">{"".join(f"<tr>{row}</tr>" for row in (head, *body))}</table>'
 
 
-def _counts(accounts: Sequence[Account]) -> str:
+def _counts(accounts: Sequence[WarningResult]) -> str:
     """Counts the warnings by kind and outcome, with the commonest kind first."""
     kinds = collections.Counter(account.warning.kind for account in accounts)
     groups = {k.value: [a for a in accounts if a.warning.kind == k] for k, _ in kinds.most_common()}
@@ -116,7 +116,7 @@ def _counts(accounts: Sequence[Account]) -> str:
     return _table(["Kind", *(end.words.capitalize() for end in Outcome), "All"], rows)
 
 
-def _warnings(accounts: Sequence[Account]) -> str:
+def _warnings(accounts: Sequence[WarningResult]) -> str:
     rows = []
     for account in accounts:
         warning = account.warning
@@ -128,7 +128,7 @@ def _warnings(accounts: Sequence[Account]) -> str:
     return _table(["Place", "Kind", "Outcome", "Warning", "Repair or reason"], rows)
 
 
-def _article(finding: Finding, accounts: Sequence[Account], text: str, lines: Lines) -> str:
+def _article(finding: Finding, accounts: Sequence[WarningResult], text: str, lines: Lines) -> str:
     repair, others = finding.repair, finding.alternatives[:_MAX_ALTERNATIVES]
     basis = f"{'fix, ' if finding.is_fix else ''}{terminal.standing(finding, accounts)}"
     place = f"line {repair.line}, column {repair.column}; {basis}"

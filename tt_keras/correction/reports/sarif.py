@@ -11,9 +11,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tt_keras import files
+from tt_keras.checkers.findings import Finding, Repair
 from tt_keras.correction import preset_choice
-from tt_keras.correction.accounts import Account, author_of
-from tt_keras.correction.findings import Finding, Repair
+from tt_keras.correction.accounts import WarningResult, author_of
 from tt_keras.correction.reports import terminal
 from tt_keras.correction.reports.file import FileReport
 from tt_keras.correction.reports.line_hashes import line_hashes
@@ -31,7 +31,7 @@ Json = dict[str, Any]
 
 
 def log(
-    reports: Sequence[FileReport], errors: Sequence[str], unplaced: Sequence[Account] = ()
+    reports: Sequence[FileReport], errors: Sequence[str], unplaced: Sequence[WarningResult] = ()
 ) -> Json:
     """Returns one run. Files are named from the top of this repository, or else from here.
 
@@ -106,7 +106,7 @@ def _line_hash(result: Json, hashes: Mapping[str, list[str]]) -> Json:
 
 
 def _result(
-    finding: Finding, accounts: Sequence[Account], artifact: Json, text: str, lines: Lines
+    finding: Finding, accounts: Sequence[WarningResult], artifact: Json, text: str, lines: Lines
 ) -> Json:
     repair = finding.repair
     said, standing = repair.message, {"applicability": finding.applicability.value}
@@ -139,7 +139,7 @@ def _result(
     return result
 
 
-def _remaining(account: Account, artifact: Json) -> Json:
+def _remaining(account: WarningResult, artifact: Json) -> Json:
     warning = account.warning
     return {
         "ruleId": (warning.kind == Kind.OTHER and warning.check) or warning.kind.value,
@@ -150,17 +150,17 @@ def _remaining(account: Account, artifact: Json) -> Json:
     }
 
 
-def _told(account: Account) -> Json:
+def _told(account: WarningResult) -> Json:
     outcome = ": ".join(filter(None, [account.outcome.words, terminal.reason(account)]))
     return _message(f"{account.warning.message or account.warning.kind} ({outcome})")
 
 
-def _warned(account: Account, artifact: Json) -> Json:
+def _warned(account: WarningResult, artifact: Json) -> Json:
     column = {"startColumn": account.warning.column} if account.warning.column else {}
     return _location(artifact, {"startLine": max(1, account.warning.line), **column})
 
 
-def _fingerprint(account: Account, artifact: Json, seen: collections.Counter[str]) -> str:
+def _fingerprint(account: WarningResult, artifact: Json, seen: collections.Counter[str]) -> str:
     """Identifies a warning without its line. `seen` counts the earlier ones, to part twins."""
     warning = account.warning
     function = account.function or warning.function

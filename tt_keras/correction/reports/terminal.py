@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
 from tt_keras import files
-from tt_keras.correction.accounts import Account, Outcome, author_of
-from tt_keras.correction.findings import Finding
+from tt_keras.checkers.findings import Finding
+from tt_keras.correction.accounts import Outcome, WarningResult, author_of
 from tt_keras.correction.reports.file import FileReport, accounts_of
 from tt_keras.trees.drawing import visible
 
@@ -34,7 +34,7 @@ def for_the_eye(report: FileReport, coloured: bool) -> bytes:
     return "".join(shown).encode()
 
 
-def standing(finding: Finding, accounts: Sequence[Account] = ()) -> str:
+def standing(finding: Finding, accounts: Sequence[WarningResult] = ()) -> str:
     """Says how sure a finding is, or given the accounts of its warnings, what it rests on."""
     # A rule has no confidence, and the model's does not measure whether a warning is repaired.
     if not accounts:
@@ -54,7 +54,7 @@ def doubt(unproved: str) -> str:
     return f"we cannot tell {unproved}"
 
 
-def reason(account: Account) -> str:
+def reason(account: WarningResult) -> str:
     """Says what a warning's repair does and what it leaves open, or why there is none."""
     is_open = account.outcome == Outcome.SUGGESTED
     return f"{account.reason}, but {doubt(account.unproved)}" if is_open else account.reason
@@ -69,7 +69,7 @@ def finding_lines(report: FileReport) -> Iterator[str]:
         yield f"{place}: {repair.rule.id}: {repair.message} ({basis})"
 
 
-def account_lines(accounts: Iterable[Account]) -> Iterator[str]:
+def account_lines(accounts: Iterable[WarningResult]) -> Iterator[str]:
     """Yields a line for each warning, in the form that editors follow.
 
     An unknown column is given as 1, and an account without a reason has the warning's own words.
@@ -86,7 +86,7 @@ def summary(
     reports: Sequence[FileReport],
     count: int,
     errors: int,
-    unplaced: Sequence[Account] = (),
+    unplaced: Sequence[WarningResult] = (),
     hidden: int = 0,
 ) -> str:
     """Sums up a run over `count` files.

@@ -4,7 +4,8 @@ import dataclasses
 import itertools
 from collections.abc import Callable, Sequence
 
-from tt_keras.correction.findings import FIXES, PASSES, REMOVES, Correction, Finding, Repair
+from tt_keras.checkers.findings import FIXES, PASSES, REMOVES, Finding, Repair
+from tt_keras.correction.findings import Correction
 from tt_keras.correction.reports import FileReport
 from tt_keras.correction.verify.output import Run
 from tt_keras.correction.verify.scratch import Scratch

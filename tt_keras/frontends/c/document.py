@@ -8,14 +8,11 @@ from collections.abc import Callable, Container, Iterator
 import tree_sitter
 
 from tt_keras.frontends.base import Document, Note, Patch, Rejected, too_large
-from tt_keras.frontends.c import checks, library, rereading, syntax
-from tt_keras.frontends.c.checks.trial import Trial
-from tt_keras.frontends.c.flow.study import Study
+from tt_keras.frontends.c import library, rereading, syntax
 from tt_keras.frontends.c.layout import Layout
 from tt_keras.frontends.c.parsing import discovery, giants, hidden, macros, recovery
 from tt_keras.frontends.c.parsing.hidden import Piece
 from tt_keras.frontends.c.slots import Slots
-from tt_keras.frontends.c.symbols import Symbols
 from tt_keras.frontends.tree_sitter.grammar import text_of
 from tt_keras.frontends.tree_sitter.source import Source, first_error, outweighs
 from tt_keras.text.edits import apply_edits
@@ -119,11 +116,6 @@ class File(Source):
         return self.lines.number(self.offset(found.start())) if found else 0
 
     @functools.cached_property
-    def symbols(self) -> Symbols:
-        """What it says about its names. Set this to add what its project says."""
-        return Symbols().within(self.text)
-
-    @functools.cached_property
     def includes(self) -> set[str]:
         return set(_INCLUDE.findall(self.text))
 
@@ -222,14 +214,9 @@ class Function:
         if corrected.label != self.tree.label or corrected.children[:-1] != self.tree.children[:-1]:
             raise Rejected("it changes the function's signature")
         new = self.shown(corrected)
-        if checks.without_grouping(new) == checks.without_grouping(self.raw):
+        if syntax.without_grouping(new) == syntax.without_grouping(self.raw):
             raise Rejected("it changes nothing but brackets")
-        patch = self.rewrite(new)
-        old, new_study = (Study(tree, self.file.symbols) for tree in (self.raw, new))
-        trial = Trial(old, new_study, None, self.file.text, self.spans, patch.edits)
-        if reason := checks.objection(trial, checks.FORM):
-            raise Rejected(reason)
-        return patch
+        return self.rewrite(new)
 
     @functools.cached_property
     def spans(self) -> list[Span]:

@@ -1,18 +1,12 @@
-"""What C and C++ give the rest of the package."""
+"""The front end for C and C++."""
 
 import re
 from collections.abc import Sequence
 
-from tt_keras import files
 from tt_keras.frontends.base import Document, Part
-from tt_keras.frontends.c import document, rules, tokens, window
-from tt_keras.frontends.c.mending.file import FileMender
+from tt_keras.frontends.c import document, tokens
 from tt_keras.frontends.c.slots import Slots
-from tt_keras.frontends.c.symbols import Symbols
-from tt_keras.frontends.c.symbols.project import project_of
-from tt_keras.frontends.c.witness import Witness
 from tt_keras.frontends.interface import FrontEnd
-from tt_keras.text import changes
 from tt_keras.trees import Tree, Vocabulary
 
 # The group keeps a string, whatever it holds.
@@ -24,13 +18,9 @@ class CFamily(FrontEnd):
     """What does not depend on the parser."""
 
     suffixes = document.SUFFIXES
-    rules = tuple(rules.RULES)
 
     def essence(self, text: str) -> str:
         return _LAYOUT.sub(r"\1", text)
-
-    def rule_for(self, change: changes.Change) -> changes.Rule:
-        return rules.rule_for(change)
 
     def part_around(self, text: str, filename: str, start: int, end: int) -> Part | None:
         """By custom, only a definition at the top closes in the first column."""
@@ -54,21 +44,6 @@ class C(CFamily):
     @staticmethod
     def tokens(tree: Tree) -> Sequence[object]:
         return tokens.lexer_tokens(tree)
-
-    def project(self, paths: Sequence[str], more: Sequence[files.PathLike] = ()) -> Symbols:
-        return project_of(paths, more)
-
-    def witness(self, document: Document, project: Symbols | None) -> Witness:
-        return Witness(document, project)
-
-    def reads_warnings(self, vocabulary: Vocabulary) -> bool:
-        return window.reads_warnings(vocabulary)
-
-    def is_analyzed(self, path: str) -> bool:
-        return not path.lower().endswith(document.HEADER_SUFFIXES)
-
-    def mender(self, path: str, text: str, project: Symbols) -> FileMender:
-        return FileMender(path, text, project)
 
 
 FRONT_END = C

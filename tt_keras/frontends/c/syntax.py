@@ -216,3 +216,14 @@ def local_names(function: Tree) -> set[str]:
 def is_name(token: str) -> bool:
     """Says whether a token is an identifier or a keyword."""
     return token.replace("$", "_").isidentifier()
+
+
+def without_grouping(function: Tree) -> Tree:
+    """Drops the parentheses and braces that only repeat what the tree's shape says."""
+
+    def rewrite(node: Tree) -> Tree:
+        if node.label in ("paren", "block") and len(node.children) == 1:
+            return node if node.children[0].label == "declare" else node.children[0]
+        return node
+
+    return function.transform(rewrite)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from tt_keras import files
 from tt_keras.correction.analysis.analyzers import Analyzer
-from tt_keras.correction.mending.analyzing import analyzed
+from tt_keras.correction.repairing.analyzing import analyzed
 from tt_keras.research.benchmarks import measuring
 from tt_keras.scoring.tables import markdown
 from tt_keras.system.build import Build

@@ -13,17 +13,17 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tt_keras import files
-from tt_keras.corpora.c import projects
-from tt_keras.corpora.c.warned import examples, slips
-from tt_keras.corpora.c.warned.injection import Case
-from tt_keras.correction.accounts import Account
+from tt_keras.checkers.c import expressions as ex
+from tt_keras.checkers.c.corpora import projects
+from tt_keras.checkers.c.corpora.warned import examples, slips
+from tt_keras.checkers.c.corpora.warned.injection import Case
+from tt_keras.checkers.c.statements import Code
+from tt_keras.correction.accounts import WarningResult
 from tt_keras.correction.analysis.analyzers import Analysis, Analyzer
-from tt_keras.correction.mending.analyzing import analyzed
-from tt_keras.correction.mending.run import Run, Setup
+from tt_keras.correction.repairing.analyzing import analyzed
+from tt_keras.correction.repairing.run import Run, Setup
 from tt_keras.frontends.base import Rejected
 from tt_keras.frontends.c import document
-from tt_keras.frontends.c import expressions as ex
-from tt_keras.frontends.c.statements import Code
 from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.research.benchmarks.real_fixes import plain
 from tt_keras.scoring.tables import markdown
@@ -55,7 +55,7 @@ class Result(NamedTuple):
     """What a system made of a reported flaw. `difference` compares a repair with the original."""
 
     flaw: Injected
-    accounts: list[Account]
+    accounts: list[WarningResult]
     is_original: bool
     difference: str
 

@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tt_keras import files
+from tt_keras.checkers.c import expressions as ex
+from tt_keras.checkers.c.corpora.warned import examples
+from tt_keras.checkers.c.symbols import Symbols
 from tt_keras.corpora import history
-from tt_keras.corpora.c.warned import examples
-from tt_keras.correction.accounts import Account
-from tt_keras.correction.mending.run import Run
+from tt_keras.correction.accounts import WarningResult
+from tt_keras.correction.repairing.run import Run
 from tt_keras.frontends.c import document
-from tt_keras.frontends.c import expressions as ex
-from tt_keras.frontends.c.symbols import Symbols
 from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.scoring.tables import markdown
 from tt_keras.system import git
@@ -145,7 +145,7 @@ def plain(function: Tree) -> Tree:
 
 def attempt(
     fix: Fix, decoder: TreeDecoder | None, rules: bool, project: Symbols
-) -> tuple[Account, Tree | None]:
+) -> tuple[WarningResult, Tree | None]:
     """Returns what becomes of a fix's warning, and the repaired function if there is one."""
     with tempfile.TemporaryDirectory() as folder:
         path = pathlib.Path(folder, "warned.c")

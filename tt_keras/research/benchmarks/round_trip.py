@@ -6,7 +6,7 @@ import random
 from collections.abc import Iterator
 
 from tt_keras import files
-from tt_keras.corpora.c.juliet import cases, clang_trees
+from tt_keras.checkers.c.corpora.juliet import cases, clang_trees
 from tt_keras.errors import InputError
 from tt_keras.frontends.c import syntax as c_syntax
 from tt_keras.frontends.clang import printing, syntax, vocabulary

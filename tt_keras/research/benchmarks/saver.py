@@ -6,8 +6,8 @@ import pathlib
 from collections.abc import Iterator
 
 from tt_keras import files
-from tt_keras.correction.mending.run import Mended, Run
-from tt_keras.frontends.c.symbols.project import project_of
+from tt_keras.checkers.c.symbols.project import project_of
+from tt_keras.correction.repairing.run import RepairResult, Run
 from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.scoring.tables import markdown
 from tt_keras.text.diagnostic import Diagnostic, Kind, Place, Role
@@ -15,7 +15,7 @@ from tt_keras.text.diagnostic import Diagnostic, Kind, Place, Role
 
 def results(
     folder: pathlib.Path, decoder: TreeDecoder | None
-) -> Iterator[tuple[str, bool, Mended]]:
+) -> Iterator[tuple[str, bool, RepairResult]]:
     """Repairs each report by itself, for the projects that the benchmark's folder holds.
 
     It yields each report's name, whether SAVER's authors found it true, and what came of it.

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 import tqdm
 
 from tt_keras import files
-from tt_keras.corpora.c import students
+from tt_keras.checkers.c.corpora import students
 from tt_keras.correction.corrector import Corrector
 from tt_keras.errors import InputError
 from tt_keras.research.benchmarks import candidates

@@ -8,16 +8,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tt_keras import files
-from tt_keras.corpora.c import faults
-from tt_keras.corpora.c.projects import LEFT_OUT
+from tt_keras.checkers.c.corpora import faults
+from tt_keras.checkers.c.corpora.projects import LEFT_OUT
+from tt_keras.checkers.c.symbols import Symbols
+from tt_keras.checkers.c.symbols.project import project_of
+from tt_keras.checkers.findings import Finding
 from tt_keras.correction.corrector import Corrector
-from tt_keras.correction.findings import Finding
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
 from tt_keras.frontends.base import Rejected
-from tt_keras.frontends.c import checks, document
-from tt_keras.frontends.c.symbols import Symbols
-from tt_keras.frontends.c.symbols.project import project_of
+from tt_keras.frontends.c import document, syntax
 from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.system.selection import Selection
 from tt_keras.text.edits import apply_edits
@@ -111,8 +111,8 @@ def undone(
         _, paths, originals, flawed, _ = zip(*batch, strict=True)
         found = corrector.correct_all(flawed, paths, earlier=originals, project=project)
         for case, correction in zip(batch, found, strict=True):
-            right = {checks.without_grouping(tree) for tree in case.fixes}
-            made = {checks.without_grouping(f.repair.tree) for f in correction.findings}
+            right = {syntax.without_grouping(tree) for tree in case.fixes}
+            made = {syntax.without_grouping(f.repair.tree) for f in correction.findings}
             counts[case.kind] += bool(right & made)
     return counts
 

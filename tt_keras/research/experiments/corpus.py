@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from tt_keras import files
-from tt_keras.corpora.c.juliet import clang_trees, suite
+from tt_keras.checkers.c.corpora.juliet import clang_trees, suite
 from tt_keras.corpora.example import Example, Splits, read_examples
 from tt_keras.data.folder import DataFolder
 from tt_keras.data.prepare import prepare

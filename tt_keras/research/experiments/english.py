@@ -10,15 +10,15 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from tt_keras import files
+from tt_keras.checkers.english import fusion, prose_scores
+from tt_keras.checkers.english.corpora import examples
 from tt_keras.config import Config, load_config
 from tt_keras.corpora import m2
-from tt_keras.corpora.english import examples
 from tt_keras.corpora.example import Example
 from tt_keras.data.folder import DataFolder
 from tt_keras.data.prepare import prepare
 from tt_keras.errors import InputError
 from tt_keras.inference.decoder import TreeDecoder
-from tt_keras.research import fusion, prose_scores
 from tt_keras.research.experiments.english_tables import ROWS, TABLES, Row, table
 from tt_keras.scoring import sentences
 from tt_keras.store.model_folder import ModelFolder

@@ -72,7 +72,7 @@ class Menu:
         host, path, found = self._host, self._document.path, list[types.CodeAction]()
         for diagnostic in (x for x in given if x.source != SOURCE):
             if warning := self._page.warning(path, diagnostic):
-                for mark in await host.work(host.checker.mend, path, self._page.text, [warning]):
+                for mark in await host.work(host.checker.repair, path, self._page.text, [warning]):
                     found += self._fixes(mark, [diagnostic])
         return found
 

@@ -7,15 +7,15 @@ from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from tt_keras import files
+from tt_keras.checkers.interface import Listing, Project
 from tt_keras.correction import ignoring
 from tt_keras.correction.baseline import Baseline
-from tt_keras.correction.corrector import MAX_TEXT_LENGTH, Corrector, Listing
+from tt_keras.correction.corrector import MAX_TEXT_LENGTH, Corrector
 from tt_keras.correction.findings import Correction
-from tt_keras.correction.mending.run import Run
+from tt_keras.correction.repairing.run import Run
 from tt_keras.correction.routing import Router
 from tt_keras.correction.workspace import Choice, Workspace
 from tt_keras.errors import InputError
-from tt_keras.frontends.interface import Project
 from tt_keras.servers.lsp import marks
 from tt_keras.servers.lsp.marks import Mark
 from tt_keras.text.diagnostic import Diagnostic
@@ -93,7 +93,7 @@ class Checker:
         """Runs them, if the file holds this text, and repairs what they report."""
         errors: list[object] = []
         router = Router(self.workspace, errors.append)
-        reports = router.mended([path], [path])
+        reports = router.repaired([path], [path])
         notes = [note for report in reports for note in report.correction.notes]
         if errors:
             raise InputError(f"{path}: {next((x.message for x in notes), errors[0])}")
@@ -105,16 +105,16 @@ class Checker:
             found += marks.moved(own, marks.difference(report.text, text))
         return found
 
-    def mend(self, path: str, text: str, warnings: Sequence[Diagnostic]) -> list[Mark]:
+    def repair(self, path: str, text: str, warnings: Sequence[Diagnostic]) -> list[Mark]:
         """Repairs another program's warnings about a text."""
         if not self._reads_warnings(path) or len(text) > MAX_TEXT_LENGTH:
             return []
         reader = self.workspace.warning_reader(self.workspace.settings_for(path))
-        project = self._project(reader, path) or reader.language.project([])
+        project = self._project(reader, path) or reader.checker.project([])
         run = Run([path], reader.decoder, project=project, texts={path: text})
         run.report(warnings)
-        mended = run.finish(reader.language.preferences.suggestions)
-        found = (marks.of(text, file.correction, True) for file in mended.files)
+        result = run.finish(reader.language.preferences.suggestions)
+        found = (marks.of(text, file.correction, True) for file in result.files)
         return [mark for own in found for mark in own if mark.fixes]
 
     def can_ignore(self, path: str, text: str) -> bool:
@@ -160,4 +160,4 @@ class Checker:
 
 
 def _project_of(corrector: Corrector, path: str) -> Project | None:
-    return corrector.language.project([path]) if os.path.isfile(path) else None
+    return corrector.checker.project([path]) if os.path.isfile(path) else None

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Postfix, Prefix
 
-from tt_keras.correction.findings import Correction, Finding, Repair
+from tt_keras.checkers.findings import Finding, Repair
+from tt_keras.correction.findings import Correction
 from tt_keras.correction.reports import terminal
 from tt_keras.text import changes
 from tt_keras.text.edits import Edit

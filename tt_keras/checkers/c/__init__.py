@@ -1,0 +1,1 @@
+"""The checker of C: its analysis, its rules and its training data."""

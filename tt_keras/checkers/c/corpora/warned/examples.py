@@ -1,0 +1,172 @@
+"""Turns projects and their histories into marked trees, each with its repair."""
+
+import collections
+import functools
+import os
+import random
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from tt_keras import files
+from tt_keras.checkers.c import exits
+from tt_keras.checkers.c.corpora import projects
+from tt_keras.checkers.c.corpora.warned import fixes, leaks, lifetimes, mining, nulls, slips
+from tt_keras.checkers.c.corpora.warned.injection import Case, Injector
+from tt_keras.checkers.c.statements import Code
+from tt_keras.checkers.c.window import Window
+from tt_keras.corpora.example import Example
+from tt_keras.errors import InputError
+from tt_keras.frontends.c import document
+from tt_keras.system import parallel
+from tt_keras.text.diagnostic import Kind
+from tt_keras.trees import Vocabulary
+
+# Each way of injecting a flaw, and how many cases to expect of a function that has room for them.
+INJECTORS: dict[str, tuple[Injector, float]] = {
+    "dropped release": (leaks.dropped_releases, 2.0),
+    "skipped clean-up": (leaks.skipped_cleanups, 0.7),
+    "lost pointer": (leaks.lost_pointers, 2.0),
+    "dropped null test": (nulls.dropped_bailouts, 1.3),
+    "dropped term": (nulls.dropped_terms, 0.3),
+    "dropped guard": (nulls.dropped_guards, 0.3),
+    "late null test": (nulls.late_tests, 0.15),
+    "dropped initialiser": (lifetimes.dropped_initialisers, 0.5),
+    "early release": (lifetimes.early_releases, 0.4),
+    "dropped copy": (lifetimes.dropped_copies, 2.0),
+    "extra release": (lifetimes.extra_releases, 0.4),
+    "dropped reset": (lifetimes.dropped_resets, 1.0),
+    **{
+        name: (functools.partial(slips.injected, name=name), share)
+        for name, share in zip(slips.KINDS, [0.15, 0.12, 0.4, 0.5, 0.3, 0.03, 0.15], strict=True)
+    },
+}
+_FILES_PER_JOB, _MAX_FUNCTION_NODES, _MAX_WINDOW_NODES, _TRIES = 25, 2500, 330, 5
+_MAX_HELD_OUT_PER_KIND = 150
+# Some projects hold a copy of a project that is kept for testing.
+_COPIES = re.compile(
+    r"(?i)/(libfabric|c-ares|jansson|libyaml|expat|libxml2?|hiredis|lldp)[^/]*/|/cjson"
+)
+
+
+def injected(
+    folders: Mapping[str, str], vocabulary: Vocabulary, on_error: Callable[[InputError], None]
+) -> Iterator[tuple[str, Example]]:
+    """Injects flaws into the projects below a folder for each split."""
+    listed = [f for f in projects.list_files(folders, on_error) if not _COPIES.search(f.name)]
+    jobs = [
+        (listed[n : n + _FILES_PER_JOB], vocabulary) for n in range(0, len(listed), _FILES_PER_JOB)
+    ]
+    seen: set[int] = set()
+    held_out = collections.Counter[tuple[str, str]]()
+    for found, errors in parallel.ordered_map(_inject_into, jobs, "injecting flaws"):
+        for error in errors:
+            on_error(error)
+        for split, example in found:
+            held_out[split, example.family] += split != "train"
+            if (
+                hash(example.source) not in seen
+                and held_out[split, example.family] <= _MAX_HELD_OUT_PER_KIND
+            ):
+                seen.add(hash(example.source))
+                yield split, example
+
+
+def cases(code: Code, rng: random.Random) -> Iterator[tuple[str, Case]]:
+    """Draws flaws for one function, and yields each with the name of its injector."""
+    for name, (inject, share) in INJECTORS.items():
+        if wanted := int(share + rng.random()):
+            recipes = list(inject(code, rng))
+            made = filter(None, (make() for make in rng.sample(recipes, min(len(recipes), _TRIES))))
+            yield from ((name, case) for _, case in zip(range(wanted), made, strict=False))
+
+
+def _inject_into(
+    job: tuple[Sequence[projects.File], Vocabulary],
+) -> tuple[list[tuple[str, Example]], list[InputError]]:
+    (listed, vocabulary), found, errors = job, [], []
+    for file in listed:
+        try:
+            functions = document.read(projects.text_of(file), vocabulary, file.path).units
+        except InputError as error:
+            errors.append(error)
+            continue
+        codes = {
+            f.line: Code(f.raw)
+            for f in functions
+            if isinstance(f, document.Function) and f.raw.size <= _MAX_FUNCTION_NODES
+        }
+        habits = exits.Habits(codes.values())
+        for line, code in codes.items():
+            rng = random.Random(f"{file.name}:{line}")
+            for name, case in cases(code, rng):
+                if example := _example(
+                    _hinted(case, habits), vocabulary, name, f"{file.name}:{line}"
+                ):
+                    found.append((file.split, example))
+    return found, errors
+
+
+def _hinted(case: Case, habits: exits.Habits) -> Case:
+    code, flaw = case.code, case.flaw
+    if flaw.kind != Kind.NULL or not flaw.subject:
+        return case
+    hint = habits.failure(code, exits.origin(code, flaw.source, flaw.subject))
+    return case._replace(flaw=flaw._replace(hint=hint))
+
+
+def _example(case: Case, vocabulary: Vocabulary, kind: str, origin: str) -> Example | None:
+    """Leaves out a repair that nothing in the window foretells, such as one with a new message."""
+    window = Window(case.code, case.flaw, vocabulary.has_leaf)
+    target = window.target(case.fixed) if window.tree.size <= _MAX_WINDOW_NODES else None
+    if target is None or target == window.tree:
+        return None
+    if any(leaf.endswith('"') and leaf not in ('"%s"', '""') for leaf in target.leaves()):
+        return None
+    return Example(str(window.tree), (str(target),), kind, origin, (kind,))
+
+
+def mined(folders: Mapping[str, str], vocabulary: Vocabulary) -> Iterator[tuple[str, Example]]:
+    """Reads the real fixes of the repositories inside a folder for each split."""
+    jobs = [
+        (split, path, vocabulary)
+        for split, folder in folders.items()
+        for path in repositories(folder)
+    ]
+    seen: set[str] = set()
+    for found in parallel.ordered_map(_mine, jobs, "reading histories"):
+        for split, example in found:
+            if example.source not in seen:
+                seen.add(example.source)
+                yield split, example
+
+
+def repositories(folder: str) -> list[str]:
+    """Lists the folders inside a folder."""
+    with files.located(folder):
+        return sorted(entry.path for entry in os.scandir(folder) if entry.is_dir())
+
+
+def real_cases(repository: str, vocabulary: Vocabulary) -> Iterator[tuple[mining.Change, Case]]:
+    """Yields each change of a history whose flaw can be told."""
+    for change in mining.changes(repository):
+        versions = [
+            document.read(text, vocabulary, change.path).units
+            for text in (change.before, change.after)
+        ]
+        old, new = (
+            Code(u[-1].raw) if u and isinstance(u[-1], document.Function) else None
+            for u in versions
+        )
+        if old and new and (flaw := fixes.flaw_of(old, new, change.message)):
+            yield change, Case(old, flaw, new.tree)
+
+
+def _mine(job: tuple[str, str, Vocabulary]) -> list[tuple[str, Example]]:
+    split, repository, vocabulary = job
+    project = os.path.basename(repository)
+    made = (
+        _example(case, vocabulary, case.flaw.kind.value, f"{project}:{change.commit}:{change.path}")
+        for change, case in real_cases(repository, vocabulary)
+        if not _COPIES.search(change.path)
+    )
+    return [(split, example) for example in made if example]

@@ -1,0 +1,1 @@
+"""The checker of English: its candidates, its judge and its training data."""

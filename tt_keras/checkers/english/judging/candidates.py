@@ -1,0 +1,103 @@
+"""The edits that a sentence might need: the search's, and those that its words suggest."""
+
+import collections
+from collections.abc import Iterator, Sequence
+
+from tt_keras.checkers.english import voting
+from tt_keras.checkers.english.judging import suggestions
+from tt_keras.frontends.english import inflection, spelling
+from tt_keras.frontends.english.rewriting import applied
+from tt_keras.frontends.english.rules import Change
+from tt_keras.trees import Tree
+from tt_keras.trees.results import Hypothesis
+
+_MAX_WORDS = 3
+# Where this share of the search's list edits a word, more cures are tried there.
+_DOUBTED = 0.08
+# It ends a word that the search calls misspelt, though the speller knows it. No token has a space.
+_MARK = " ?"
+
+Ballots = list[tuple[set[Change], float]]
+
+
+def ballots_of(words: Sequence[str], listed: Sequence[Hypothesis]) -> Ballots:
+    """Returns the changes of each tree that the search has listed, and its share."""
+    ballots = voting.ballots_of(words, [(x.tree.transform(_marked), x.score) for x in listed])
+    return [(_with_capital(words, _whole(words, own)), share) for own, share in ballots]
+
+
+def _marked(node: Tree) -> Tree:
+    word = " ".join(node.leaves()) if node.label == inflection.SPELL and node.children else ""
+    return Tree(word + _MARK) if word.isalpha() and spelling.respell(word) == word else node
+
+
+def _whole(words: Sequence[str], changes: set[Change]) -> set[Change]:
+    """Joins the changes to the two parts of a contraction, as from `Its` to `It 's`."""
+    found: list[Change] = []
+    for start, end, new in sorted(changes):
+        is_clitic = any(x.startswith(("'", "n't")) for x in (*words[start:end][:1], *new[:1]))
+        if found and found[-1][1] == start and is_clitic:
+            start, _, earlier = found.pop()
+            new = earlier + new
+        found.append((start, end, new))
+    return set(found)
+
+
+def _with_capital(words: Sequence[str], changes: set[Change]) -> set[Change]:
+    """Joins a change at the start with the capital that it moves, since neither stands alone."""
+    first, second, *_ = [*sorted(changes), None, None]
+    if not (first and second and first[0] == 0 and first[1] == second[0]):
+        return changes
+    if " ".join(words[second[0] : second[1]]).lower() != " ".join(second[2]).lower():
+        return changes
+    return changes - {first, second} | {(0, second[1], first[2] + second[2])}
+
+
+class Doubts:
+    """Where the search's list would edit a sentence, whatever it would write there.
+
+    Attributes:
+        words: For each word, the share of the list that replaces or drops it.
+        marks: The share that only marks it as the wrong word.
+        gaps: The share that puts something before it, and after the last one.
+    """
+
+    def __init__(self, length: int, ballots: Ballots) -> None:
+        self.words, self.marks, self.gaps = ([0.0] * (length + 1) for _ in range(3))
+        for changes, share in ballots:
+            for start, end, new in changes:
+                self.gaps[start] += share * (start == end)
+                for place in range(start, end):
+                    self.words[place] += share
+                    self.marks[place] += share * _has_a_mark(new)
+
+
+def _has_a_mark(words: Sequence[str]) -> bool:
+    return any(word.endswith(_MARK) for word in words)
+
+
+def gather(words: Sequence[str], ballots: Ballots, doubts: Doubts) -> dict[Change, float]:
+    """Maps each candidate to its share of the search's list, which is mostly 0 if that lacks it."""
+    listed = collections.defaultdict[Change, float](float)
+    for changes, share in ballots:
+        for change in sorted(changes):
+            listed[change] += share
+    shares = dict.fromkeys(suggestions.of_words(words), 0.0) | dict(_if_doubted(words, doubts))
+    shares |= {change: max(share, shares.get(change, 0)) for change, share in listed.items()}
+    distinct: dict[tuple[str, ...], Change] = {}
+    found = collections.defaultdict[Change, float](float)
+    for change, share in shares.items():
+        if max(change[1] - change[0], len(change[2])) <= _MAX_WORDS and not _has_a_mark(change[2]):
+            found[distinct.setdefault(tuple(applied(words, [change])), change)] += share
+    found.pop(distinct.get(tuple(words), (0, 0, ())), None)
+    return dict(found)
+
+
+def _if_doubted(words: Sequence[str], doubts: Doubts) -> Iterator[tuple[Change, float]]:
+    """The model has learned only some words that sound alike, so the others share in its doubt."""
+    for place, doubt in enumerate(doubts.words[:-1]):
+        if doubt >= _DOUBTED:
+            yield from ((change, 0.0) for change in suggestions.for_a_word(words, place))
+            yield from ((change, doubt / 2) for change in suggestions.sound_alikes(words, place))
+        if doubts.gaps[place] + max(doubts.words[max(0, place - 1) : place + 1]) >= 2 * _DOUBTED:
+            yield from ((change, 0.0) for change in suggestions.for_a_gap(words, place))

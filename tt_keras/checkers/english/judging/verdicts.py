@@ -1,0 +1,127 @@
+"""Rates the candidates of some documents' sentences, and chooses among them."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tt_keras.checkers.english.judging.case import Case, informed_rows
+from tt_keras.checkers.english.judging.judge import Judge
+from tt_keras.checkers.interface import Cache
+from tt_keras.frontends.english.rules import Change
+
+# The language model is asked about so many of a sentence's candidates, from this probability on.
+MAX_ASKED, MIN_ASKED = 8, 0.03
+# Among many errors, it is asked about some less likely ones too. The second network has seen none
+# below those, and would trust the language model too much there.
+MAX_ASKING_SHIFT = 1.0
+# It is not asked if the first network is this sure, and there is no other candidate.
+_SURE = 0.97
+# A judge is fitted on text with an error in so many of the sentences.
+USUAL_RATE = 0.1
+# The rate around a sentence counts so many others on each side, and so many at the usual rate.
+_REACH, _USUAL_SENTENCES = 10, 4
+# The first network expects the usual rate, and so counts too few errors where there are many.
+_GAIN = 2
+_MAX_ALTERNATIVES, _MIN_ALTERNATIVE = 3, 0.02
+
+
+class Verdict(NamedTuple):
+    """A change, and what the judge makes of it.
+
+    Attributes:
+        change: The change.
+        rule: Its rule's id.
+        confidence: The probability that it is right.
+        alternatives: Its rivals for the same place.
+        confidence_alone: The same probability, if the errors around its sentence do not count.
+    """
+
+    change: Change
+    rule: str
+    confidence: float
+    alternatives: Sequence["Verdict"] = ()
+    confidence_alone: float = 1.0
+
+
+def suspicions(cases: Sequence[Case], judge: Judge) -> list[float]:
+    """Returns what to add to the log-odds in each of a document's sentences.
+
+    Among sentences that are full of errors, a doubtful edit is likelier to be right. Clean ones
+    take nothing away, so that a sentence is never worse off than it would be alone.
+    """
+    flawed = [sigmoid(judge.plain(case.rows)).max() if case.changes else 0.0 for case in cases]
+    found = []
+    for place in range(len(cases)):
+        near = [*flawed[max(0, place - _REACH) : place], *flawed[place + 1 : place + 1 + _REACH]]
+        rate = (sum(near) + _USUAL_SENTENCES * USUAL_RATE) / (len(near) + _USUAL_SENTENCES)
+        found.append(max(0.0, _GAIN * (_logit(rate) - _logit(USUAL_RATE))))
+    return found
+
+
+def worth_asking(probabilities: np.ndarray) -> list[int]:
+    """Returns the candidates that the first network does not dismiss."""
+    likeliest = np.argsort(-probabilities, kind="stable")[:MAX_ASKED]
+    return [number for number in likeliest.tolist() if probabilities[number] >= MIN_ASKED]
+
+
+def rated(
+    cases: Sequence[Case], shifts: Sequence[float], judge: Judge, model: str, cache: Cache | None
+) -> list[list[Verdict]]:
+    """Lists each case's candidates that have a chance, likeliest first.
+
+    Args:
+        cases: The sentences.
+        shifts: Their `suspicions`.
+        judge: The judge.
+        model: A language model's name, or nothing.
+        cache: Where its opinions are kept.
+    """
+    found: list[dict[int, float]] = []
+    for case, shift in zip(cases, shifts, strict=True):
+        logits = judge.plain(case.rows) if case.changes else np.zeros(0)
+        numbers = worth_asking(sigmoid(logits + min(shift, MAX_ASKING_SHIFT)))
+        found.append(dict(zip(numbers, sigmoid(logits[numbers] + shift), strict=True)))
+    open_ = [n for n, own in enumerate(found) if model and min(own.values(), default=1) < _SURE]
+    asked = [(cases[n], list(found[n])) for n in open_]
+    for n, rows in zip(open_, informed_rows(asked, model, cache), strict=True):
+        logits = judge.plain(cases[n].rows[list(found[n])]) + judge.informed(rows) + shifts[n]
+        found[n] = dict(zip(found[n], sigmoid(logits), strict=True))
+    return [_verdicts(*given) for given in zip(cases, found, shifts, strict=True)]
+
+
+def _verdicts(case: Case, probabilities: dict[int, float], shift: float) -> list[Verdict]:
+    """At most one candidate for a place is right, so those for one place share their odds."""
+    odds = {case.changes[number]: p / (1 - p) for number, p in probabilities.items()}
+    found = []
+    for change, own in odds.items():
+        rivals = sum(its for other, its in odds.items() if other[:2] == change[:2])
+        shifted, alone = (float(own / (unchanged + rivals)) for unchanged in (1, math.exp(shift)))
+        found.append(Verdict(change, case.kinds[change], shifted, (), alone))
+    return sorted(found, key=lambda verdict: -verdict.confidence)
+
+
+def chosen(case: Case, verdicts: Sequence[Verdict], threshold: float) -> list[Verdict]:
+    """Returns the likeliest verdicts that reach a threshold, and that go together.
+
+    Where a verb and its subject could each be mended, the verb is, since that keeps the meaning.
+    """
+    made: list[Verdict] = []
+    likely = [verdict for verdict in verdicts if verdict.confidence >= threshold]
+    verbs = {verdict.change[0] for verdict in likely if verdict.rule in ("agreement", "verb-form")}
+    for verdict in (x for x in likely if not (x.rule == "noun-number" and x.change[1] in verbs)):
+        if all(case.go_together(verdict.change, other.change) for other in made):
+            rivals = (x for x in verdicts if x.change[:2] == verdict.change[:2] and x != verdict)
+            others = [x for x in rivals if x.confidence >= _MIN_ALTERNATIVE][:_MAX_ALTERNATIVES]
+            made.append(verdict._replace(alternatives=others))
+    return made
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    """Turns log-odds into probabilities, none of which is quite 1."""
+    return np.asarray(1 / (1 + np.exp(-np.clip(logits.astype(float), -12, 9))))
+
+
+def _logit(probability: float) -> float:
+    return math.log(probability / (1 - probability))
