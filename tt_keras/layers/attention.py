@@ -82,7 +82,7 @@ class Attention(keras.layers.Layer):
         queries = self._split_heads(self.query(states) * (self.d_model // self.num_heads) ** -0.5)
         logits = ops.cast(ops.einsum("bhqd,bhnd->bhqn", queries, keys), "float32")
         if bias is not None:
-            logits += ops.cast(bias, "float32")
+            logits = logits + ops.cast(bias, "float32")
         # Inside a loop, TensorFlow's optimiser would lose the rank, and warn of it.
         logits = ops.reshape(logits, ops.shape(logits))
         scores = ops.cast(ops.softmax(logits), values.dtype)

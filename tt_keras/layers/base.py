@@ -36,8 +36,10 @@ class Normalization(keras.layers.LayerNormalization):
 
     def call(self, inputs: Tensor) -> Tensor:
         states = ops.cast(inputs, "float32")
-        states -= ops.mean(states, axis=-1, keepdims=True)
-        states *= ops.rsqrt(ops.mean(ops.square(states), axis=-1, keepdims=True) + self.epsilon)
+        # On torch, `-=` would overwrite the input.
+        states = states - ops.mean(states, axis=-1, keepdims=True)
+        variance = ops.mean(ops.square(states), axis=-1, keepdims=True)
+        states = states * ops.rsqrt(variance + self.epsilon)
         return ops.cast(ops.add(states * self.gamma, self.beta), self.compute_dtype)
 
 

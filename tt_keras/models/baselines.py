@@ -209,9 +209,9 @@ class _LSTMEncoder(TokenEncoder):
         lengths = ops.sum(ops.cast(tokens != PAD_ID, "int32"), axis=1)
         states = self.word_dropout(self.embed(tokens), training=training)
         both = self.forward_layer.run(states), self.backward_layer.run_backward(states, lengths)
-        states += self.dropout(ops.concatenate(both, axis=-1), training=training)
+        states = states + self.dropout(ops.concatenate(both, axis=-1), training=training)
         for layer in self.blocks:
-            states += self.dropout(layer.run(states), training=training)
+            states = states + self.dropout(layer.run(states), training=training)
         return self.norm(states)
 
 
@@ -250,7 +250,7 @@ class SequenceLSTM(_SequenceModel):
         source, states = self.encode(inputs, training), self._previous(inputs, training)
         memories = self.project_memory(source)
         for number, layer in enumerate(self.decoder_layers):
-            states += self.dropout(layer.run(states), training=training)
+            states = states + self.dropout(layer.run(states), training=training)
             states = self._attend(number, states, source, memories, training)
         return ops.log_softmax(self.token_logits(self.decoder_norm(states)))
 

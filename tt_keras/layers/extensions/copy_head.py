@@ -49,7 +49,7 @@ class CopyHead(TokenHead):
         offsets = ops.maximum(actions - self.encoder.vocabulary_size, 0)
         tokens = ops.where(points, look_up(source.tokens, offsets // 2), actions)
         copied = self.copied_input(gather_nodes(source.memory, offsets // 2))
-        copied += ops.take(ops.cast(self.copy_kinds, copied.dtype), offsets % 2, axis=0)
+        copied = copied + ops.take(ops.cast(self.copy_kinds, copied.dtype), offsets % 2, axis=0)
         return self.encoder.embed(tokens) + copied * ops.cast(points, copied.dtype)[..., None]
 
     def informed(self, states: Tensor, source: Source, cursors: Tensor) -> Tensor:
@@ -63,9 +63,10 @@ class CopyHead(TokenHead):
         generated = self.token_logits(states)
         pointed = self.pointer(states, source.memory, favoured(source, cursors))
         if self.locator:
-            pointed += self.locator.opening(states, source.edit_odds, cursors)
+            pointed = pointed + self.locator.opening(states, source.edit_odds, cursors)
         is_parent = source.tokens >= self.encoder.first_parent_id
-        pointed += mask_to_bias(ops.stack([source.tokens != PAD_ID, is_parent], axis=-1))[:, None]
+        possible = ops.stack([source.tokens != PAD_ID, is_parent], axis=-1)
+        pointed = pointed + mask_to_bias(possible)[:, None]
         is_leaf = self.encoder.is_leaf(source.tokens)
         return ops.log_softmax(with_leaves_merged(source, is_leaf, generated, pointed, cursors))
 

@@ -83,7 +83,7 @@ class TreeEncoder(EncoderStack):
     def _attention_bias(self, tokens: Tensor, parents: Tensor) -> Tensor:
         bias = super()._attention_bias(tokens, parents)
         if self.tree_heads:
-            bias += tree_head_bias(parents, self.is_leaf(tokens), self.num_heads)
+            bias = bias + tree_head_bias(parents, self.is_leaf(tokens), self.num_heads)
         return bias
 
     def _embeddings(
@@ -92,7 +92,7 @@ class TreeEncoder(EncoderStack):
         states = super()._embeddings(tokens, inputs, training)
         if self.extra_width:
             extra = ops.cast(inputs[STATES_KEY], self.compute_dtype)
-            states += self.extra_input(self.extra_dropout(extra, training=training))
+            states = states + self.extra_input(self.extra_dropout(extra, training=training))
         return states
 
     def _stack(self, tokens: Tensor) -> Sequence[Callable[..., Tensor]]:

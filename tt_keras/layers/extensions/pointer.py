@@ -54,7 +54,7 @@ class Pointer(keras.layers.Layer):
         places = ops.unstack(ops.cast(favoured, "int32"), 2, axis=-1)
         bonuses = ops.unstack(ops.reshape(self.bonus(states), (batch, steps, 2, 2, 1)), 2, axis=2)
         for place, bonus in zip(places, bonuses, strict=True):
-            logits += ops.cast(place[:, :, None, None] == nodes, logits.dtype) * bonus
+            logits = logits + ops.cast(place[:, :, None, None] == nodes, logits.dtype) * bonus
         logits = ops.stack(ops.unstack(logits, 2, axis=2), axis=-1)
         logits = ops.cast(logits, "float32")
         return (
