@@ -56,7 +56,7 @@ _HOMES = {
 
 def register() -> None:
     """Makes our classes known to `keras.saving.load_model`. Importing Keras first does the same."""
-    for home in ("models", "layers.tokenizer", "training.schedule"):
+    for home in ("models", "layers.tokenizer", "training.schedule", "training.losses"):
         importlib.import_module(f"tt_keras.{home}")
 
 

@@ -1,4 +1,4 @@
-"""Writes gzipped TFRecord files of `tf.train.Example`s.
+"""Writes and reads gzipped TFRecord files of `tf.train.Example`s, without TensorFlow.
 
 TensorFlow's own writer would cost every worker of `tt-prepare` its import and its memory.
 """
@@ -6,7 +6,7 @@ TensorFlow's own writer would cost every worker of `tt-prepare` its import and i
 import gzip
 import pathlib
 import struct
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import google_crc32c
 from google.protobuf import descriptor_pb2, message_factory, text_format
@@ -57,6 +57,17 @@ def write_shard(path: pathlib.Path, records: Iterable[bytes]) -> None:
         for record in records:
             length = struct.pack("<Q", len(record))
             file.write(length + _checksum(length) + record + _checksum(record))
+
+
+def read_shard(path: str) -> Iterator[dict[str, Sequence[float]]]:
+    """Yields each record's features. `DataFolder.shards` has checked that the file is whole."""
+    with gzip.open(path) as file:
+        while header := file.read(12):
+            record = file.read(struct.unpack_from("<Q", header)[0] + 4)[:-4]
+            yield {
+                entry.key: entry.value.int64_list.value or entry.value.float_list.value
+                for entry in _Example.FromString(record).features.feature
+            }
 
 
 def _checksum(data: bytes) -> bytes:

@@ -4,8 +4,7 @@ import numpy as np
 import tensorflow as tf
 
 from tt_keras.layers.base import Tensor
-
-_BETA_1, _BETA_2, _EPSILON = 0.9, 0.98, 1e-9
+from tt_keras.training.schedule import BETA_1, BETA_2, EPSILON
 
 
 class Adam:
@@ -32,11 +31,11 @@ class Adam:
             var=self.weights.handle,
             m=self.moments["momentum"].handle,
             v=self.moments["velocity"].handle,
-            beta1_power=_BETA_1**step,
-            beta2_power=_BETA_2**step,
+            beta1_power=BETA_1**step,
+            beta2_power=BETA_2**step,
             lr=learning_rate,
-            beta1=_BETA_1,
-            beta2=_BETA_2,
-            epsilon=_EPSILON,
+            beta1=BETA_1,
+            beta2=BETA_2,
+            epsilon=EPSILON,
             grad=gradient,
         )

@@ -1,8 +1,11 @@
 """The label-smoothed, edit-weighted loss (sections 5.1 and 6.2.1)."""
 
+from typing import Any
+
+import keras
 from keras import ops
 
-from tt_keras.layers.base import MASKED, Tensor
+from tt_keras.layers.base import MASKED, Tensor, serializable
 from tt_keras.trees.vocabulary import PAD_ID
 
 
@@ -32,3 +35,22 @@ def step_weights(
     """
     weights = ops.cast(actions != PAD_ID, "float32") * ops.where(edits > 0, edit_weight, 1.0)
     return weights * ops.where(ops.arange(ops.shape(actions)[1]) == 0, decision_weight, 1.0)
+
+
+@serializable
+class ActionLoss(keras.losses.Loss):
+    """The mean of `step_losses` over a batch's real steps, each weighted by `sample_weight`.
+
+    Args:
+        label_smoothing: The share of the target that is spread over all possible actions.
+    """
+
+    def __init__(self, label_smoothing: float = 0.0, name: str = "action_loss") -> None:
+        super().__init__(name, "mean_with_sample_weight", "float32")
+        self.label_smoothing = label_smoothing
+
+    def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
+        return step_losses(y_pred, y_true, self.label_smoothing)
+
+    def get_config(self) -> dict[str, Any]:
+        return {"label_smoothing": self.label_smoothing, "name": self.name}

@@ -1,6 +1,6 @@
-"""The learning rate."""
+"""The learning rate, and Adam's other settings."""
 
-from typing import Any
+from typing import Any, Self
 
 import keras
 import numpy as np
@@ -9,6 +9,7 @@ from keras import ops
 from tt_keras.config import Config
 from tt_keras.layers.base import Tensor, serializable
 
+BETA_1, BETA_2, EPSILON = 0.9, 0.98, 1e-9
 # Under a time limit: the share of it by which the warm-up ends, and the default cool-down's share.
 _WARMUP_SHARE = 0.1
 _COOLDOWN_SHARE = 0.3
@@ -30,6 +31,14 @@ class InverseSquareRoot(keras.optimizers.schedules.LearningRateSchedule):
     ) -> None:
         self.scale, self.warmup_steps = scale, warmup_steps
         self.total_steps, self.cooldown_steps = total_steps, cooldown_steps
+
+    @classmethod
+    def from_settings(cls, config: Config) -> Self:
+        """Returns the schedule that a config describes, without its time limit."""
+        settings = config.training
+        scale = settings.learning_rate_scale * config.model.d_model**-0.5
+        cooldown_steps = min(settings.cooldown_steps, settings.steps)
+        return cls(scale, settings.warmup_steps, settings.steps, cooldown_steps)
 
     def __call__(self, step: Tensor) -> Tensor:
         done = ops.cast(step, "float32")
