@@ -14,6 +14,7 @@ Usage: tt-benchmark --data_dir=JULIET/preset [--suite=search,start_up,bfloat16]
        tt-benchmark --data_dir=CLONES --suite=real_fixes [--fixes=LABELLED.jsonl]
        tt-benchmark --data_dir=BUILT_PROJECTS --suite=injected|analyzer_time [--analyzer=gcc]
        tt-benchmark --data_dir=SAVER/benchmarks --suite=saver
+       tt-benchmark --suite=executed [--inputs=2000] [--seed=0] [--analyzer=gcc] [--repairs=FOLDER]
 
 The comparisons with keras-hub, CTranslate2, codespell and Harper need the benchmark extra.
 """
@@ -47,6 +48,7 @@ from tt_keras.research.benchmarks import (
     sven,
     unwarned,
 )
+from tt_keras.research.benchmarks.executed import suite as executed
 from tt_keras.store import description
 from tt_keras.store.model_folder import ModelFolder
 from tt_keras.tools import cli, model_flags
@@ -64,7 +66,8 @@ flags.DEFINE_string("data_dir", None, "Prepared data, for batches and test input
 flags.DEFINE_integer(
     "inputs",
     64,
-    "The inputs to decode, or files to read. For students and sven, all unless given.",
+    "The inputs to decode, or files to read. Unless given, all for students and sven, and"
+    f" {executed.DEFAULT_COUNT} programs for executed.",
     1,
     None,
     FLAGS,
@@ -76,7 +79,13 @@ flags.DEFINE_string(
     "fixes", None, "For real_fixes: labelled ones, in the place of mined ones.", FLAGS
 )
 flags.DEFINE_multi_enum("analyzer", ["gcc"], [*analyzers.NAMES, "auto"], "Those to run.", FLAGS)
-flags.DEFINE_string("repairs", None, "For injected: a file for the repairs to read.", FLAGS)
+flags.DEFINE_string(
+    "repairs",
+    None,
+    "For injected: a file for the repairs to read. For executed: a folder for the failures.",
+    FLAGS,
+)
+flags.DEFINE_integer("seed", 0, "For executed: chooses the programs.", 0, None, FLAGS)
 flags.DEFINE_multi_string("set", [], "For corrections: key=value. Repeatable.", FLAGS)
 flags.DEFINE_list("documents", [], "For commands: files of English, to time that too.", FLAGS)
 flags.DEFINE_string("against", None, "For commands: another release's tt-correct.", FLAGS)
@@ -84,6 +93,10 @@ _OF_FILES = "analyzer_time commands injected keystrokes parsing real_fixes saver
 
 
 def main(_: list[str]) -> int:
+    if FLAGS.suite == ["executed"]:
+        for line in _executed():
+            print(line, flush=True)
+        return cli.DONE
     _COMMAND.require("data_dir")
     folder = pathlib.Path(FLAGS.data_dir)
     if FLAGS.suite in (["scorer"], ["round_trip"]):
@@ -121,6 +134,15 @@ def main(_: list[str]) -> int:
     for line in suites.table(FLAGS.suite, job):
         print(line, flush=True)
     return cli.DONE
+
+
+def _executed() -> Iterator[str]:
+    count = FLAGS.inputs if FLAGS["inputs"].present else executed.DEFAULT_COUNT
+    named = FLAGS.analyzer if FLAGS["analyzer"].present else ()
+    failures = pathlib.Path(FLAGS.repairs) if FLAGS.repairs else None
+    corrector = Corrector.load(FLAGS.model)
+    cli.set_up_search(corrector.decoder.config)
+    return executed.report(corrector, count, FLAGS.seed, named, failures)
 
 
 def _repairs(folder: pathlib.Path) -> Iterator[str]:
