@@ -57,6 +57,7 @@ py_library(
     deps = [
         "@tt_keras_pypi//absl_py",
         "@tt_keras_pypi//apted",
+        "@tt_keras_pypi//beautifulsoup4",
         "@tt_keras_pypi//breame",
         "@tt_keras_pypi//cachetools",
         "@tt_keras_pypi//docutils",

@@ -52,6 +52,7 @@ setuptools.setup(
     install_requires=[
         "absl-py>=2.1,<3",
         "apted>=1.0.3,<2",
+        "beautifulsoup4>=4.13,<5",
         "breame>=0.1.2,<0.2",
         "cachetools>=5,<8",
         "docutils>=0.21,<1",

@@ -1,11 +1,11 @@
 """Reading users' files, and writing files so that a crash loses nothing."""
 
 import codecs
-import collections
 import contextlib
 import gzip
 import hashlib
 import io
+import itertools
 import json
 import os
 import pathlib
@@ -24,15 +24,8 @@ STDIN = "-"
 _CHUNK = 2**20
 # What `replacing` calls its scratch files.
 SCRATCH_PATTERN = f".{'[0-9a-f]' * 12}.tmp"
-
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
+# Latin-1 takes any bytes, so Beautiful Soup never goes on to an XML declaration or to chardet.
+_ENCODINGS = ["utf-8", "cp1252", "latin-1"]
 
 
 class Encoding(NamedTuple):
@@ -44,7 +37,7 @@ class Encoding(NamedTuple):
     @property
     def is_wide(self) -> bool:
         """Whether this is UTF-16 or UTF-32."""
-        return len(self.mark) in (2, 4) or self.codec.startswith(("utf-16", "utf-32"))
+        return self.codec.startswith(("utf-16", "utf-32"))
 
     def encode(self, text: str) -> bytes:
         """Stores text the same way."""
@@ -60,10 +53,26 @@ def decode(data: bytes, codec: str = "") -> tuple[str, Encoding]:
     Raises:
         InputError: The data is binary, or contradicts its byte order mark or the codec.
     """
-    if codec and not data.startswith(tuple(_MARKS)):
-        return _decoded_as(data, codec_named(codec))
-    encoding = _find_encoding(io.BytesIO(data))
-    return data[len(encoding.mark) :].decode(encoding.codec), encoding
+    from bs4.dammit import UnicodeDammit
+
+    stated = stated_encoding(data, codec)
+    body = data.removeprefix(stated.mark)
+    # UnicodeDammit would pass over a stated encoding that does not fit, and it warns of no text.
+    if stated.is_wide or (codec and not stated.mark) or not body:
+        return _decoded_as(body, stated), stated
+    _refuse_binary(data)
+    found = UnicodeDammit(data, user_encodings=_ENCODINGS)
+    return cast(str, found.unicode_markup), Encoding(str(found.original_encoding), stated.mark)
+
+
+def stated_encoding(data: bytes, codec: str = "") -> Encoding:
+    """Returns the encoding that a byte order mark names, or else `codec`, or else UTF-8."""
+    from bs4.dammit import EncodingDetector
+
+    # It sees no mark in fewer than four bytes.
+    head = data[:4].ljust(4)
+    rest, marked = EncodingDetector.strip_byte_order_mark(head)
+    return Encoding(codec_named(marked or codec or "utf-8"), head.removesuffix(rest))
 
 
 def codec_named(name: str) -> str:
@@ -75,33 +84,21 @@ def codec_named(name: str) -> str:
     return codecs.lookup(name).name.removesuffix("-sig")
 
 
-def _decoded_as(data: bytes, codec: str) -> tuple[str, Encoding]:
+def _decoded_as(body: bytes, encoding: Encoding) -> str:
     try:
-        text = data.decode(codec)
-        if text.encode(codec) != data:
-            raise InputError(f"it would not be written back the same in {codec}")
+        text = body.decode(encoding.codec)
+        if text.encode(encoding.codec) != body:
+            raise InputError(f"it would not be written back the same in {encoding.codec}")
     except UnicodeError as error:
-        raise InputError(f"not valid {codec} (at byte {getattr(error, 'start', 0)})") from None
-    return text, Encoding(codec)
+        place = len(encoding.mark) + getattr(error, "start", 0)
+        raise InputError(f"not valid {encoding.codec} (at byte {place})") from None
+    return text
 
 
-def _find_encoding(file: IO[bytes]) -> Encoding:
-    def chunks(start: int) -> Iterator[bytes]:
-        file.seek(start)
-        return iter(lambda: file.read(_CHUNK), b"")
-
-    head = next(chunks(0), b"")
-    mark = next((mark for mark in _MARKS if head.startswith(mark)), b"")
-    wide = Encoding(mark=mark).is_wide
-    for number, chunk in enumerate(() if wide else chunks(0)):
-        if b"\0" in chunk:
-            place = number * _CHUNK + chunk.find(0)
-            raise InputError(f"binary, or UTF-16 without a byte order mark (NUL at byte {place})")
-    for codec in [_MARKS[mark]] if wide else ["utf-8", "cp1252", "latin-1"]:
-        with contextlib.suppress(UnicodeDecodeError):
-            collections.deque(codecs.iterdecode(chunks(len(mark)), codec), maxlen=0)
-            return Encoding(codec, mark)
-    raise InputError(f"not valid {_MARKS[mark]}, although its byte order mark says so")
+def _refuse_binary(data: bytes, start: int = 0) -> None:
+    if b"\0" in data:
+        place = start + data.index(0)
+        raise InputError(f"binary, or UTF-16 without a byte order mark (NUL at byte {place})")
 
 
 def display_name(path: PathLike) -> str:
@@ -155,7 +152,8 @@ def read_text(path: PathLike) -> str:
 class TextFile(contextlib.ExitStack):
     """A text file of any size, in any encoding that `decode` knows. Use it in a `with`.
 
-    It is unpacked if its name ends in `.gz`.
+    It is unpacked if its name ends in `.gz`. The whole file must be in one encoding, which its
+    first megabyte with more than ASCII in it decides.
 
     Iterating gives its lines from the start, without their LF, CRLF or CR ends.
     """
@@ -171,21 +169,51 @@ class TextFile(contextlib.ExitStack):
             if self.name.endswith(".gz"):
                 file = stack.enter_context(cast(IO[bytes], gzip.GzipFile(fileobj=file)))
             try:
-                self._encoding = _find_encoding(file)
+                self._encoding = _encoding_of(file)
+                _check_text(file, self._encoding)
             except (EOFError, zlib.error):
                 raise InputError("not a whole gzip file") from None
-            codec = self._encoding.codec if self._encoding.is_wide else "utf-8"
-            self._text = stack.enter_context(io.TextIOWrapper(file, codec, "surrogateescape"))
+            self._text = stack.enter_context(io.TextIOWrapper(file, self._encoding.codec))
             self.enter_context(stack.pop_all())
 
     def __iter__(self) -> Iterator[str]:
         self._text.seek(len(self._encoding.mark))
         # Files get joined, byte order marks and all.
-        lines = (line.removesuffix("\n").removeprefix("\ufeff") for line in self._text)
-        if self._encoding.is_wide or self._encoding.codec == "utf-8":
-            return lines
-        # So one line in another encoding says nothing about the others.
-        return (decode(line.encode(errors="surrogateescape"))[0] for line in lines)
+        return (line.removesuffix("\n").removeprefix("\ufeff") for line in self._text)
+
+
+def _encoding_of(file: IO[bytes]) -> Encoding:
+    """Asks `decode` about a sample, since the file may not fit in memory."""
+    stated = stated_encoding(file.read(4))
+    if stated.is_wide:
+        return stated
+    file.seek(len(stated.mark))
+    while (sample := file.read(_CHUNK)) and sample.isascii():
+        pass
+    _refuse_binary(sample, file.tell() - len(sample))
+    # The sample must not end inside a character of UTF-8, whose later bytes start with 0b10.
+    rest = itertools.takewhile(lambda byte: byte >> 6 == 0b10, file.read(3))
+    sample += bytes(rest)
+    # A space keeps a later stretch from seeming to start with a byte order mark.
+    return stated._replace(codec=decode(b" " + sample)[1].codec)
+
+
+def _check_text(file: IO[bytes], encoding: Encoding) -> None:
+    """Refuses a file before its first line is used, if a later one cannot be read."""
+    file.seek(len(encoding.mark))
+    decoder = codecs.getincrementaldecoder(encoding.codec)()
+    try:
+        while chunk := file.read(_CHUNK):
+            if not encoding.is_wide:
+                _refuse_binary(chunk, file.tell() - len(chunk))
+            decoder.decode(chunk)
+        decoder.decode(b"", final=True)
+    except UnicodeDecodeError as error:
+        place = file.tell() - len(error.object) + error.start
+        raise InputError(
+            f"not valid {encoding.codec} (at byte {place}), although it starts so. "
+            "Save all of it in one encoding."
+        ) from None
 
 
 def read_lines(path: PathLike) -> list[str]:

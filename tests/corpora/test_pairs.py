@@ -63,11 +63,6 @@ def test_a_blank_last_line_does_not_shift_the_pairs(tmp_path):
     )
 
 
-def test_a_line_in_another_encoding_does_not_garble_the_rest(tmp_path):
-    (tmp_path / "p.tsv").write_bytes("é\té\n".encode() + "è\tè\n".encode("latin-1"))
-    assert contents(pairs.read_tsv, tmp_path / "p.tsv") == ([("é", "é"), ("è", "è")], [])
-
-
 def test_a_spreadsheets_quotes_are_removed(tmp_path):
     (tmp_path / "p.tsv").write_text('"(S ""a"")"\t(S b)\n(S c)\t"d"\n')
     assert contents(pairs.read_tsv, tmp_path / "p.tsv")[0] == [

@@ -1,6 +1,5 @@
 """Reads the warnings in a log or a SARIF file, whichever tools wrote it."""
 
-import codecs
 import json
 import os
 import re
@@ -115,7 +114,7 @@ def in_lines(lines: Sequence[str], bases: Sequence[str]) -> list[Diagnostic]:
 
 def decode(data: bytes) -> str:
     """Keeps the bytes that are not UTF-8, since a log names and quotes files of any encoding."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+    if files.stated_encoding(data).is_wide:
         return files.decode(data)[0]
     # A test that ran during the build may have printed anything.
     return data.replace(b"\0", b"").decode(errors="surrogateescape")
