@@ -1,5 +1,6 @@
 """What several test files share."""
 
+import json
 import os
 import pathlib
 import random
@@ -9,11 +10,13 @@ import sys
 import textwrap
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 
 from tt_keras import Tree, Vocabulary
 from tt_keras.config import Config, ModelConfig
 from tt_keras.data.features import padding_value, source_features, target_features
+from tt_keras.trees.actions import edit_steps
 
 ROOT = pathlib.Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
@@ -42,6 +45,10 @@ def chain(depth, leaf="x"):
     for _ in range(depth):
         node = Tree("S", [node])
     return node
+
+
+def derive_actions(source, target):
+    return [step.action for step in edit_steps(source, target)]
 
 
 def formula_pairs(task, count):
@@ -82,6 +89,15 @@ def batch_of(pairs, copy_actions, vocabulary=VOCABULARY):
         targets = target_features(source, target, vocabulary, copy_actions)
         rows.append(source_features(source, vocabulary) | targets)
     return pad(rows)
+
+
+def assert_same_lists(printed, before):
+    """Compares what `tt-decode --format=json` prints, apart from the processor's rounding."""
+
+    def parsed(text, number):
+        return [json.loads(line, parse_float=number) for line in text.splitlines()]
+
+    assert parsed(printed, float) == parsed(before, lambda x: pytest.approx(float(x), abs=1e-3))
 
 
 def run_python(script, *arguments, cwd=None, **variables):

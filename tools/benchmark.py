@@ -31,7 +31,6 @@ from tt_keras.correction.analysis import analyzers
 from tt_keras.correction.corrector import Corrector
 from tt_keras.data.folder import DataFolder
 from tt_keras.errors import InputError
-from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.inference.result_cache import ResultCache
 from tt_keras.research.benchmarks import (
     agreement,
@@ -148,7 +147,7 @@ def _executed() -> Iterator[str]:
 def _repairs(folder: pathlib.Path) -> Iterator[str]:
     count, is_sven = FLAGS.inputs if FLAGS["inputs"].present else None, FLAGS.suite == ["sven"]
     beam = f"beam_size={sven.CANDIDATES if is_sven else students.CANDIDATES}"
-    corrector = Corrector(TreeDecoder.load(FLAGS.model, [beam], cli.import_tensorflow))
+    corrector = Corrector(model_flags.load(FLAGS.model, [beam], None))
     if is_sven:
         return sven.table(folder, corrector, count)
     return students.table(folder, corrector, FLAGS.split, count)
@@ -164,7 +163,7 @@ def _real_code(suite: str, folder: pathlib.Path) -> Iterable[str]:
     if suite == "parsing":
         return parsing.table(folder)
     model = FLAGS.model if suite == "unwarned" or FLAGS["model"].present else "c_warnings"
-    decoder = TreeDecoder.load(model, [], lambda: cli.set_up_search(decoder.config))
+    decoder = model_flags.load(model, [], None)
     if suite == "unwarned":
         return unwarned.table(folder, Corrector(decoder), FLAGS.inputs)
     if suite == "saver":

@@ -9,6 +9,7 @@ from tt_keras import presets
 from tt_keras.errors import InputError
 from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.inference.result_cache import ResultCache
+from tt_keras.inference.runtime import SetUp
 from tt_keras.store import description, model_folder
 from tt_keras.tools import cli
 
@@ -67,11 +68,8 @@ def load_decoder(
 
 def load(model: str, overrides: list[str], cache: ResultCache | None) -> TreeDecoder:
     """Opens a model with some settings, and keeps TensorFlow quiet when it is loaded."""
-
-    def set_up() -> None:
-        cli.set_up_search(decoder.config)
-
-    decoder = TreeDecoder.load(
-        model, overrides, set_up, lambda: cli.loading_for_search(decoder.config), cache
+    set_up = SetUp(
+        lambda: cli.set_up_search(decoder.config), lambda: cli.loading_for_search(decoder.config)
     )
+    decoder: TreeDecoder = TreeDecoder.load(model, overrides, set_up, cache)
     return decoder

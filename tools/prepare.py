@@ -86,7 +86,9 @@ flags.DEFINE_integer("max_commits", 10_000, "For git, the latest commits to read
 
 
 def main(_: list[str]) -> int:
-    _COMMAND.require("corpus", "input", "output_dir", *["vocabulary"] * FLAGS.grow_vocabulary)
+    _COMMAND.require("corpus", "input", "output_dir")
+    if FLAGS.grow_vocabulary:
+        _COMMAND.require("vocabulary")
     config = _config()
     vocabulary = _load_vocabulary(FLAGS.vocabulary) if FLAGS.vocabulary else None
     output, part, notes = pathlib.Path(FLAGS.output_dir), _part(FLAGS.shard), cli.Notes(_COMMAND)
@@ -195,7 +197,8 @@ def _source_code(
     named = {"valid": FLAGS.valid, "test": FLAGS.test, "train": FLAGS.input}
     suffixes, found = registry.lookup(config.data).suffixes, list[functions.Pair]()
     for split, name in ((split, name) for split, name in named.items() if name):
-        texts, own = sources.read(name, suffixes, notes), split * bool(FLAGS.valid or FLAGS.test)
+        texts = sources.read(name, suffixes, notes)
+        own = split if FLAGS.valid or FLAGS.test else ""
         if not (some := list(sources.function_pairs(texts, config.data, own, notes))):
             notes.finish()
             raise InputError(f"{files.display_name(name)}: holds no pairs")
@@ -304,7 +307,7 @@ def _write(
         if name in near and (total := counts.to_change + counts.to_keep):
             equal = counts.in_train / total
             line += f"; in train: {equal:.1%} exactly, "
-            line += f"{'at least ' * sampled}{max(equal, near[name]):.1%} nearly"
+            line += f"{'at least ' if sampled else ''}{max(equal, near[name]):.1%} nearly"
         print(line, flush=True)
 
 

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 import tensorflow as tf
-from helpers import ODD_LABELS, VOCABULARY, tree, trees
+from helpers import ODD_LABELS, VOCABULARY, derive_actions, tree, trees
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -11,7 +11,7 @@ from tt_keras.data.notation import print_brackets, read_brackets
 from tt_keras.data.tables import VocabularyTables
 from tt_keras.decoding import outputs
 from tt_keras.decoding.beam_search import Finished
-from tt_keras.trees import derive_actions, results
+from tt_keras.trees import results
 
 TABLES = VocabularyTables(VOCABULARY)
 

@@ -19,7 +19,7 @@ SOURCE = "/* <b>é</b> */\n" + (EXAMPLES / "inventory.c").read_text()
 
 @pytest.fixture
 def client(c_corrector):
-    return create_app(c_corrector, max_request_bytes=5000).test_client()
+    return create_app(lambda: c_corrector, max_request_bytes=5000).test_client()
 
 
 def test_text_in_and_text_and_edits_out(client, c_corrector):
@@ -65,7 +65,8 @@ def test_a_bad_request_gets_a_json_error(client, body, status, message):
 
 
 def test_the_health_check_reaches_the_model_server(server):
-    client = create_app(Corrector.connect(server.url, retries=0)).test_client()
+    corrector = Corrector.connect(server.url, retries=0)
+    client = create_app(lambda: corrector, max_request_bytes=5000).test_client()
     assert client.get("/health").json == {"status": "ok", "front_end": "c"}
     server.faults.append(503)
     assert client.get("/health").status_code == 502

@@ -1,8 +1,8 @@
 import pytest
-from helpers import chain, tree, trees
+from helpers import chain, derive_actions, tree, trees
 from hypothesis import given
 
-from tt_keras.trees import Action, Kind, apply_actions, derive_actions
+from tt_keras.trees import Action, Kind, apply_actions
 from tt_keras.trees.actions import END, edit_steps, spell_steps
 
 

@@ -3,22 +3,7 @@ from helpers import chain, tree
 
 from tt_keras import Tree
 from tt_keras.trees.actions import spell_steps
-from tt_keras.trees.alignment import align, edit_distance
-
-
-@pytest.mark.parametrize(
-    ("source", "target", "distance"),
-    [
-        ("(S a b)", "(S a b)", 0),
-        ("(S a b)", "(S a c)", 1),
-        ("(S a b)", "(S (NP a b))", 1),
-        ("(S (NP a) (VP b))", "(S b)", 3),
-        (r"(S { })", r"(S {} \))", 2),
-        (r"(S a\sb \()", r"(S a b \()", 2),
-    ],
-)
-def test_edit_distances_equal_those_worked_out_on_paper(source, target, distance):
-    assert edit_distance(tree(source), tree(target)) == distance
+from tt_keras.trees.alignment import align
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,7 @@
 import copy
 import functools
 import pathlib
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from tt_keras import files, presets
@@ -43,8 +42,7 @@ class TreeDecoder(BaseDecoder):
         cls,
         model: files.PathLike,
         overrides: Iterable[str] = (),
-        import_tensorflow: Callable[[], None] = runtime.do_nothing,
-        around_library: runtime.Around | None = None,
+        set_up: runtime.SetUp = runtime.PLAIN,
         cache: ResultCache | None = None,
     ) -> "TreeDecoder":
         """Opens a preset, a model folder or an export.
@@ -52,15 +50,9 @@ class TreeDecoder(BaseDecoder):
         Args:
             model: The preset's name, or the folder. Of an export's versions, the latest is taken.
             overrides: Settings such as `beam_size=12`.
-            import_tensorflow: Called just before Python's TensorFlow is first needed, to set it up.
-            around_library: A cached graph needs only TensorFlow's C library, which is loaded in
-                the context that this gives. A program that gives `import_tensorflow` alone always
-                gets Python's TensorFlow.
+            set_up: How the program prepares for TensorFlow, which is loaded at the first search.
             cache: Such as `ResultCache.of_user()`. With one, no tree is decoded twice.
         """
-        if import_tensorflow is runtime.do_nothing:
-            around_library = around_library or nullcontext
-        set_up = runtime.SetUp(import_tensorflow, around_library)
         is_preset = isinstance(model, str) and model in presets.folders()
         if not is_preset and (export := description.find_export(pathlib.Path(model))):
             stored, vocabulary = description.read_description(export)

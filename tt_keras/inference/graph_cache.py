@@ -25,7 +25,7 @@ from tt_keras.trees.results import Search
 _MAX_GRAPHS = 32
 
 
-def load_search(folder: ModelFolder, config: Config, set_up: SetUp = runtime.PLAIN) -> Search:
+def load_search(folder: ModelFolder, config: Config, set_up: SetUp) -> Search:
     """Returns a model folder's search with these settings, tracing it only if no run has yet."""
     arrays, path = weights.read_arrays(folder.weights), _path(config, folder.vocabulary)
     graph = _graph(path, set_up, lambda tracing: tracing.of_model(config, folder.vocabulary))
@@ -34,7 +34,7 @@ def load_search(folder: ModelFolder, config: Config, set_up: SetUp = runtime.PLA
     return runtime.start(graph, arrays, b"", set_up)
 
 
-def load_export(export: pathlib.Path, set_up: SetUp = runtime.PLAIN) -> Search:
+def load_export(export: pathlib.Path, set_up: SetUp) -> Search:
     """Returns the search of one version of an export."""
     path = _named(files.digest(export / "saved_model.pb"))
     graph = _graph(path, set_up, lambda tracing: tracing.of_export(export))

@@ -154,7 +154,7 @@ def _tensor(array: np.ndarray) -> Iterator[int]:
     shape = (c_int64 * array.ndim)(*array.shape)
     tensor = api.TF_AllocateTensor(kind, shape, array.ndim, array.size * width)
     data = api.TF_TensorData(tensor) or 0
-    strings = range(data, data + array.size * width * is_text, width)
+    strings = range(data, data + array.size * width, width) if is_text else range(0)
     if is_text:
         for place, text in zip(strings, array.flat, strict=True):
             api.TF_StringInit(place)

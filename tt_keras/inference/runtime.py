@@ -19,24 +19,17 @@ from tt_keras.trees import results
 # Each share of a request has its own batches in memory, and its own fixed cost for each step.
 _MAX_SHARES, _MIN_SHARE_LENGTH = 8, 2000
 
-Around = Callable[[], contextlib.AbstractContextManager[Any]]
-
-
-def do_nothing() -> None:
-    """The default preparation."""
-
 
 class SetUp(NamedTuple):
     """How a program prepares for TensorFlow.
 
     Attributes:
         before_import: Called just before Python's TensorFlow is first needed.
-        around_library: Gives the context in which only TensorFlow's C library is loaded. Without
-            one, Python's TensorFlow is always used.
+        around_library: Gives the context in which only TensorFlow's C library is loaded.
     """
 
-    before_import: Callable[[], None] = do_nothing
-    around_library: Around | None = contextlib.nullcontext
+    before_import: Callable[[], None] = lambda: None
+    around_library: Callable[[], contextlib.AbstractContextManager[Any]] = contextlib.nullcontext
 
 
 PLAIN = SetUp()
@@ -108,7 +101,7 @@ def _assign(
 
 def _open(graph: StoredGraph, set_up: SetUp) -> _Session:
     # Once it is imported, Python's TensorFlow costs nothing, and knows the program's devices.
-    if set_up.around_library and "tensorflow" not in sys.modules:
+    if "tensorflow" not in sys.modules:
         with contextlib.suppress(native.NativeError), set_up.around_library():
             return native.NativeSession(
                 graph.graph_def, bytes.fromhex(graph.options), graph.libraries

@@ -85,10 +85,10 @@ def judge(
     return judged
 
 
-def edits_between(source: Sequence[str], target: Sequence[str], kind: str = "") -> list[GoldEdit]:
+def edits_between(source: Sequence[str], target: Sequence[str]) -> list[GoldEdit]:
     """Returns the fewest runs of changed tokens, among the shortest alignments."""
     return [
-        GoldEdit(i, end_i, (tuple(target[j:end_j]),), kind)
+        GoldEdit(i, end_i, (tuple(target[j:end_j]),))
         for (i, j), (end_i, end_j) in _best_edits(lattice(source, target), {}, 0)
     ]
 

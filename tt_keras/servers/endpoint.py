@@ -12,7 +12,6 @@ from tt_keras.correction.corrector import Corrector
 from tt_keras.errors import InputError
 from tt_keras.inference.client import ServerError
 
-DEFAULT_MAX_REQUEST_BYTES = 1_000_000
 _NOT_TF_SERVING = (
     "this is tt-serve, which takes text at POST /correct. --server and Corrector.connect need TF "
     "Serving with an export."
@@ -25,15 +24,11 @@ _FIELDS = {
 }
 
 
-def create_app(
-    corrector: Corrector | Callable[[], Corrector],
-    max_request_bytes: int = DEFAULT_MAX_REQUEST_BYTES,
-) -> flask.Flask:
+def create_app(latest: Callable[[], Corrector], max_request_bytes: int) -> flask.Flask:
     """Returns a WSGI app with `POST /correct` and `GET /health`. An error is `{"error": ...}`.
 
-    Given a function, it asks that for the corrector at each request.
+    It asks `latest` for the corrector at each request.
     """
-    latest = corrector if callable(corrector) else lambda: corrector
     app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = max_request_bytes
 

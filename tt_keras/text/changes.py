@@ -73,8 +73,11 @@ def in_words(text: str, edits: Sequence[Edit]) -> str:
     else:
         first = f"Remove {old}" if old else f"Add {new}" if new else "Change the spacing"
     more = len(edits) - 1
-    return f"{first}, and make {more} more edit{'s' * (more > 1)}." if more else f"{first}."
+    noun = "edits" if more > 1 else "edit"
+    return f"{first}, and make {more} more {noun}." if more else f"{first}."
 
 
 def _quoted(line: str) -> str:
-    return line and f"`{line[:_MAX_QUOTED]}{'...' * (len(line) > _MAX_QUOTED)}`"
+    if len(line) > _MAX_QUOTED:
+        return f"`{line[:_MAX_QUOTED]}...`"
+    return line and f"`{line}`"

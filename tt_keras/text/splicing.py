@@ -125,7 +125,7 @@ class _Gaps:
                 )
             gaps.append(self._fitted(tail, last))
         return [
-            gap or " " * _would_fuse(previous, token)
+            " " if not gap and _would_fuse(previous, token) else gap
             for gap, (previous, token) in zip(gaps, itertools.pairwise(run), strict=True)
         ]
 
@@ -144,7 +144,9 @@ class _Gaps:
     def _fitted(self, gap: str | None, token: Token) -> str:
         """Makes an old gap, or a new one, suit the token that now follows it."""
         if token.indent is None:
-            return " " * token.spaced if gap is None else self._moved(gap, token)
+            if gap is None:
+                return " " if token.spaced else ""
+            return self._moved(gap, token)
         gap = self._moved(gap or "", token)
         last_line = LINE_END.split(gap)[-1]
         if last_line == gap or last_line.strip():

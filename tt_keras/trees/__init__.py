@@ -1,6 +1,6 @@
 """Trees, their notation, their vocabulary and the edits between them. No TensorFlow."""
 
-from tt_keras.trees.actions import Action, Kind, apply_actions, derive_actions
+from tt_keras.trees.actions import Action, Kind, apply_actions
 from tt_keras.trees.flat import NO_NODE, FlatTree
 from tt_keras.trees.tree import SEQUENCE, Tree
 from tt_keras.trees.vocabulary import Vocabulary
@@ -14,5 +14,4 @@ __all__ = [
     "Tree",
     "Vocabulary",
     "apply_actions",
-    "derive_actions",
 ]

@@ -58,11 +58,6 @@ def edit_steps(source: Tree, target: Tree) -> list[Step]:
     return _steps(flat_source, flat_target, match_nodes(flat_source, flat_target))
 
 
-def derive_actions(source: Tree, target: Tree) -> list[Action]:
-    """Returns actions such that `apply_actions(source, actions) == target`."""
-    return [step.action for step in edit_steps(source, target)]
-
-
 def _steps(source: FlatTree, target: FlatTree, origins: Mapping[int, int]) -> list[Step]:
     steps: list[Step] = []
     # For each open set: its parent's step, the end of its target nodes, and the cursor to go back

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import apted
 
-from tt_keras.errors import InputError
 from tt_keras.trees.actions import Kind, Step
 from tt_keras.trees.flat import NO_NODE, FlatTree
 from tt_keras.trees.matching import match_nodes
@@ -51,20 +50,6 @@ class _Node:
     name: object
     position: int
     children: list["_Node"] = dataclasses.field(default_factory=list)
-
-
-def edit_distance(source: Tree, target: Tree) -> int:
-    """Counts the fewest insertions, deletions and renamings that turn one tree into the other.
-
-    Raises:
-        InputError: A tree is past `MAX_APTED_NODES` or `MAX_APTED_DEPTH`.
-    """
-    a, b = _collapse(FlatTree(source), set()), _collapse(FlatTree(target), set())
-    if a is None or b is None:
-        raise InputError(
-            f"edit distance takes at most {MAX_APTED_NODES} nodes and {MAX_APTED_DEPTH} levels"
-        )
-    return int(apted.APTED(a, b).compute_edit_distance())
 
 
 def align(source: Tree, target: Tree) -> Alignment:

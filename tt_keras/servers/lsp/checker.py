@@ -135,7 +135,7 @@ class Checker:
         listed = self.workspace.settings_for(path).words_file
         text, encoding = files.decode(files.read_bytes(listed) if os.path.exists(listed) else b"")
         end = Lines(text).line_end(0)
-        opening = end * (text[-1:] not in "\r\n")
+        opening = "" if text[-1:] in "\r\n" else end
         files.rewrite(listed, encoding.encode(f"{text}{opening}{word}{end}"))
         self.forget()
 

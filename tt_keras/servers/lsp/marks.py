@@ -52,7 +52,9 @@ class Mark:
         """Moves it along with an edit of the text that lies outside its scope."""
 
         def to(place: int) -> int:
-            return place + (len(edit.replacement) - edit.end + edit.start) * (place >= edit.end)
+            if place < edit.end:
+                return place
+            return place + len(edit.replacement) - edit.end + edit.start
 
         fixes = [
             fix._replace(edits=[Edit(to(x.start), to(x.end), x.replacement) for x in fix.edits])
