@@ -8,13 +8,13 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from helpers import VOCABULARY
+from helpers import VOCABULARY, assert_same_lists
 from keras_harness import CASES, assert_same_logits, functional
 
 import tt_keras
 from tt_keras.config import Config
 from tt_keras.data.folder import DataFolder
-from tt_keras.serving.session import SessionModel
+from tt_keras.inference.session import SessionModel
 from tt_keras.store.model_folder import ModelFolder
 from tt_keras.tools import correct, decode, english_experiment, experiment, export, parse, prepare
 from tt_keras.tools import train as train_tool
@@ -27,15 +27,6 @@ def expected(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tt_keras.register()
     return json.loads((tmp_path / "expected.json").read_text())
-
-
-def assert_same_lists(printed, before):
-    """Compares what `tt-decode --format=json` prints, apart from the processor's rounding."""
-
-    def parsed(text, number):
-        return [json.loads(line, parse_float=number) for line in text.splitlines()]
-
-    assert parsed(printed, float) == parsed(before, lambda x: pytest.approx(float(x), abs=1e-3))
 
 
 def assert_same_outputs(model, stored):

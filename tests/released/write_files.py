@@ -43,12 +43,12 @@ def settings(*lists):
 
 
 def run(tool, *flags):
-    with contextlib.redirect_stdout(io.StringIO()) as printed:
+    with contextlib.redirect_stdout(io.TextIOWrapper(io.BytesIO(), "utf-8")) as printed:
         try:
             tool.run(flags)
         except SystemExit as stop:
             assert stop.code == 0, flags
-    return {"flags": flags, "printed": printed.getvalue()}
+    return {"flags": flags, "printed": printed.detach().getvalue().decode()}
 
 
 def decoded(model):
