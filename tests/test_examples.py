@@ -8,7 +8,7 @@ import pytest
 from helpers import EXAMPLES, formula_pairs
 
 from tt_keras import TreeDecoder, TreeTransformer
-from tt_keras.layers import tree_convolution
+from tt_keras.layers import paper
 from tt_keras.trees import tree
 
 
@@ -52,7 +52,7 @@ def test_simplifying_keeps_a_formulas_value_and_can_lengthen_it():
     assert any(target.size > 1.5 * source.size for source, target in pairs.items())
 
 
-@pytest.mark.parametrize("module", [tree, tree_convolution])
+@pytest.mark.parametrize("module", [tree, paper])
 def test_docstring_examples(module):
     result = doctest.testmod(module)
     assert (result.failed, result.attempted > 0) == (0, True)

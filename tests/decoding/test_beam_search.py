@@ -21,15 +21,19 @@ FEW = [1, *(VOCABULARY.token_id(tree(text)) for text in ("dog", "cat", "(S)"))]
 def narrow_model(seed, copy_actions):
     """A random model that generates only `FEW`, so that every output can be listed."""
     model = tiny_model(seed, copy_actions=copy_actions, num_layers=1)
-    inner = model._head.log_probabilities
+    call, step = model.call, model.step
 
-    def restricted(*arguments):
-        scores = inner(*arguments)
+    def restricted(scores):
         ids = tf.range(tf.shape(scores)[-1])
         allowed = (ids >= SIZE) | tf.reduce_any(ids[:, None] == FEW, 1)
         return tf.nn.log_softmax(tf.where(allowed, 2 * scores, -1e9))
 
-    model._head.log_probabilities = restricted
+    def restricted_step(*arguments):
+        scores, cache = step(*arguments)
+        return restricted(scores), cache
+
+    model.call = lambda inputs, training=None: restricted(call(inputs, training))
+    model.step = restricted_step
     return model
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from helpers import VOCABULARY, batch_of, tiny_config, tiny_model
 
-from tt_keras.models.paper import PaperModel
+from tt_keras.layers.paper import PaperEncoder, PaperModel
 from tt_keras.store.weights import named_weights
 
 PAIR = ("(S (NP a dog) (VP b (NP cat)))", "(S (NP dog) (VP (S b) (NP cat) a))")
@@ -65,7 +65,8 @@ def test_cached_steps_equal_the_full_pass(model):
 
 
 def test_the_papers_model_stands_alone_and_is_the_default():
-    default, alone = tiny_model(), PaperModel(VOCABULARY, tiny_config())
+    encoder = PaperEncoder(len(VOCABULARY), tiny_config(), name="encoder")
+    default, alone = tiny_model(), PaperModel(encoder, tiny_config())
     alone.build()
     assert list(named_weights(alone)) == list(named_weights(default))
     alone.set_weights(default.get_weights())

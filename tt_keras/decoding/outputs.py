@@ -81,7 +81,7 @@ def rank_corrections(
     unchanged: tuple[Tensor, Tensor],
     min_confidence: Tensor,
     absolute: bool,
-    pooled: bool = False,
+    pooled: bool,
 ) -> Ranked:
     """Adds the source to the list: first, unless the best edit is sound and confident enough.
 

@@ -35,7 +35,7 @@ class Pipeline:
         self.model, self.config, self.max_nodes = model, config.decoding, config.data.max_nodes
         self.tables = VocabularyTables(model.vocabulary)
         self.leaves = model.load_pretrained(config.model)
-        self.places = self.config.beam_size + self.config.correction
+        self.places = self.config.beam_size + (1 if self.config.correction else 0)
 
     def read(self, texts: Tensor) -> tuple[Forest, Tensor]:
         """Returns the split trees of `[batch]` strings that are within the limits, and a status."""

@@ -1,12 +1,9 @@
 """The Tree-Transformer's Keras layers."""
 
-from tt_keras.layers.attention import Attention
-from tt_keras.layers.decoder import TreeDecoderLayer
-from tt_keras.layers.encoder import TreeEncoderLayer
 from tt_keras.layers.extensions.encoder import TreeEncoder
 from tt_keras.layers.extensions.pointer import Pointer
 from tt_keras.layers.extensions.tree_heads import tree_head_bias
-from tt_keras.layers.tree_convolution import TreeConvolution
+from tt_keras.layers.paper import Attention, TreeConvolution, TreeDecoderLayer, TreeEncoderLayer
 
 __all__ = [
     "Attention",

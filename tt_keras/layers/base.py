@@ -49,6 +49,15 @@ def build_all(layers: Sequence[Any], width: int) -> None:
         layer.build((None, None, width))
 
 
+def gather_nodes(states: Tensor, index: Tensor) -> Tensor:
+    """Looks up `[batch, count]` positions in `[batch, nodes, width]`, for a whole batch at once."""
+    if keras.backend.backend() == "tensorflow":
+        import tensorflow as tf
+
+        return tf.gather(states, index, batch_dims=1)
+    return ops.take_along_axis(states, index[..., None], axis=1)
+
+
 def mask_to_bias(allowed: Tensor) -> Tensor:
     """Turns a boolean mask into float32 that is added to logits."""
     return ops.where(allowed, 0.0, MASKED)
@@ -60,6 +69,11 @@ def with_mask(bias: Tensor | None, mask: Tensor | None) -> Tensor | None:
         return bias
     hidden = mask_to_bias(mask)[:, None, None, :]
     return hidden if bias is None else ops.cast(bias, "float32") + hidden
+
+
+def without_mask(states: Tensor) -> Tensor:
+    """Drops the Keras mask of `[batch, nodes, width]`, which would repeat a bias in every layer."""
+    return ops.reshape(states, ops.shape(states))
 
 
 def final_norm(norm_first: bool, policy: Any, name: str) -> keras.layers.Layer:

@@ -2,8 +2,8 @@
 
 import dataclasses
 import pathlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, ClassVar, Protocol, Self, TypeVar
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Self
 
 import keras
 import numpy as np
@@ -15,32 +15,13 @@ from tt_keras.data.features import SOURCE_KEYS, TARGET_KEYS
 from tt_keras.decoding.base_decoder import BaseDecoder
 from tt_keras.decoding.interface import Steps
 from tt_keras.errors import InputError
-from tt_keras.layers.base import Tensor, mask_to_bias
+from tt_keras.layers.base import Tensor, without_mask
+from tt_keras.layers.paper import padding_bias, token_logits
 from tt_keras.layers.source import Source, right_siblings
 from tt_keras.store import weights
 from tt_keras.store.model_folder import ModelFolder
 from tt_keras.trees import Tree, Vocabulary
 from tt_keras.trees.vocabulary import PAD_ID
-
-
-class Part(Protocol):
-    """Some layers that work together, such as a decoder, as a plain object.
-
-    A `.keras` file finds each weight by the attributes that lead to it, and an optimiser's state
-    by the weights' order. A part is no layer, and lends its layers to the model under fixed names.
-    So the code can be regrouped, and stored files still open.
-    """
-
-    def stored_layers(self) -> dict[str, Any]:
-        """Maps attributes of the model to layers or lists of them. Never rename or reorder any."""
-        ...
-
-    def build(self, add_weight: Callable[..., Tensor]) -> None:
-        """Builds its layers, and makes any other weights with the model's `add_weight`."""
-        ...
-
-
-_Part = TypeVar("_Part", bound=Part)
 
 
 class Transducer(keras.Model):
@@ -53,6 +34,7 @@ class Transducer(keras.Model):
         vocabulary: The labels that the model knows.
         options: Its sizes and rates.
         settings: Sections of a config besides `model`.
+        others: The arguments of a subclass's next base class, such as `PaperModel`.
 
     Attributes:
         settings: The whole `Config`.
@@ -60,40 +42,24 @@ class Transducer(keras.Model):
 
     ARCHITECTURE: ClassVar[str] = ""
     encoder: Any
-    adapters: Sequence[Any] = ()
 
     def __init__(
         self,
         vocabulary: Vocabulary,
         options: ModelConfig,
         settings: Mapping[str, Any] | None,
+        *others: Any,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
+        super().__init__(*others, **kwargs)
         self.vocabulary = vocabulary
         self.vocabulary_size, self.first_parent_id = len(vocabulary), vocabulary.first_parent_id
         self.d_model, self.copy_actions = options.d_model, options.copy_actions
         options = dataclasses.replace(options, architecture=self.ARCHITECTURE)
         self.settings = dataclasses.replace(Config().updated(settings or {}), model=options)
         self._generator: BaseDecoder | None = None
-        self._parts: tuple[Part, ...] = ()
         # Under mixed precision, ids that come as floats would be rounded.
         self.autocast = False
-
-    def _adopt(self, part: _Part) -> _Part:
-        """Makes a part's layers this model's own."""
-        self._parts = (*self._parts, part)
-        for name, layers in part.stored_layers().items():
-            setattr(self, name, layers)
-        return part
-
-    def _build_parts(self) -> None:
-        def add_weight(name: str, **options: Any) -> Tensor:
-            setattr(self, name, self.add_weight(name=name, **options))
-            return getattr(self, name)
-
-        for part in self._parts:
-            part.build(add_weight)
 
     @classmethod
     def from_settings(cls, config: Config, vocabulary: Vocabulary, **kwargs: Any) -> Self:
@@ -159,7 +125,7 @@ class Transducer(keras.Model):
     ) -> None:
         """Exports `call`, for batches of any size. `tt_keras.export` exports the search instead."""
         spec = keras.InputSpec(dtype="int32", shape=(None, None))
-        keys = (*SOURCE_KEYS, *TARGET_KEYS[: len(TARGET_KEYS) - (not self.copy_actions)])
+        keys = (*SOURCE_KEYS, *(TARGET_KEYS if self.copy_actions else TARGET_KEYS[:-1]))
         signature = input_signature or [dict.fromkeys(keys, spec)]
         self.require_weights()
         if format != "tf_saved_model" or not self.settings.model.pretrained:
@@ -197,17 +163,9 @@ class Transducer(keras.Model):
     def encode(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Source:
         """Encodes `source_tokens`, `source_parents` and `source_siblings`."""
         tokens, parents, siblings = ids = [ops.cast(inputs[key], "int32") for key in SOURCE_KEYS]
-        inputs = dict(zip(SOURCE_KEYS, ids, strict=True)) | self._extra_features(inputs)
-        # The copy drops the Keras mask, which would only repeat the bias in every layer.
-        memory = ops.reshape(
-            self.encoder(inputs, training=training), (*ops.shape(tokens), self.d_model)
-        )
-        bias = mask_to_bias(tokens != PAD_ID)[:, None, None, :]
-        return Source(memory, bias, tokens, parents, right_siblings(siblings))
-
-    def _extra_features(self, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        """Returns what the encoder reads besides the trees."""
-        return {}
+        inputs = {**inputs, **dict(zip(SOURCE_KEYS, ids, strict=True))}
+        memory = without_mask(self.encoder(inputs, training=training))
+        return Source(memory, padding_bias(tokens), tokens, parents, right_siblings(siblings))
 
     def load_pretrained(self, options: ModelConfig | None = None, dtype: str = "") -> Any:
         """Reads the pretrained encoder now, and not at its first use. Returns it, or else None.
@@ -224,11 +182,7 @@ class Transducer(keras.Model):
 
     def token_logits(self, states: Tensor) -> Tensor:
         """Scores the vocabulary for `[batch, steps, d_model]`, by the shared embeddings."""
-        table = ops.transpose(ops.cast(self.encoder.embedding.embeddings, states.dtype))
-        logits = ops.matmul(ops.reshape(states, (-1, self.d_model)), table)
-        logits = ops.reshape(logits, (*ops.shape(states)[:2], self.vocabulary_size))
-        possible = ops.arange(self.vocabulary_size) != PAD_ID
-        return ops.cast(logits, "float32") + mask_to_bias(possible)
+        return token_logits(states, self.encoder.embedding)
 
     def compute_mask(self, inputs: Mapping[str, Tensor], previous_mask: Any = None) -> Tensor:
         return ops.not_equal(inputs["target_actions"], PAD_ID)

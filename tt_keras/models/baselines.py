@@ -12,18 +12,17 @@ import keras
 from keras import ops
 
 from tt_keras.config import ModelConfig
-from tt_keras.layers.attention import Attention
-from tt_keras.layers.base import Tensor, build_all, final_norm, mask_to_bias, serializable
+from tt_keras.layers import incremental
+from tt_keras.layers.base import Tensor, build_all, final_norm, serializable
 from tt_keras.layers.baselines.recurrent import Recurrence
 from tt_keras.layers.baselines.sequence import SequenceDecoderLayer, SequenceEncoderLayer, sinusoids
-from tt_keras.layers.decoder import TreeDecoderLayer
 from tt_keras.layers.dropout import Dropout
+from tt_keras.layers.incremental import ProjectedMemory
+from tt_keras.layers.paper import Attention, TreeDecoderLayer, padding_bias
 from tt_keras.layers.source import Source
 from tt_keras.models.base import Transducer
 from tt_keras.trees import Vocabulary
 from tt_keras.trees.vocabulary import PAD_ID
-
-Memories = Sequence[tuple[Tensor, Tensor]]
 
 
 class SequenceCache(NamedTuple):
@@ -115,7 +114,7 @@ class _TransformerEncoder(TokenEncoder):
 
     def call(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Tensor:
         tokens = inputs["source_tokens"]
-        bias = mask_to_bias(tokens != PAD_ID)[:, None, None, :]
+        bias = padding_bias(tokens)
         states = _with_positions(self.word_dropout(self.embed(tokens), training=training))
         states = self.dropout(states, training=training)
         for layer in self.blocks:
@@ -132,13 +131,13 @@ class SequenceTransformer(_SequenceModel):
 
     ARCHITECTURE = "transformer"
     _ENCODER: type[TokenEncoder] = _TransformerEncoder
-    _DECODER_LAYER: type[TreeDecoderLayer] = SequenceDecoderLayer
+    DECODER_LAYER: type[TreeDecoderLayer] = SequenceDecoderLayer
 
     def __init__(self, vocabulary: Vocabulary, **kwargs: Any) -> None:
         super().__init__(vocabulary, **kwargs)
         options, policy = self.settings.model, self.dtype_policy
         self.decoder_layers = [
-            self._DECODER_LAYER(**options.layer_arguments(), dtype=policy, name=f"decoder_{i}")
+            self.DECODER_LAYER(**options.layer_arguments(), dtype=policy, name=f"decoder_{i}")
             for i in range(options.num_decoder_layers or options.num_layers)
         ]
         self.decoder_norm = final_norm(options.norm_first, policy, "decoder_norm")
@@ -155,20 +154,20 @@ class SequenceTransformer(_SequenceModel):
             states = layer(states, None, None, source.memory, source.bias, training=training)
         return ops.log_softmax(self.token_logits(self.decoder_norm(states)))
 
-    def project_memory(self, source: Source) -> Memories:
+    def project_memory(self, source: Source) -> ProjectedMemory:
         """Does the part of `step` that depends on the source alone."""
-        return [layer.project_memory(source.memory) for layer in self.decoder_layers]
+        return incremental.project_memory(self.decoder_layers, source.memory)
 
     def empty_cache(self, hypotheses: Tensor) -> SequenceCache:
         """Returns the cache of `batch * beams` hypotheses before their first step."""
         return self._first_cache(
-            hypotheses, [x.empty_cache(hypotheses) for x in self.decoder_layers]
+            hypotheses, incremental.empty_caches(self.decoder_layers, hypotheses)
         )
 
     def step(
         self,
         source: Source,
-        projected_memory: Memories,
+        projected_memory: ProjectedMemory,
         parents: Tensor,
         siblings: Tensor,
         cursors: Tensor,
@@ -176,14 +175,13 @@ class SequenceTransformer(_SequenceModel):
     ) -> tuple[Tensor, SequenceCache]:
         """Scores the next action of `[batch, beams]` hypotheses, as `Steps` explains."""
         states = _with_positions(cache.latest, cache.positions)
-        states, caches = ops.reshape(states, (*ops.shape(parents), self.d_model)), []
-        for layer, memory, past in zip(
-            self.decoder_layers, projected_memory, cache.layers, strict=True
-        ):
-            states, past = layer.step(states, parents, siblings, memory, source.bias, past)
-            caches.append(past)
+        states = ops.reshape(states, (*ops.shape(parents), self.d_model))
+        layers = self.decoder_layers
+        states, caches = incremental.step(
+            layers, states, parents, siblings, projected_memory, source.bias, cache.layers
+        )
         scores = ops.log_softmax(self.token_logits(self.decoder_norm(states)))
-        return scores, cache._replace(layers=tuple(caches))
+        return scores, cache._replace(layers=caches)
 
 
 def _recurrences(units: int, names: Sequence[str], policy: Any) -> list[Recurrence]:
@@ -254,7 +252,7 @@ class SequenceLSTM(_SequenceModel):
             states = self._attend(number, states, source, memories, training)
         return ops.log_softmax(self.token_logits(self.decoder_norm(states)))
 
-    def project_memory(self, source: Source) -> Memories:
+    def project_memory(self, source: Source) -> ProjectedMemory:
         """Does the part of `step` that depends on the source alone."""
         return [attention.project(source.memory) for attention in self.attentions]
 
@@ -266,7 +264,7 @@ class SequenceLSTM(_SequenceModel):
     def step(
         self,
         source: Source,
-        projected_memory: Memories,
+        projected_memory: ProjectedMemory,
         parents: Tensor,
         siblings: Tensor,
         cursors: Tensor,
@@ -289,7 +287,7 @@ class SequenceLSTM(_SequenceModel):
         number: int,
         states: Tensor,
         source: Source,
-        memories: Memories,
+        memories: ProjectedMemory,
         training: bool | None = None,
     ) -> Tensor:
         if number not in self._attending:

@@ -6,17 +6,20 @@ Their weights have the names of the corrector's, so `--init_from` carries them o
 from collections.abc import Mapping
 from typing import Any
 
+import keras
+
 from tt_keras.config import ModelConfig
 from tt_keras.layers.base import Tensor, serializable
 from tt_keras.layers.baselines.sequence import FeedForward
-from tt_keras.layers.decoder import TreeDecoderLayer
+from tt_keras.layers.paper import TreeDecoderLayer
 from tt_keras.models.baselines import SequenceTransformer, TokenEncoder
 from tt_keras.models.tree_transformer import TreeTransformer
+from tt_keras.trees import Vocabulary
 
 
+# A `.keras` file holds the names of these two classes.
 class _TreeLayer(TreeDecoderLayer):
-    def _name_sublayers(self) -> None:
-        self.self_attention, self.tree_convolution = self._make_sublayers("self_attention")
+    ATTENTIONS = ("self_attention",)
 
 
 class _SequenceLayer(_TreeLayer):
@@ -38,14 +41,15 @@ class TreeLanguageModel(TreeTransformer):
     """Scores a target tree. It is called like a `TreeTransformer`, and ignores the source."""
 
     ARCHITECTURE = "tree_language_model"
-    _DECODER_LAYER = _TreeLayer
+    DECODER_LAYER = _TreeLayer
 
-    def _add_encoder(self, options: ModelConfig) -> None:
+    @staticmethod
+    def _make_encoder(
+        vocabulary: Vocabulary, options: ModelConfig, policy: keras.DTypePolicy
+    ) -> keras.layers.Layer:
         if options.copy_actions or options.tree_heads:
             raise ValueError("a language model has neither copy_actions nor tree_heads")
-        self.encoder = _Embeddings(
-            self.vocabulary_size, options, dtype=self.dtype_policy, name="encoder"
-        )
+        return _Embeddings(len(vocabulary), options, dtype=policy, name="encoder")
 
 
 @serializable
@@ -53,5 +57,5 @@ class SequenceLanguageModel(SequenceTransformer):
     """The same for a `SequenceTransformer`."""
 
     ARCHITECTURE = "language_model"
-    _DECODER_LAYER = _SequenceLayer
+    DECODER_LAYER = _SequenceLayer
     _ENCODER = _Embeddings

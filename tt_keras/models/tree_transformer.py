@@ -3,20 +3,25 @@
 from collections.abc import Mapping
 from typing import Any
 
+import keras
+from keras import ops
+
 from tt_keras.config import ModelConfig
-from tt_keras.data.features import STATES_KEY
+from tt_keras.data.features import STATES_KEY, TARGET_KEYS
+from tt_keras.layers import incremental
 from tt_keras.layers.base import Tensor, serializable
 from tt_keras.layers.extensions.copy_head import CopyHead
 from tt_keras.layers.extensions.encoder import TreeEncoder
+from tt_keras.layers.incremental import DecoderCache, ProjectedMemory
+from tt_keras.layers.paper import PaperModel
 from tt_keras.layers.source import Source
-from tt_keras.layers.token_head import TokenHead
-from tt_keras.models.paper import PaperModel
+from tt_keras.models.base import Transducer
 from tt_keras.pretrained.part import PretrainedPart
 from tt_keras.trees import Vocabulary
 
 
 @serializable
-class TreeTransformer(PaperModel):
+class TreeTransformer(Transducer, PaperModel):
     """Maps a source tree, and the steps so far, to log-probabilities of each next action.
 
     With the default options, this is the paper's model. The input is a dict of `[batch, length]`
@@ -51,11 +56,12 @@ class TreeTransformer(PaperModel):
 
     Attributes:
         encoder: The `TreeEncoder`, which can be used by itself.
-        adapters: Two for each adapted layer.
+        adapters: With `pretrained`, two for each adapted layer.
     """
 
+    ARCHITECTURE = "tree_transformer"
     _pretrained: PretrainedPart | None = None
-    locator: Any = None
+    _copy_head: CopyHead | None = None
 
     def __init__(
         self,
@@ -109,32 +115,109 @@ class TreeTransformer(PaperModel):
             locator=locator,
             update_rank=update_rank,
         )
-        super().__init__(vocabulary, options, settings, **kwargs)
+        # A `.keras` file finds each weight by these attributes, and an optimiser's state by their
+        # order: the encoder, the adapters, the decoder, and the copy head.
+        policy = keras.dtype_policies.get(kwargs.get("dtype"))
+        self.encoder = self._make_encoder(vocabulary, options, policy)
+        if pretrained:
+            self._pretrained = PretrainedPart(options, vocabulary, policy)
+            self.adapters, self.kernel_updates = self._pretrained.adapters, self._pretrained.updates
+        for_paper_model = self.encoder, options
+        super().__init__(vocabulary, options, settings, *for_paper_model, **kwargs)
+        if copy_actions:
+            self._copy_head = head = CopyHead(self.encoder, locator)
+            self.pointer, self.copied_input = head.pointer, head.copied_input
+            self.cursor_input, self.locator = head.cursor_input, head.locator
         # XLA cannot compile the string ops that split a pretrained encoder's words.
         self.supports_jit = not pretrained
 
-    def _add_encoder(self, options: ModelConfig) -> None:
-        self.encoder = TreeEncoder(
-            **self._encoder_arguments(options),
+    @staticmethod
+    def _make_encoder(
+        vocabulary: Vocabulary, options: ModelConfig, policy: keras.DTypePolicy
+    ) -> keras.layers.Layer:
+        return TreeEncoder(
+            len(vocabulary),
+            vocabulary.first_parent_id,
+            options.num_layers,
+            **options.layer_arguments(),
+            word_dropout=options.source_word_dropout,
             tree_heads=options.tree_heads,
-            namesakes=options.namesakes,
             extra_width=options.pretrained_width if options.pretrained else 0,
+            namesakes=options.namesakes,
+            dtype=policy,
+            name="encoder",
         )
-        if options.pretrained:
-            part = PretrainedPart(options, self.vocabulary, self.dtype_policy)
-            self._pretrained = self._adopt(part)
 
-    def _make_head(self, options: ModelConfig) -> TokenHead:
-        if options.copy_actions:
-            return CopyHead(self.encoder, self.token_logits, options.locator)
-        return super()._make_head(options)
+    def build(self, input_shape: Any = None) -> None:
+        if self.encoder.built:
+            return
+        self.encoder.build()
+        if self._pretrained:
+            self._pretrained.build()
+        super().build()
+        if head := self._copy_head:
+            head.build(self.add_weight)
+            self.missing_cursor, self.copy_kinds = head.missing_cursor, head.copy_kinds
+
+    def call(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Tensor:
+        """Scores every step of the target at once, each given the steps before it."""
+        head = self._copy_head
+        if not head:
+            return super().call(self._with_pretrained_states(inputs), training)
+        if "target_cursors" not in inputs:
+            raise ValueError("this model copies, so its data must be made with copy_actions=True")
+        source = self.encode(inputs, training)
+        actions, parents, siblings, cursors = (ops.cast(inputs[x], "int32") for x in TARGET_KEYS)
+        states = self.target_dropout(head.embed(actions, source), training=training)
+        states = self.decoder_input(states, parents, siblings, training=training)
+        states = self.input_dropout(states + head.at_cursors(source, cursors), training=training)
+        for layer in self.decoder_layers:
+            states = layer(states, parents, siblings, source.memory, source.bias, training=training)
+        return head.log_probabilities(self.decoder_norm(states), source, cursors)
 
     def encode(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Source:
-        source = super().encode(inputs, training)
-        return self._head.with_edit_odds(source) if isinstance(self._head, CopyHead) else source
+        source = super().encode(self._with_pretrained_states(inputs), training)
+        return self._copy_head.with_edit_odds(source) if self._copy_head else source
 
-    def _extra_features(self, inputs: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        return {STATES_KEY: self._pretrained.states(inputs)} if self._pretrained else {}
+    def _with_pretrained_states(self, inputs: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
+        if not self._pretrained:
+            return inputs
+        return {**inputs, STATES_KEY: self._pretrained.states(inputs)}
 
     def load_pretrained(self, options: ModelConfig | None = None, dtype: str = "") -> Any:
         return self._pretrained.load(options, dtype) if self._pretrained else None
+
+    # The search (section 5.2) calls these four. `decoding.interface.Steps` explains them.
+
+    def embed_actions(self, source: Source, actions: Tensor) -> Tensor:
+        head = self._copy_head
+        return head.embed(actions, source) if head else self.encoder.embed(actions)
+
+    def project_memory(self, source: Source) -> ProjectedMemory:
+        return incremental.project_memory(self.decoder_layers, source.memory)
+
+    def empty_cache(self, hypotheses: Tensor) -> DecoderCache:
+        embeddings = ops.zeros((hypotheses, 0, self.d_model), self.compute_dtype)
+        return DecoderCache(embeddings, incremental.empty_caches(self.decoder_layers, hypotheses))
+
+    def step(
+        self,
+        source: Source,
+        projected_memory: ProjectedMemory,
+        parents: Tensor,
+        siblings: Tensor,
+        cursors: Tensor,
+        cache: DecoderCache,
+    ) -> tuple[Tensor, DecoderCache]:
+        head, layers = self._copy_head, self.decoder_layers
+        states = self.decoder_input(cache.embeddings, *incremental.one_per_row(parents, siblings))
+        states = ops.reshape(states, (*ops.shape(parents), self.d_model))
+        if head:
+            states = states + head.at_cursors(source, cursors)
+        states, caches = incremental.step(
+            layers, states, parents, siblings, projected_memory, source.bias, cache.layers
+        )
+        states, cache = self.decoder_norm(states), cache._replace(layers=caches)
+        if head:
+            return head.log_probabilities(states, source, cursors), cache
+        return ops.log_softmax(self.token_logits(states)), cache

@@ -29,9 +29,7 @@ class Bert(FrozenEncoder):
     Its matrix products are in `dtype`, and it computes all else in float32.
     """
 
-    def __init__(
-        self, checkpoint: Checkpoint, num_layers: int = 0, dtype: tf.DType = tf.float32
-    ) -> None:
+    def __init__(self, checkpoint: Checkpoint, num_layers: int, dtype: tf.DType) -> None:
         super().__init__(name=checkpoint.config["model_type"])
         config = checkpoint.config
         for key, only in {"hidden_act": "gelu", "position_embedding_type": "absolute"}.items():

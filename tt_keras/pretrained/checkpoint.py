@@ -34,7 +34,7 @@ class Checkpoint(NamedTuple):
     token_ids: dict[str, int]
     merges: list[str]
     weights: dict[str, np.ndarray]
-    paths: Sequence[pathlib.Path] = ()
+    paths: Sequence[pathlib.Path]
 
 
 def load(name: str) -> Checkpoint:

@@ -52,9 +52,7 @@ class LeafEncoder(tf.Module):
         files: Those of its checkpoint, the weights' last.
     """
 
-    def __init__(
-        self, config: ModelConfig, vocabulary: Vocabulary, dtype: tf.DType = tf.float32
-    ) -> None:
+    def __init__(self, config: ModelConfig, vocabulary: Vocabulary, dtype: tf.DType) -> None:
         super().__init__(name="pretrained")
         found = checkpoint.load(config.pretrained)
         with files.located(config.pretrained):

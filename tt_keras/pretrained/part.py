@@ -1,7 +1,7 @@
 """Attaches a pretrained encoder to a model. Training, `call` and the search all come this way."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import keras
@@ -19,7 +19,7 @@ KERNELS = ((1, 1), (1, 1), (1, 1), (1, 1), (1, 4), (4, 1))
 
 
 class PretrainedPart:
-    """A frozen encoder, and our adapters and updates in its last layers. It is a model's `Part`.
+    """A frozen encoder, and our adapters and updates in its last layers.
 
     The encoder is no weight of the model's, and is read at its first use. So a model can be
     built, saved and loaded without it.
@@ -75,11 +75,8 @@ class PretrainedPart:
         ids = (ops.cast(inputs[key], "int32") for key in ("source_tokens", "source_parents"))
         return self.load()(*ids, self.adapters, self.updates)
 
-    def stored_layers(self) -> dict[str, Any]:
-        found = {"adapters": self.adapters, "kernel_updates": self.updates}
-        return {name: layers for name, layers in found.items() if layers}
-
-    def build(self, add_weight: Callable[..., Tensor]) -> None:
+    def build(self) -> None:
+        """Makes the weights of the adapters and the updates."""
         width = self._options.pretrained_width
         build_all(self.adapters, width)
         for update, (inputs, _) in zip(self.updates, self._kernels, strict=True):

@@ -96,13 +96,14 @@ class _Run:
         self._batches = Mixture(streams, [weight for _, weight in sources])
         self._valid_shards, self._sampler = sources[0][0].shards("valid"), Sampler(folder)
         self._valid = sources[0][0].stream("valid")
-        decoded = _MAX_DECODED * (settings.best_by == "f_score")
+        decoded = _MAX_DECODED if settings.best_by == "f_score" else 0
         self._decoded = list(itertools.islice(sources[0][0].stream("valid"), decoded))
 
         keras.utils.set_random_seed(settings.seed)
         self._trainer = Trainer(folder.config, folder.vocabulary, strategy)
         order = [settings.seed, settings.batch_tokens, [(d.fingerprint, w) for d, w in sources]]
-        order += [settings.batch_groups] * (settings.batch_groups > 1)
+        if settings.batch_groups > 1:
+            order.append(settings.batch_groups)
         self._state = self._resume(
             hashlib.sha256(json.dumps(order).encode()).hexdigest()[:16], init_from
         )
@@ -316,9 +317,8 @@ class _Run:
 def _noted_signals() -> Iterator[list[int]]:
     """Lists SIGTERM and SIGINT instead of acting on them. The same signal again acts at once."""
     seen: list[int] = []
-    numbers = [signal.SIGTERM, signal.SIGINT] * (
-        threading.current_thread() is threading.main_thread()
-    )
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [signal.SIGTERM, signal.SIGINT] if is_main else []
 
     def remember(number: int, _: object) -> None:
         seen.append(number)

@@ -3,8 +3,7 @@
 import keras
 from keras import ops
 
-from tt_keras.layers.base import Tensor
-from tt_keras.layers.tree_convolution import gather_nodes
+from tt_keras.layers.base import Tensor, gather_nodes
 
 
 class Recurrence(keras.layers.LSTM):

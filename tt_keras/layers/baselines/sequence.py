@@ -7,9 +7,8 @@ import numpy as np
 from keras import ops
 
 from tt_keras.layers.base import Projection, Shape, Tensor
-from tt_keras.layers.decoder import TreeDecoderLayer
 from tt_keras.layers.dropout import Dropout
-from tt_keras.layers.encoder import TreeEncoderLayer
+from tt_keras.layers.paper import TreeDecoderLayer, TreeEncoderLayer
 
 
 def sinusoids(positions: Tensor, width: int) -> Tensor:

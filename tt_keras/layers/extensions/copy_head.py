@@ -1,35 +1,33 @@
 """Copy actions: a step may also copy a source subtree whole, or open a source parent."""
 
 from collections.abc import Callable
-from typing import Any
 
 from keras import ops
 
-from tt_keras.layers.base import MASKED, Projection, Tensor, build_all, mask_to_bias
-from tt_keras.layers.encoder import EncoderStack
+from tt_keras.layers.base import MASKED, Projection, Tensor, build_all, gather_nodes, mask_to_bias
+from tt_keras.layers.extensions.encoder import TreeEncoder
 from tt_keras.layers.extensions.locator import Locator
 from tt_keras.layers.extensions.pointer import Pointer
+from tt_keras.layers.paper import gather_relatives, token_logits
 from tt_keras.layers.source import Source, look_up
-from tt_keras.layers.token_head import TokenHead
-from tt_keras.layers.tree_convolution import gather_nodes, gather_relatives
 from tt_keras.trees.vocabulary import PAD_ID
 
 _TINY = 1e-30
 
 
-class CopyHead(TokenHead):
+class CopyHead:
     """After the vocabulary's tokens come two actions for each source node: copy it, and open it.
+
+    A cursor says how far a step has come in the source: it is the next unused child. The head is
+    no Keras layer, because stored files have its layers and weights directly below the model.
 
     Args:
         encoder: It owns the table of embeddings.
-        token_logits: Scores the vocabulary by that table.
         locator: Let one node's odds of an edit open the whole path to it.
     """
 
-    def __init__(
-        self, encoder: EncoderStack, token_logits: Callable[[Tensor], Tensor], locator: bool
-    ) -> None:
-        super().__init__(encoder, token_logits)
+    def __init__(self, encoder: TreeEncoder, locator: bool) -> None:
+        self.encoder = encoder
         d_model, policy = encoder.d_model, encoder.dtype_policy
         self.pointer = Pointer(d_model, dtype=policy, name="pointer")
         self.copied_input = Projection(d_model, dtype=policy, name="copied_input")
@@ -52,15 +50,14 @@ class CopyHead(TokenHead):
         copied = copied + ops.take(ops.cast(self.copy_kinds, copied.dtype), offsets % 2, axis=0)
         return self.encoder.embed(tokens) + copied * ops.cast(points, copied.dtype)[..., None]
 
-    def informed(self, states: Tensor, source: Source, cursors: Tensor) -> Tensor:
-        """Adds the encoder's states at the cursor, and at its right sibling."""
-        if cursors is None:
-            raise ValueError("this model copies, so its data must be made with copy_actions=True")
+    def at_cursors(self, source: Source, cursors: Tensor) -> Tensor:
+        """Returns `[batch, steps, d_model]`, from the states at each cursor and right sibling."""
         found = gather_relatives(source.memory, favoured(source, cursors), self.missing_cursor)
-        return states + self.cursor_input(found)
+        return self.cursor_input(found)
 
     def log_probabilities(self, states: Tensor, source: Source, cursors: Tensor) -> Tensor:
-        generated = self.token_logits(states)
+        """Returns `[batch, steps, vocabulary + 2 * nodes]` in float32, for the decoder's states."""
+        generated = token_logits(states, self.encoder.embedding)
         pointed = self.pointer(states, source.memory, favoured(source, cursors))
         if self.locator:
             pointed = pointed + self.locator.opening(states, source.edit_odds, cursors)
@@ -70,11 +67,8 @@ class CopyHead(TokenHead):
         is_leaf = self.encoder.is_leaf(source.tokens)
         return ops.log_softmax(with_leaves_merged(source, is_leaf, generated, pointed, cursors))
 
-    def stored_layers(self) -> dict[str, Any]:
-        names = "pointer", "copied_input", "cursor_input", "locator"
-        return {name: getattr(self, name) for name in names}
-
     def build(self, add_weight: Callable[..., Tensor]) -> None:
+        """Builds its layers, and makes its two other weights with the model's `add_weight`."""
         d_model = self.encoder.d_model
         build_all([self.pointer, self.copied_input], d_model)
         build_all([self.cursor_input], 2 * d_model)

@@ -1,20 +1,22 @@
 """The paper's encoder with our options: tree-aware heads, namesakes, another encoder's states."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from keras import ops
 
-from tt_keras.data.features import STATES_KEY
-from tt_keras.layers.base import Projection, Tensor, build_all, serializable
+from tt_keras.config import ModelConfig
+from tt_keras.data.features import SOURCE_KEYS, STATES_KEY
+from tt_keras.layers.base import Projection, Shape, Tensor, build_all, serializable
 from tt_keras.layers.dropout import Dropout
-from tt_keras.layers.encoder import EncoderStack
 from tt_keras.layers.extensions.namesakes import NamesakeLinks, find_namesakes
 from tt_keras.layers.extensions.tree_heads import NUM_TREE_HEADS, tree_head_bias
+from tt_keras.layers.paper import PaperEncoder, padding_bias
+from tt_keras.trees.vocabulary import PAD_ID
 
 
 @serializable
-class TreeEncoder(EncoderStack):
+class TreeEncoder(PaperEncoder):
     """An embedding, the input block, and a stack of `TreeEncoderLayer`s.
 
     The input is a dict of `[batch, nodes]` integers, as `TreeTokenizer` makes it: `source_tokens`,
@@ -57,11 +59,24 @@ class TreeEncoder(EncoderStack):
         namesakes: bool = False,
         **kwargs: Any,
     ) -> None:
-        sizes = vocabulary_size, first_parent_id, num_layers, d_model, d_ff, num_heads
-        rates = dropout, attention_dropout, ff_dropout, word_dropout
-        super().__init__(*sizes, *rates, norm_first, **kwargs)
+        options = ModelConfig(
+            num_layers=num_layers,
+            d_model=d_model,
+            d_ff=d_ff,
+            num_heads=num_heads,
+            dropout=dropout,
+            attention_dropout=attention_dropout,
+            ff_dropout=ff_dropout,
+            source_word_dropout=word_dropout,
+            norm_first=norm_first,
+        )
+        super().__init__(vocabulary_size, options, **kwargs)
         if tree_heads and num_heads < NUM_TREE_HEADS:
             raise ValueError(f"tree_heads needs {NUM_TREE_HEADS} heads, but num_heads={num_heads}")
+        self.first_parent_id, self.num_layers = first_parent_id, num_layers
+        self.d_ff, self.num_heads, self.norm_first = d_ff, num_heads, norm_first
+        self.dropout, self.attention_dropout = dropout, attention_dropout
+        self.ff_dropout, self.word_dropout = ff_dropout, word_dropout
         self.tree_heads, self.extra_width, self.namesakes = tree_heads, extra_width, namesakes
         policy = self.dtype_policy
         if extra_width:
@@ -80,31 +95,36 @@ class TreeEncoder(EncoderStack):
         if self.namesakes:
             build_all(self.links, self.d_model)
 
-    def _attention_bias(self, tokens: Tensor, parents: Tensor) -> Tensor:
-        bias = super()._attention_bias(tokens, parents)
+    def call(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Tensor:
+        tokens, parents, siblings = (ops.cast(inputs[key], "int32") for key in SOURCE_KEYS)
+        bias = padding_bias(tokens)
         if self.tree_heads:
             bias = bias + tree_head_bias(parents, self.is_leaf(tokens), self.num_heads)
-        return bias
-
-    def _embeddings(
-        self, tokens: Tensor, inputs: Mapping[str, Tensor], training: bool | None
-    ) -> Tensor:
-        states = super()._embeddings(tokens, inputs, training)
+        states = self.embedding_dropout(self.embed(tokens), training=training)
         if self.extra_width:
             extra = ops.cast(inputs[STATES_KEY], self.compute_dtype)
             states = states + self.extra_input(self.extra_dropout(extra, training=training))
-        return states
+        states = self.input_block(states, parents, siblings, training=training)
+        states = self.input_dropout(states, training=training)
+        linked = find_namesakes(tokens, self.is_leaf(tokens)) if self.namesakes else None
+        for number, layer in enumerate(self.blocks):
+            if linked and number > 0:
+                states = self.links[number - 1](states, *linked)
+            states = layer(states, parents, siblings, bias, training=training)
+        return self.norm(states)
 
-    def _stack(self, tokens: Tensor) -> Sequence[Callable[..., Tensor]]:
-        if not self.namesakes:
-            return self.blocks
-        linked = find_namesakes(tokens, self.is_leaf(tokens))
+    def is_leaf(self, tokens: Tensor) -> Tensor:
+        """Marks the tokens that are leaves."""
+        return ops.logical_and(tokens != PAD_ID, tokens < self.first_parent_id)
 
-        def after(links: NamesakeLinks, layer: Callable[..., Tensor]) -> Callable[..., Tensor]:
-            return lambda states, *others, **named: layer(links(states, *linked), *others, **named)
+    def compute_mask(self, inputs: Mapping[str, Tensor], previous_mask: Any = None) -> Tensor:
+        return ops.not_equal(inputs["source_tokens"], PAD_ID)
 
-        return [self.blocks[0], *map(after, self.links, self.blocks[1:])]
+    def compute_output_shape(self, inputs_shape: Mapping[str, Shape]) -> Shape:
+        return (*inputs_shape["source_tokens"], self.d_model)
 
     def get_config(self) -> dict[str, Any]:
-        names = "tree_heads", "extra_width", "namesakes"
+        names = """vocabulary_size first_parent_id num_layers d_model d_ff num_heads dropout
+            attention_dropout ff_dropout word_dropout norm_first tree_heads extra_width
+            namesakes""".split()
         return {**super().get_config(), **{name: getattr(self, name) for name in names}}

@@ -5,9 +5,8 @@ from typing import Any
 import keras
 from keras import ops
 
-from tt_keras.layers.base import Projection, Shape, Tensor, build_all, serializable
+from tt_keras.layers.base import Projection, Shape, Tensor, build_all, gather_nodes, serializable
 from tt_keras.layers.extensions.tree_heads import subtree_ends
-from tt_keras.layers.tree_convolution import gather_nodes
 
 # Fresh log-odds of a node, at which a tree of some 150 nodes is as likely edited as not.
 _FIRST_SCORE = -5.0

@@ -6,7 +6,7 @@ import keras
 from keras import ops
 
 from tt_keras.layers.base import Normalization, Projection, Shape, Tensor, build_all, serializable
-from tt_keras.layers.tree_convolution import gather_relatives
+from tt_keras.layers.paper import gather_relatives
 from tt_keras.trees import NO_NODE
 
 
