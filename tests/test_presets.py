@@ -50,7 +50,7 @@ def test_a_folder_of_prose_leaves_out_its_build_files(tmp_path):
     for name in ("CMakeLists.txt", "notes.txt", "main.c"):
         (tmp_path / name).touch()
     wanted = registry.lookup("english").is_for
-    found = inputs.listed([str(tmp_path)], wanted, inputs.Selection([]), pytest.fail, pytest.fail)
+    found = inputs.listed([str(tmp_path)], wanted, inputs.Selection([]), pytest.fail)
     assert found == [str(tmp_path / "notes.txt")]
 
 

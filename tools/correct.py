@@ -21,12 +21,12 @@ import dataclasses
 import functools
 import json
 import os
+import pathlib
 import sys
 from collections.abc import Callable, Iterable, Sequence
 
 from tt_keras import files
-from tt_keras.correction import inputs, reports, reviewing
-from tt_keras.correction.accounts import WarningResult
+from tt_keras.correction import coverage, inputs, reports, reviewing
 from tt_keras.correction.analysis import analyzers, logs
 from tt_keras.correction.baseline import Baseline
 from tt_keras.correction.findings import Correction
@@ -71,13 +71,14 @@ def main(named: list[str]) -> int:
         if FLAGS.update_baseline:
             return _record(list(found), router, baseline_of, errors)
         found = (_new_part(report, baseline_of(report.path), router) for report in found)
-        found = _verified(paths, found, command) if command else found
+        found = _verified(paths, found, command, router) if command else found
         if FLAGS.interactive:
-            _review(found, router)
-            _tell_gaps(router, is_error=False)
+            reviewed = _review(found, router)
+            _tell_gaps(router, is_error=FLAGS.strict)
+            _tell_skipped(reviewed, False, fail)
             return cli.BAD_INPUT if errors else cli.DONE
         kept = _shown(found, named, fail, bool(command))
-    has_work = _has_work(kept, router.unplaced)
+    has_work = _has_work(kept, named, router)
     _tell_gaps(router, is_error=FLAGS.check or FLAGS.strict)
     if not errors:
         _tell_skipped(kept, has_work, fail)
@@ -124,6 +125,7 @@ def _router(named: list[str], fail: inputs.Tell) -> tuple[Router, str]:
         # As a filter, the command must not swallow what it cannot correct.
         unread=sys.stdout.buffer if FLAGS.format == "text" else None,
         seconds=FLAGS.analyzer_timeout,
+        is_partial=bool(FLAGS.since or FLAGS.exclude),
     )
     return router, command
 
@@ -146,20 +148,19 @@ def _paths(named: list[str], router: Router) -> list[str]:
     def is_kept(path: str) -> bool:
         return FLAGS.format == "text" or not workspace.excludes(path)
 
-    def holds_nothing(message: object) -> None:
-        # A commit, or the files that a hook is given, may well hold nothing to check.
-        if FLAGS.since or FLAGS.lenient:
-            _note(message)
-        else:
-            router.gaps.append(str(message))
-
     if FLAGS.lenient:
-        named = [x for x in named if not os.path.isfile(x) or wants(x, router.is_forced)]
+        named = [x for x in named if not os.path.isfile(x) or wants(x, is_named=True)]
     selection = Selection(FLAGS.exclude)
-    named = [x for x in named if is_kept(x) and not (os.path.isdir(x) and selection.excludes(x))]
-    paths = inputs.listed(
-        named, lambda x: wants(x) and is_kept(x), selection, holds_nothing, router.fail
-    )
+    paths = list(filter(is_kept, inputs.listed(named, wants, selection, router.fail)))
+    for folder in filter(os.path.isdir, named):
+        is_read = any(path.startswith(os.path.join(folder, "")) for path in paths)
+        is_left_out = selection.excludes(folder) or not is_kept(folder)
+        if not (
+            is_read or is_left_out or any(map(wants, Selection().walk(folder, lambda _: None)))
+        ):
+            # A commit, or the files that a hook is given, may well hold nothing to check.
+            tell = _note if FLAGS.since or FLAGS.lenient else router.gaps.append
+            tell(f"{folder}: holds no code to correct")
     since = router.since
     return [x for x in paths if not (since and os.path.exists(x)) or since.has_changed(x)]
 
@@ -179,6 +180,9 @@ def _record(
     baselines = {path: baseline for path in router.coverage if (baseline := baseline_of(path))}
     for path, baseline in baselines.items():
         own = (by_path[path].text, by_path[path].correction) if path in by_path else ("", nothing)
+        # A threshold of the user's own hides findings that the usual one gives.
+        if FLAGS.min_confidence is not None or FLAGS.set:
+            router.coverage[path].sources -= {coverage.CODE, coverage.PROSE}
         baseline.update(path, *own, router.coverage[path])
     for baseline in dict.fromkeys(baselines.values()):
         _note(f"{os.path.relpath(baseline.path)}: {baseline.write():,} recorded")
@@ -193,21 +197,34 @@ def _new_part(report: FileReport, baseline: Baseline | None, router: Router) -> 
     return dataclasses.replace(report, correction=correction)
 
 
-def _verified(paths: list[str], found: Iterable[FileReport], command: str) -> list[FileReport]:
+def _verified(
+    paths: list[str], found: Iterable[FileReport], command: str, router: Router
+) -> list[FileReport]:
     project, words = FLAGS.project or git.root_of(".") or ".", scratch.parse_command(command)
     with scratch.Scratch(project, words, FLAGS.verify_timeout) as copy:
         for path in paths:
             copy.check_inside(path)
-        floor = FLAGS.min_confidence or 0.0
-        every_file = FLAGS.strict or FLAGS.check
-        return trials.verified(list(found), copy, FLAGS.candidates, floor, _note, every_file)
+        listed = {report.path: report for report in found}
+        # A run over warnings has no report on a clean file, on which the command may still fail.
+        clean = [
+            FileReport(path, text, encoding, Correction(text, [], []))
+            for path in router.coverage
+            if path not in listed
+            for text, encoding in [files.decode(files.read_bytes(path), router.codec_for(path))]
+        ]
+        given = FLAGS.candidates, FLAGS.min_confidence or 0.0, _note, FLAGS.strict or FLAGS.check
+        results = trials.verified([*listed.values(), *clean], copy, *given)
+        return [x for x in results if x.path in listed or x.correction.notes]
 
 
-def _review(found: Iterable[FileReport], router: Router) -> None:
+def _review(found: Iterable[FileReport], router: Router) -> list[FileReport]:
     coloured = terminal.wants_colour(FLAGS.color, sys.stdout)
     console, made = reviewing.Console(input, functools.partial(print, end=""), coloured), []
+    seen: list[FileReport] = []
     try:
         for report in found:
+            _show_notes(report, [], router.fail)
+            seen.append(report)
             made.append(reviewing.Review(report, router.corrector_for(report.path), console))
             try:
                 if not made[-1].run():
@@ -216,6 +233,7 @@ def _review(found: Iterable[FileReport], router: Router) -> None:
                 router.fail(error)
     finally:
         _note(f"{sum(review.accepted for review in made):,} accepted")
+    return seen
 
 
 def _shown(
@@ -236,23 +254,36 @@ def _shown(
     return kept
 
 
-def _has_work(kept: Sequence[FileReport], unplaced: Sequence[WarningResult]) -> bool:
+def _has_work(kept: Sequence[FileReport], named: Sequence[str], router: Router) -> bool:
     """Says whether there is an edit to make, or a warning that remains."""
-    # A warning about a file that exists, and that the user has left out, is none of this check's.
+    selection, folders = Selection(FLAGS.exclude), list(filter(os.path.isdir, named))
+
+    def is_left_out(path: str) -> bool:
+        if selection.excludes(path, *folders) or router.workspace.excludes(path):
+            return True
+        # Of the files that exist, only one such as `part.inc` is passed over unasked.
+        real = pathlib.Path(path).resolve()
+        is_inside = any(real.is_relative_to(os.path.realpath(folder)) for folder in folders)
+        return real.exists() and (router.wants(path) or not is_inside)
+
     return (
         any(report.correction.edits for report in kept)
         or not all(account.is_silenced for account in reports.accounts_of(kept))
-        or not all(os.path.exists(account.warning.path) for account in unplaced)
+        or not all(is_left_out(account.warning.path) for account in router.unplaced)
     )
 
 
+def _gaps(router: Router) -> list[str]:
+    if not router.unanalyzed:
+        return router.gaps
+    first, *others = sorted(router.unanalyzed)
+    which = f"{first} and {len(others):,} more" if others else first
+    return [*router.gaps, f"{which} could not be analyzed. Put that right, or use --exclude."]
+
+
 def _tell_gaps(router: Router, is_error: bool) -> None:
-    for gap in router.gaps:
+    for gap in _gaps(router) if is_error else router.gaps:
         (router.fail if is_error else _note)(gap)
-    if router.unanalyzed and is_error:
-        first, *others = sorted(router.unanalyzed)
-        which = f"{first} and {len(others):,} more" if others else first
-        router.fail(f"an analyzer failed on {which}. Put that right, or use --exclude.")
 
 
 def _tell_skipped(kept: Sequence[FileReport], has_work: bool, fail: inputs.Tell) -> None:
@@ -294,7 +325,7 @@ def _conclude(
             )
         )
     elif FLAGS.format == "sarif":
-        print(json.dumps(sarif.log(kept, errors, unplaced)))
+        print(json.dumps(sarif.log(kept, errors or _gaps(router), unplaced)))
     elif FLAGS.format == "html":
         print(page.page(kept, summary, errors, unplaced), end="")
     if is_warned or any(map(os.path.isdir, named)):

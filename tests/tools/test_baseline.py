@@ -52,6 +52,7 @@ def test_nothing_is_written_when_an_analyzer_fails(command, project, stored):
         ([], ["--ignore_rules=memory-leak"]),
         ([GCC], [GCC, "--rules=format-string"]),
         ([GCC], [CPPCHECK]),
+        ([], ["--min_confidence=1"]),
         ([GCC], []),
         ([], [GCC]),
         (["--prose", "--comments"], []),
@@ -96,6 +97,7 @@ def test_a_headers_entries_stay_until_the_whole_project_is_analyzed(command, pro
     command(correct, UPDATE, GCC)
     write_files(project, {"a.h": CLOSED})
     command(correct, UPDATE, GCC, "b.c", "a.h")
+    command(correct, UPDATE, GCC, "--exclude=a.c")
     assert [entry[0] for entry in entries(stored())] == ["a.h"]
     command(correct, UPDATE, GCC)
     assert entries(stored()) == []
@@ -130,6 +132,8 @@ def test_a_warning_that_two_sources_list_hides_only_one(command, project):
 
 def test_version_1_keeps_its_meaning_and_is_updated_file_by_file(command, project, stored):
     write_files(project, {"a.c": UNCLOSED + SCAN, "b.c": LEAK, "tt-correct.baseline": VERSION_1})
+    assert "4 recorded" in command(correct, UPDATE, GCC, "--rules=resource-leak", "b.c").err
+    assert "4 recorded" in command(correct, UPDATE, GCC, "a.c").err
     for _ in range(2):
         assert "3 in the baseline" in command(correct, "--check", GCC, CPPCHECK, "a.c").err
         assert command(correct, "--check", GCC, CPPCHECK, "a.c").status == 0
@@ -139,3 +143,16 @@ def test_version_1_keeps_its_meaning_and_is_updated_file_by_file(command, projec
     assert [len(entry) for entry in entries(stored())] == [6, 6, 6, 4]
     write_files(project, {"a.c": UNCLOSED + SCAN + SCAN.replace("scan(", "other(")})
     assert command(correct, "--check", GCC, CPPCHECK, "a.c").status == 1
+
+
+def test_of_two_leaks_on_like_lines_the_new_one_is_blamed(command, project):
+    exit_ = "    if (byte == {})\n        return -1;\n"
+    old, new = (
+        CLOSED.replace("    fclose", "".join(map(exit_.format, codes)) + "    fclose")
+        for codes in ([1], [2, 1])
+    )
+    write_files(project, {"a.c": old})
+    command(correct, UPDATE, CPPCHECK)
+    write_files(project, {"a.c": new})
+    result = command(correct, "--check", CPPCHECK)
+    assert [x.split(":")[1] for x in result.err.splitlines() if x.startswith("./a.c")] == ["10"]

@@ -29,7 +29,7 @@ def database(project, *entries):
 def test_a_file_on_which_the_analyzer_fails_fails_the_check(command, project):
     write_files(project, {"ok.c": OK, "t.c": NEEDS_HEADER})
     result = command(correct, GCC, "--check")
-    assert (result.status, "an analyzer failed on ./t.c" in result.err) == (2, True)
+    assert (result.status, "./t.c could not be analyzed" in result.err) == (2, True)
     assert "config.h" in result.err and "0 of 1 file," in result.err
     assert command(correct, GCC).status == 0
     assert command(correct, GCC, "--check", "--exclude=t.c").status == 0
@@ -59,7 +59,10 @@ def test_a_source_that_the_database_omits_is_analyzed_with_its_neighbours_flags(
     result = command(correct, GCC, flag, "--check")
     assert (result.status, b"+    fclose(file);" in result.out) == (1, True)
     result = command(correct, GCC, database(project, ("src/ok.c", "")), "--check")
-    assert (result.status, "the compilation database does not list it" in result.err) == (2, True)
+    assert (result.status, "the compilation database does not list ./src/t.c" in result.err) == (
+        2,
+        True,
+    )
 
 
 @pytest.mark.parametrize("copy", ["../other", "build/copy"])
@@ -131,7 +134,9 @@ def test_a_skipped_function_fails_the_check_until_it_is_accepted(command, projec
 
 
 @pytest.mark.parametrize("flags", [[], [GCC], ["--strict"]])
-@pytest.mark.parametrize("text", [MACROS, "/* The codes. */\nop(add, 1)\nop(sub, 2)\n"])
+@pytest.mark.parametrize(
+    "text", [MACROS, "OP(add, { a + b; })\n", "/* The codes. */\nop(add, 1)\nop(sub, 2)\n"]
+)
 def test_a_named_header_of_macros_is_clean(command, project, flags, text):
     write_files(project, {"codes.h": text})
     result = command(correct, "--check", *flags, "codes.h")
@@ -175,3 +180,59 @@ def test_a_crash_is_not_taken_for_findings(command, project, monkeypatch):
     write_files(project, {"ok.c": OK})
     result = command(correct, "--check", "ok.c")
     assert (result.status, "ZeroDivisionError" in result.err) == (2, True)
+
+
+INLINE = "static inline " + UNCLOSED.removeprefix("#include <stdio.h>\n\n")
+USER = '#include <stdio.h>\n#include "x.h"\nint use(void) { return first_byte("a"); }\n'
+
+
+@pytest.mark.parametrize("flags", [["--since=HEAD"], ["--lenient", "x.h"], ["x.h"]])
+def test_a_header_is_analyzed_through_a_source_that_was_not_named(command, project, flags):
+    clean = INLINE.replace("    return byte;", "    fclose(file);\n    return byte;")
+    commit(project, {"x.h": clean, "user.c": USER + UNCLOSED.replace("first_byte", "other")})
+    write_files(project, {"x.h": clean + "\n"})
+    assert command(correct, GCC, "--check", *flags).status == 0
+    write_files(project, {"x.h": INLINE})
+    result = command(correct, GCC, "--check", *flags)
+    assert (result.status, b"+    fclose(file);" in result.out, "user.c" in result.err) == (1, 1, 0)
+
+
+def test_a_header_does_not_pass_for_another_of_its_name(command, project):
+    texts = {"a/ok.c": '#include "util.h"\n', "a/util.h": "", "b/util.h": UNCLOSED}
+    write_files(project, texts)
+    assert command(correct, GCC, "--check").status == 1
+
+
+def test_a_warning_in_an_included_part_counts_until_it_is_left_out(command, project):
+    write_files(project, {"t.c": '#include "part.inc"\n', "part.inc": UNCLOSED})
+    assert command(correct, GCC, "--check").status == 1
+    assert command(correct, GCC, "--check", "--exclude=*.inc").status == 0
+    log = LOGGED.format("gen/gone.c").encode()
+    assert command(correct, "--warnings=-", "--check", stdin=log).status == 1
+    assert command(correct, "--warnings=-", "--check", "--exclude=gen/", stdin=log).status == 0
+
+
+def test_a_folder_whose_files_are_all_left_out_passes(command, project):
+    write_files(project, {"src/ok.c": OK, "vendor/a.c": LEAK})
+    assert command(correct, "--check", "--exclude=vendor/*", "src", "vendor").status == 0
+
+
+def test_the_hook_for_prose_reads_the_documents_that_it_is_given(command, project):
+    commit(project, {"r.md": "Hello.\n"})
+    write_files(project, {"r.md": "We recieved it.\n"})
+    assert command(correct, "--check", "--lenient", "--since=HEAD", "--", "r.md").status == 1
+
+
+def test_verify_runs_on_a_file_without_a_warning(command, project):
+    write_files(project, {"ok.c": OK})
+    assert command(correct, GCC, "--check", "--verify=false", "ok.c").status == 2
+    result = command(correct, GCC, "--check", "--verify=true", "--format=text", "ok.c")
+    assert (result.status, result.text) == (0, OK)
+
+
+def test_the_review_and_sarif_show_that_an_analyzer_failed(command, project):
+    write_files(project, {"ok.c": OK, "t.c": NEEDS_HEADER})
+    assert "config.h" in command(correct, GCC, "--interactive").err
+    assert command(correct, GCC, "--interactive", "--strict").status == 2
+    (run,) = json.loads(command(correct, GCC, "--format=sarif").text)["runs"]
+    assert run["invocations"][0]["executionSuccessful"] is False

@@ -210,3 +210,29 @@ def test_errors_in_other_sentences_never_make_a_fix():
 def test_the_english_preset_holds_back_what_it_is_not_sure_of():
     settings = ModelFolder.open(presets.folders()["english"]).config.decoding
     assert settings.fix_confidence >= 0.9 > settings.min_confidence
+
+
+MOVED = """#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+void moved(const char *s)
+{
+    char *a = malloc(16);
+    if (!a)
+        return;
+    strcpy(a, s);
+    free(a);
+    char *b = malloc(16);
+    strcpy(b, a);
+    puts(b);
+    free(b);
+}
+"""
+
+
+def test_a_suggestion_that_would_harm_without_its_fix_waits_for_that(command, source):
+    source.write_text(MOVED)
+    assert "its repair builds on a fix" in command(correct, GCC, "--suggestions", "--in_place").err
+    assert source.read_text().count("free(a)") == 1
+    assert command(correct, GCC, "--suggestions", "--in_place").status == 0
+    assert command(correct, GCC, "--check").status == 0

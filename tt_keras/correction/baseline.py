@@ -27,6 +27,7 @@ from tt_keras.trees.drawing import visible
 
 _HEADER, FORMAT_VERSION = "# tt-keras baseline", 2
 _NONE, _SKIPPED, _SENTENCE = "-", "skipped", "a sentence"
+_LINE_DIGITS = 6
 _SKIPPED_NAME = re.compile(r"skipped (.+?): ")
 
 
@@ -37,7 +38,8 @@ class Entry(NamedTuple):
         function: Its name, or `-`.
         rule: The rule's id, or `skipped` for a part that could not be checked.
         digest: That of a warning's check and subject, or of the tokens that a repair changes.
-        line: The digest of a warning's line, which only tells it from others that are alike.
+        line: The digests of a warning's line and of the one above, which only tell it from others
+            that are alike.
         source: What reported it, as `coverage` names that.
     """
 
@@ -105,7 +107,10 @@ class Baseline:
         return correction.only(text, is_new)
 
     def update(self, path: str, text: str, correction: Correction, covered: Coverage) -> None:
-        """Adds what was found in a file, and drops only what was looked for and not found."""
+        """Adds what was found in a file, and drops only what was looked for and not found.
+
+        An entry of version 1 does not say what reported it, so it stays until it is found again.
+        """
         old = self._known[self._name(path)]
         items = list(_items(text, correction, covered.analyzers))
         matched = _matched(items, old)
@@ -113,10 +118,10 @@ class Baseline:
         unread = {item.entry.function for item in items if item.entry.rule == _SKIPPED}
 
         def is_gone(entry: Entry) -> bool:
-            is_from_a_model = entry.source in ("", coverage.CODE, coverage.PROSE)
+            is_from_a_model = entry.source in (coverage.CODE, coverage.PROSE)
             if is_from_a_model and entry.rule != _SKIPPED and unread & {entry.function, _NONE}:
                 return False
-            return entry.rule not in covered.silenced and _is_covered(entry, covered.sources)
+            return entry.rule not in covered.silenced and entry.source in covered.sources
 
         kept = [x for number, x in enumerate(old) if number not in replaced and not is_gone(x)]
         self._known[self._name(path)] = [*kept, *(item.entry for item in items)]
@@ -141,10 +146,8 @@ class Baseline:
         return "\\" in name or (self.path.parent / name).exists()
 
 
-def _is_covered(entry: Entry, sources: Collection[str]) -> bool:
-    if entry.source:
-        return entry.source in sources
-    return any((x == coverage.PROSE) == (entry.function == _SENTENCE) for x in sources)
+def _by_own_line(entry: Entry) -> Entry:
+    return entry._replace(line=entry.line[:_LINE_DIGITS])
 
 
 def _matched(items: Sequence[_Item], entries: Sequence[Entry]) -> dict[int, int]:
@@ -158,6 +161,7 @@ def _matched(items: Sequence[_Item], entries: Sequence[Entry]) -> dict[int, int]
     passes: list[tuple[Callable[[Entry], object], Callable[[_Item], Collection[object]]]] = [
         (lambda entry: entry, lambda item: [item.entry]),
         (lambda entry: entry[:4], lambda item: from_any_source(item) and [item.entry[:4]]),
+        (_by_own_line, lambda item: [_by_own_line(item.entry)]),
         (lambda entry: entry._replace(line=""), lambda item: [item.entry._replace(line="")]),
         (lambda entry: entry[:3], from_any_source),
         (lambda entry: entry, lambda item: item.former),
@@ -178,7 +182,9 @@ def _items(text: str, correction: Correction, analyzers: Container[str]) -> Iter
     """A warning counts by itself and not by its repair, which another model might not make."""
     lines = Lines(text)
     for account in (account for account in correction.accounts if not account.is_silenced):
-        warning, line = account.warning, _digest("".join(lines.text(account.warning.line).split()))
+        warning = account.warning
+        texts = (lines.text(max(1, warning.line - above)) for above in (0, 1))
+        line = "".join(_digest("".join(x.split()))[:_LINE_DIGITS] for x in texts)
         name, digest = account.function or warning.function, [warning.check, warning.subject]
         source = _field(coverage.source_of(warning, analyzers))
         # Version 1 knew fewer kinds, and only the log's own name for some warnings' function.

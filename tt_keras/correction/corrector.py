@@ -206,8 +206,13 @@ class Corrector:
             suggestions: As for `correct`.
         """
         run = Run.over(paths, self._warning_reader)
-        run.report(logs.parse(warnings) if isinstance(warnings, str) else warnings)
-        return run.finish(self._applies(suggestions))
+        errors: list[str] = []
+        run.report(
+            logs.parse(warnings, fail=errors.append) if isinstance(warnings, str) else warnings
+        )
+        result = run.finish(self._applies(suggestions))
+        result.errors += errors
+        return result
 
     def analyze(
         self,
@@ -229,7 +234,7 @@ class Corrector:
         chosen = choose([analyzers] if isinstance(analyzers, str) else analyzers)
         run = Run.over(paths, self._warning_reader)
         setup = Setup(tuple(chosen), build or Build())
-        run.analyze(lambda _: setup, seconds, set(map(str, paths)))
+        run.analyze(lambda _: setup, seconds)
         return run.finish(self._applies(suggestions))
 
     def _applies(self, suggestions: bool | None) -> bool:

@@ -1,16 +1,17 @@
 """What a run has looked at, so that silence about the rest is not taken for a clean result."""
 
 import dataclasses
-import filecmp
+import itertools
 import os
 import pathlib
 from collections.abc import Container, Iterable, Iterator, Sequence
 
-from tt_keras.system import git
 from tt_keras.text.diagnostic import Diagnostic
 
 # The sources of findings, besides each analyzer and each tool's log.
 CODE, PROSE = "code", "prose"
+# Two files of one name are versions of one another if they share so many of their words.
+_MIN_SHARED = 0.6
 
 
 @dataclasses.dataclass
@@ -50,17 +51,10 @@ def other_copies(
     for path in (path for path in paths if path not in warned):
         by_name.setdefault(os.path.basename(path), []).append(path)
     for other in filter(os.path.isfile, dict.fromkeys(logged)):
-        for own in by_name.get(os.path.basename(other), ()):
-            is_same = filecmp.cmp(other, own, shallow=False)
-            if is_same or (not warned and _has_its_place_elsewhere(other, own)):
-                yield other, own
-                break
+        twins = (x for x in by_name.get(os.path.basename(other), ()) if _are_alike(other, x))
+        yield from ((other, own) for own in itertools.islice(twins, 1))
 
 
-def _has_its_place_elsewhere(other: str, own: str) -> bool:
-    full, own_full = pathlib.Path(other).resolve(), pathlib.Path(own).resolve()
-    top = git.root_of(own_full) or pathlib.Path.cwd()
-    top = top if own_full.is_relative_to(top) else own_full.parent
-    is_outside = not full.is_relative_to(top) or git.root_of(full) != git.root_of(own_full)
-    tail = own_full.relative_to(top).parts
-    return is_outside and full.parts[-len(tail) :] == tail
+def _are_alike(*paths: str) -> bool:
+    one, other = (set(pathlib.Path(path).read_bytes().split()) for path in paths)
+    return len(one & other) >= _MIN_SHARED * len(one | other)

@@ -28,7 +28,6 @@ def listed(
     named: Sequence[str],
     wanted: Callable[[str], bool],
     selection: Selection,
-    note: Tell,
     fail: Tell,
 ) -> list[str]:
     """Replaces each folder by its `wanted` files, and lists each file once."""
@@ -36,8 +35,6 @@ def listed(
     for name in named:
         if os.path.isdir(name):
             found = list(filter(wanted, selection.walk(name, fail)))
-            if not found:
-                note(f"{name}: holds no code to correct")
         else:
             found = [name] if name == files.STDIN or not selection.excludes(name) else []
         for path in found:

@@ -40,6 +40,7 @@ class Router:
         since: The same.
         unread: The same.
         seconds: The time for one analyzer on one file.
+        is_partial: Whether a flag leaves out some files of the named folders.
         warnings: Those of the logs, if the user has asked for repairs of warnings.
         unplaced: After a run, the accounts of the warnings whose file was not read.
         coverage: After a run, what has been looked for in each file.
@@ -55,6 +56,7 @@ class Router:
     since: git.Since | None = None
     unread: IO[bytes] | None = None
     seconds: float = 300
+    is_partial: bool = False
     warnings: Sequence[Diagnostic] | None = None
     unplaced: list[WarningResult] = dataclasses.field(default_factory=list)
     coverage: dict[str, Coverage] = dataclasses.field(default_factory=dict)
@@ -104,10 +106,10 @@ class Router:
             reader.decoder,
             project=reader.checker.project(paths, list(include)),
             silenced=lambda path: settings_for(path).silenced,
-            codec_for=self._codec_for,
+            codec_for=self.codec_for,
         )
         setup = functools.cache(lambda own: Setup(tuple(self._analyzers(own.analyzers)), own.build))
-        run.analyze(lambda path: setup(settings_for(path)), self.seconds, set(named))
+        run.analyze(lambda path: setup(settings_for(path)), self.seconds)
         run.report(self.warnings or ())
         result = run.finish()
         for error in result.errors:
@@ -141,7 +143,7 @@ class Router:
                 covered.sources -= covered.analyzers
                 covered.sources.update(result.readers.get(path, ()))
             # What is reported in a header depends on the files that include it.
-            elif not self.since and _holds(named, self.workspace.settings_for(path).folder):
+            elif not self.is_partial and _holds(named, self.workspace.settings_for(path).folder):
                 covered.sources |= covered.analyzers
         logged = {warning.path for warning in self.warnings or ()}
         elsewhere = (x.warning.path for x in result.unplaced if x.warning.path in logged)
@@ -189,14 +191,15 @@ class Router:
     def _corrected(
         self, paths: Sequence[str], choose: Callable[[str], Choice]
     ) -> Iterator[FileReport]:
-        given = self.listing, self.since, self.unread, self._codec_for
+        given = self.listing, self.since, self.unread, self.codec_for
         job = inputs.Job(choose, self.workspace.corrector, *given)
         for report in inputs.correct_files(paths, job, self.fail):
             is_code = self.workspace.corrector(choose(report.path)).language.is_code
             self._coverage_of(report.path).sources.add(coverage.CODE if is_code else coverage.PROSE)
             yield report
 
-    def _codec_for(self, path: str) -> str:
+    def codec_for(self, path: str) -> str:
+        """Returns the encoding that a file's settings name, if any."""
         return self.workspace.settings_for(path).encoding
 
     def _choice(self, path: str, is_last_resort: bool = False) -> Choice:

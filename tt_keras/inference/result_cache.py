@@ -96,7 +96,7 @@ class ResultCache:
                     os.close(os.open(self._path, os.O_CREAT | os.O_EXCL, 0o600))
                 # In a shared folder, someone else's file could hold any repair.
                 if self._path.lstat().st_uid == os.getuid():
-                    opened = sqlite3.connect(self._path, _SECONDS_TO_WAIT)
+                    opened = sqlite3.connect(self._path, timeout=_SECONDS_TO_WAIT)
                     stack.callback(opened.close)
                     opened.execute("PRAGMA synchronous = OFF")
                     opened.execute(_SCHEMA)

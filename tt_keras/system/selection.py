@@ -10,6 +10,9 @@ from tt_keras import files
 from tt_keras.errors import InputError
 from tt_keras.system import git
 
+# The programs with which a build system tries the compiler are no part of the project.
+_PROBES = ("CMakeFiles", "meson-private")
+
 
 class Selection:
     """Leaves out what git ignores, and what some patterns name.
@@ -49,6 +52,8 @@ class Selection:
         ignored = git.ignored_in(top)
 
         def keeps(path: str) -> bool:
+            if os.path.basename(path) in _PROBES:
+                return False
             if os.path.normpath(path) in ignored or self.excludes(path, top):
                 return False
             if os.path.exists(os.path.join(path, ".git")):

@@ -123,9 +123,10 @@ class WarnedFile:
         return True
 
     @property
-    def has_functions(self) -> bool:
-        """Whether it holds any, be they parsed or not."""
-        return any(self._repair.document)
+    def function_names(self) -> list[str]:
+        """Those of its functions. One that does not parse has the empty string."""
+        functions, notes = self._repair.document
+        return [*(function.name for function in functions), *("" for _ in notes)]
 
     def is_passed_in(self, warning: Diagnostic) -> bool:
         """Says whether a warning is about a parameter, whose value another function acquired."""

@@ -132,32 +132,32 @@ class Run:
                 self._seen.add(key)
                 self._place(warning)
 
-    def analyze(
-        self, setup_for: Callable[[str], Setup], seconds: float, named: Container[str] = ()
-    ) -> None:
+    def analyze(self, setup_for: Callable[[str], Setup], seconds: float) -> None:
         """Runs analyzers on all cores, and adds their warnings.
 
         Args:
             setup_for: Returns a file's analyzers, if it has any, and its build.
             seconds: The time for one program on one file.
-            named: The headers to analyze even if another file includes them.
         """
-        self._seconds, found = seconds, []
+        self._seconds, found, checker = seconds, list[Diagnostic](), self.checker
         wanted = [path for path in self._paths if setup_for(path).analyzers]
-        chosen = units.translation_units(wanted, named, self.checker.is_source, self._has_functions)
-        setups = {path: _able(setup_for(path), path) for path in chosen}
-        for (path, analyzer), (warnings, problem) in self._analyses(setups, {}, "analyzing"):
-            build = setups[path].build
-            if not problem:
+        chosen = units.translation_units(
+            wanted, checker.language.is_for, checker.is_source, self._functions_of
+        )
+        setups = {unit: _able(setup_for(path), unit) for unit, path in chosen.items()}
+        for (unit, analyzer), (warnings, problem) in self._analyses(setups, {}, "analyzing"):
+            path, build = chosen[unit], setups[unit].build
+            if problem and build.lists(unit) is False:
+                problem = f"the compilation database does not list {unit}, and {problem}"
+            if problem and (not (file := self._file(path)) or file.skip(problem)):
+                self._result.unanalyzed.add(path)
+            elif not problem and unit != path:
+                found += (warning for warning in warnings if warning.path in self._places)
+            elif not problem:
                 readers = self._setups[path].analyzers if path in self._setups else ()
                 self._setups[path] = Setup((*readers, analyzer), build)
                 self._reported.setdefault(path, []).extend(warnings)
                 found += warnings
-                continue
-            if build.lists(path) is False:
-                problem = f"the compilation database does not list it, and {problem}"
-            if not (file := self._file(path)) or file.skip(problem):
-                self._result.unanalyzed.add(path)
         self._result.readers = {p: [x.name for x in s.analyzers] for p, s in self._setups.items()}
         self.report(found)
 
@@ -210,8 +210,8 @@ class Run:
             ):
                 yield (path, analyzer), Analysis([*map(self._places.resolved, warnings)], problem)
 
-    def _has_functions(self, path: str) -> bool:
-        return bool((file := self._file(path)) and file.has_functions)
+    def _functions_of(self, path: str) -> list[str]:
+        return file.function_names if (file := self._file(path)) else []
 
     def _place(self, warning: Diagnostic) -> None:
         home, reasons = self._file(warning.path), list[str]()

@@ -25,7 +25,7 @@ HEADER_SUFFIXES = (".h", ".h++", ".hh", ".hpp", ".hxx")
 
 _DIRECTIVE = re.compile(r"(?:^|[\r\n])[ \t]*#[ \t]*(?:include|define|if|pragma)")
 _MACRO_CALL = re.compile(r"(?:^\ufeff?|[\r\n])[ \t]*[A-Z_][A-Z\d_]*[ \t]*\(")
-_BODY = re.compile(r"[);/]\s*\{")
+_BODY_OR_BRACKET = re.compile(r"[()]|(?<=[);/])\s*\{")
 _INCLUDE = re.compile(r'(?:^\ufeff?|[\r\n])[ \t]*#[ \t]*include[ \t]*[<"]([^>"\r\n]+)')
 # The C grammar reads some of these without an error, as a function that holds everything else.
 _ONLY_CPP = re.compile(rb"^[ \t]*(namespace|class|template|using)\b[ \t]*[\w<{]", re.MULTILINE)
@@ -53,7 +53,7 @@ def read(
     has_function = bool(file.functions) or any(skipped.name for skipped in found.skipped)
     # Headers often hold macros that the grammar trips over, and nothing to correct.
     is_header = (filename or "").lower().endswith(HEADER_SUFFIXES)
-    if not has_function and not _BODY.search(text) and (is_header or _MACRO_CALL.search(text)):
+    if not file.functions and (is_header or _MACRO_CALL.search(text)) and not _has_a_body(text):
         return Document([], [])
     if file.root.has_error and not has_function and (notes or not _DIRECTIVE.search(text)):
         message = "cannot parse this line, and found no function to correct"
@@ -67,6 +67,16 @@ def read(
     file.functions = [function for function in file.functions if function not in heavy]
     notes += (too_large(function, max_nodes or 0) for function in heavy)
     return Document(file.functions, notes)
+
+
+def _has_a_body(text: str) -> bool:
+    """A block among a macro's arguments is no function's body."""
+    depth = 0
+    for found in _BODY_OR_BRACKET.findall(text):
+        depth = max(0, depth + {"(": 1, ")": -1}.get(found, 0))
+        if found.endswith("{") and not depth:
+            return True
+    return bool(depth)
 
 
 def _note(file: Source, skipped: discovery.Skipped) -> Note:

@@ -16,13 +16,13 @@ from tt_keras.checkers.c.symbols import Symbols
 from tt_keras.checkers.c.window import Window
 from tt_keras.checkers.warnings import REPAIRED_TOO, Declined, Rewrite, Task, Writer
 from tt_keras.frontends.base import Patch, Rejected
-from tt_keras.frontends.c import syntax
+from tt_keras.frontends.c import document, syntax
 from tt_keras.frontends.c.document import Function
 from tt_keras.text import changes
 from tt_keras.text.diagnostic import Diagnostic, Kind
-from tt_keras.text.edits import Edit
+from tt_keras.text.edits import Edit, apply_edits
 from tt_keras.text.subtraction import subtracted
-from tt_keras.trees import NO_NODE, Tree
+from tt_keras.trees import NO_NODE, Tree, Vocabulary
 from tt_keras.trees.results import Hypothesis
 
 MODEL, RULE, BOTH = "model", "rule", "model and rule"
@@ -30,6 +30,7 @@ MODEL, RULE, BOTH = "model", "rule", "model and rule"
 _BEFORE_RULES = 0.1
 # Where the code cannot confirm a bound, a size or a first value, the model must be this sure.
 _WITHOUT_FLOW = 0.7
+_BUILDS_ON_A_FIX = "its repair builds on a fix, so run again once that has been applied"
 
 
 class Candidate(NamedTuple):
@@ -267,6 +268,8 @@ class FunctionMending:
         unproved = applicability.unproved(trial)
         if task.is_suggested:
             own = self._beyond_fixes(patch)
+            if self.fixes.patch.edits and not self._stands_alone(own):
+                raise Declined(_BUILDS_ON_A_FIX)
             task.unproved = unproved or task.unproved
             added = [edit for edit in own if any(_touches(edit, other) for other in added)] or own
         elif unproved:
@@ -288,8 +291,18 @@ class FunctionMending:
         if edits is None or any(
             declared.intersection(changes.tokens(x.replacement)) for x in edits
         ):
-            raise Declined("its repair builds on a fix, so run again once that has been applied")
+            raise Declined(_BUILDS_ON_A_FIX)
         return edits
+
+    def _stands_alone(self, edits: Sequence[Edit]) -> bool:
+        """Says whether a suggestion adds no fault if the fixes are not applied."""
+        file, end = self.function.file, self.function.spans[-1].end
+        text = apply_edits(file.text[:end], edits)[file.lines.start(self.function.line) :]
+        for alone in document.read(text, Vocabulary([], []), "a.c").units[-1:]:
+            assert isinstance(alone, Function)
+            trial = Trial(self._original, Study(alone.raw, self._original.symbols))
+            return not checks.objection(trial, [paths.no_new_fault])
+        return False
 
 
 def _touches(one: Edit, other: Edit) -> bool:
