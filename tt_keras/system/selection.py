@@ -36,7 +36,7 @@ class Selection:
         """Says whether a pattern names a path, which may lie in folders that are walked."""
         if not self._has_patterns:
             return False
-        full, ending = _absolute(path), "/" * os.path.isdir(path)
+        full, ending = _absolute(path), "/" if os.path.isdir(path) else ""
         # For a path elsewhere, the folder that holds both stands in for the current one.
         here = os.path.commonpath([os.getcwd(), full])
         if here != os.getcwd() and self._outside.match_file(full.as_posix() + ending):
