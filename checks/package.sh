@@ -27,7 +27,7 @@ for kind in "${@:-wheel}"; do
   site=$("$kind/bin/python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
   "$kind/bin/python" -c 'import sys, tt_keras; assert tt_keras.__file__.startswith(sys.prefix)'
   test -f "$site/tt_keras/py.typed" -a -f "$site/tt_keras/presets/c/README.md"
-  test -f "$site/tt_keras/presets/english/weights.npz" -a -f "$site/tt_keras/frontends/english/judge.npz"
+  test -f "$site/tt_keras/presets/english/weights.npz" -a -f "$site/tt_keras/checkers/english/judge.npz"
   test -f "$site/tt_keras/presets/c_warnings/weights.npz"
   test ! -e "$site/tools" -a ! -e "$site/configs" -a ! -e "$site/tests"
   # With a cached search, TensorFlow and Keras would not even be imported.

@@ -40,7 +40,7 @@ general_valid() { general 40001 40300 >"$out/general-valid.txt"; }
 
 usage() {
   python "$root/recipes/english_usage.py" "$(sources train),$(sources history)" \
-    "$(general_files | paste -sd,)" "$root/tt_keras/frontends/english/usage.npz"
+    "$(general_files | paste -sd,)" "$root/tt_keras/checkers/english/usage.npz"
 }
 
 model_data() {

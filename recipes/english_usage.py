@@ -7,8 +7,8 @@ import itertools
 import sys
 
 from tt_keras import files
+from tt_keras.checkers.english import usage
 from tt_keras.checkers.english.corpora import corrections, documents, readers
-from tt_keras.frontends.english import usage
 
 
 def main(repositories: list[str], texts: list[str], output: str) -> None:

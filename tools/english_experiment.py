@@ -13,7 +13,7 @@ from absl import flags
 
 from tt_keras import files
 from tt_keras.checkers.english import fusion
-from tt_keras.research.experiments import english
+from tt_keras.research.experiments import english, english_tables
 from tt_keras.tools import cli
 
 _COMMAND = cli.Command("tt-english-experiment", __doc__)
@@ -46,7 +46,7 @@ def main(_: list[str]) -> int:
 
     experiment = english.Experiment(inputs._replace(alphas=alphas), folder, note)
     cli.set_up_training(config)
-    text = english.table(experiment.results(), english.TABLES[inputs.table])
+    text = english_tables.table(experiment.results(), english_tables.TABLES[inputs.table])
     files.write_bytes(folder / ("table.md" if inputs.table == 2 else "table4.md"), text.encode())
     print(text, end="")
     return cli.DONE

@@ -35,13 +35,13 @@ def main(_: list[str]) -> int:
         raise InputError("only a model of English has a judge")
     if not decoder.config.decoding.language_model:
         raise InputError("this model names no language model. Give --set=language_model=NAME.")
-    lessons = [
-        lesson
+    sentences = [
+        sentence
         for folder, weight in zip(folders, weights, strict=True)
-        for lesson in fitting.lessons_of(decoder, list(folder.examples("train")), weight)
+        for sentence in fitting.labelled(decoder, list(folder.examples("train")), weight)
     ]
     cli.import_tensorflow()
-    files.write_bytes(FLAGS.output, fitting.fit(decoder, lessons, _COMMAND.note).to_bytes())
+    files.write_bytes(FLAGS.output, fitting.fit(decoder, sentences, _COMMAND.note).to_bytes())
     return cli.DONE
 
 

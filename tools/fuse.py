@@ -32,7 +32,8 @@ def main(_: list[str]) -> int:
     fusion.check_fusable(model, language_model, pathlib.Path(FLAGS.output_dir))
     alphas, gold = [model.config.decoding.lm_weight], []
     if FLAGS.gold:
-        registry.reader(model.config.data.front_end, tokenized=True)
+        # This refuses a model that is not one of prose.
+        registry.lookup(model.config.data).reader(tokenized=True)
         gold = list(m2.read_m2(FLAGS.gold))
         alphas = [model.config.for_use([f"lm_weight={x}"]).decoding.lm_weight for x in FLAGS.alphas]
     cli.import_tensorflow()

@@ -226,7 +226,7 @@ def _real(
     named = {"train": FLAGS.input, "valid": FLAGS.valid, "test": FLAGS.test}
     if FLAGS.corpus == "projects":
         folders = {split: name for split, name in named.items() if name}
-        found = projects.read(folders, config.data, notes, packed=True)
+        found = projects.read(folders, config.data, notes)
     elif FLAGS.valid or FLAGS.test:
         raise InputError(f"--corpus={FLAGS.corpus} has its own splits: no --valid, and no --test")
     elif FLAGS.corpus == "git":

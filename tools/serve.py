@@ -14,9 +14,9 @@ from collections.abc import Sequence
 from absl import flags
 
 from tt_keras import presets
+from tt_keras.checkers.preferences import Preferences
 from tt_keras.correction.corrector import Corrector
 from tt_keras.errors import InputError
-from tt_keras.frontends.base import Preferences
 from tt_keras.servers import versions
 from tt_keras.store import description
 from tt_keras.tools import cli, model_flags

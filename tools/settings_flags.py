@@ -7,10 +7,10 @@ from typing import Any
 from absl import flags
 
 from tt_keras import files
+from tt_keras.checkers.preferences import DIALECTS
 from tt_keras.correction import preset_choice, settings
 from tt_keras.correction.analysis import analyzers
 from tt_keras.correction.settings import Settings
-from tt_keras.frontends.base import DIALECTS
 
 _PLAIN = "baseline comments compile_commands dialect encoding prose suggestions verify".split()
 _LISTS = "define include rules".split()

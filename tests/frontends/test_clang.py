@@ -66,7 +66,7 @@ STATEMENTS = st.recursive(
 
 
 def read(text, name="a.c", build=None):
-    return document.read(text, VOCABULARY, str(name), build)
+    return document.read(text, str(name), build)
 
 
 def test_the_vocabulary_has_the_papers_403_tokens():

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tt_keras.frontends.base import Preferences
 from tt_keras.frontends.english import document
 from tt_keras.text.edits import apply_edits
 
@@ -14,7 +13,7 @@ INPUTS = pathlib.Path(__file__).with_name("inputs")
 
 
 def units(text, name):
-    return document.read(text, None, name, flat=True, preferences=Preferences(comments=True)).units
+    return document.read(text, name, flat=True, comments=True).units
 
 
 def sentences(text, name):
@@ -30,7 +29,6 @@ def sentences(text, name):
         ("a.md", "---\n" + "key: a apple\n" * 2000 + "---\nHello.", ["Hello ."]),
         ("a.md", (INPUTS / "display_maths.md").read_text(), []),
         ("a.md", (INPUTS / "quoted_front_matter.md").read_text(), ["Hello there ."]),
-        ("a.md", "El programa guarda los archivos en una carpeta nueva.", []),
         ("a.mdx", "import Tabs from 'tabs';\n\n:::note\nIt is so.\n:::", ["It is so ."]),
         ("a.rst", "Title\n=====\n\nUse ``a go`` or :func:`b`.", ["Title", "Use _ or _ ."]),
         ("a.rst", "Run::\n\n  a go\n\n.. code:: c\n\n  b go\n\n.. c go", ["Run : :"]),

@@ -4,14 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tt_keras import Tree
+from tt_keras.checkers.english.projection import project
 from tt_keras.frontends.base import Rejected
 from tt_keras.frontends.english import document, inflection, tokens
-from tt_keras.frontends.english.projection import project
 from tt_keras.text.edits import apply_edits
 
 
 def read(text, name=None, tokenized=False):
-    return document.read(text, None, name, tokenized, flat=True)
+    return document.read(text, name, tokenized, flat=True)
 
 
 def sentences(text, **options):

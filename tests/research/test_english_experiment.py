@@ -3,11 +3,10 @@ import json
 import pytest
 
 from tt_keras import TreeDecoder
-from tt_keras.checkers.english import prose_scores
+from tt_keras.checkers.english import prose_scores, rules
 from tt_keras.config import load_config
 from tt_keras.corpora.m2 import read_m2
-from tt_keras.frontends.english import rules
-from tt_keras.research.experiments import english
+from tt_keras.research.experiments import english, english_tables
 from tt_keras.store.model_folder import ModelFolder
 from tt_keras.tools import correct, english_experiment, evaluate, export, fuse, train
 
@@ -34,7 +33,7 @@ def test_the_configs_follow_table_6():
 
 def test_on_a_cpu_each_corrector_gets_the_same_time_in_all_and_the_autoencoder_its_noise():
     inputs = english.Inputs([], [], "", "", ["max_minutes=7"])
-    for row in english.ROWS.values():
+    for row in english_tables.ROWS.values():
         if not row.fuses:
             stages = [inputs.config(name) for name in (row.start, row.config) if name]
             assert sum(stage.training.max_minutes for stage in stages) == 14

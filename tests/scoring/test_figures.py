@@ -55,7 +55,7 @@ def test_exact_match_at_k_and_by_cwe():
 
 def function(body):
     source = f"static char *f(char *p, int n) {{ {body} }}"
-    return str(registry.reader("c")(source, Vocabulary(["free"], []), "f.c").units[0].tree)
+    return str(registry.lookup("c").read(source, Vocabulary(["free"], []), "f.c").units[0].tree)
 
 
 def test_code_is_scored_over_the_lexers_tokens():

@@ -15,7 +15,7 @@ from helpers import (
 )
 
 from tt_keras import Corrector, presets
-from tt_keras.frontends.base import Preferences
+from tt_keras.checkers.preferences import Preferences
 from tt_keras.store.model_folder import ModelFolder
 from tt_keras.text.edits import Edit, apply_edits
 from tt_keras.tools import correct

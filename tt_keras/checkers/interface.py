@@ -9,10 +9,12 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from tt_keras import files
 from tt_keras.checkers.findings import Finding, Repair
+from tt_keras.checkers.preferences import Preferences
 from tt_keras.checkers.repairs import Repairs
 from tt_keras.config import Config, DecodingConfig
 from tt_keras.frontends.base import Document, Note, Patch, Rejected, Unit
-from tt_keras.frontends.interface import FrontEnd
+from tt_keras.frontends.interface import FrontEnd, Reader
+from tt_keras.system.build import Build
 from tt_keras.text import changes
 from tt_keras.trees import Tree, Vocabulary
 from tt_keras.trees.results import Decoded, Hypothesis
@@ -98,7 +100,8 @@ class Checker:
     """The checker of a language without one of its own. Every edit is a fix.
 
     Args:
-        language: Its front end, with the user's preferences.
+        language: Its front end.
+        preferences: The user's.
 
     Attributes:
         rules: Those that its findings can have, besides `other`.
@@ -106,8 +109,12 @@ class Checker:
 
     rules: Sequence[changes.Rule] = ()
 
-    def __init__(self, language: FrontEnd) -> None:
-        self.language = language
+    def __init__(self, language: FrontEnd, preferences: Preferences | None = None) -> None:
+        self.language, self.preferences = language, preferences or Preferences()
+
+    def reader(self, build: Build | None = None, tokenized: bool = False) -> Reader:
+        """Returns what finds the units to check in a text."""
+        return self.language.reader(build, tokenized)
 
     def review(self, texts: Sequence[Text], request: Request) -> "Review":
         """Starts on a batch of texts."""
@@ -183,7 +190,9 @@ class Review:
 
     def repairs(self, text: Text) -> Repairs:
         """Returns what words a text's repairs and findings."""
-        return Repairs(text.content, self.checker.language, self.checker.rule_for)
+        checker = self.checker
+        silenced = checker.preferences.silenced
+        return Repairs(text.content, checker.language, checker.rule_for, silenced)
 
     def accepted(
         self, repairs: Repairs, unit: Unit, candidates: Iterable[Hypothesis]

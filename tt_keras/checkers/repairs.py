@@ -1,6 +1,6 @@
 """Turns one text's patches into repairs and findings."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 
 from tt_keras.checkers.findings import Finding, Repair
 from tt_keras.frontends.base import Note, Patch, Unit
@@ -17,16 +17,21 @@ class Repairs:
 
     Args:
         text: The text.
-        language: Its front end, with the user's preferences.
+        language: Its front end.
         rule_for: Names the kind of a repair.
+        silenced: The rules whose findings are left out.
     """
 
     def __init__(
-        self, text: str, language: FrontEnd, rule_for: Callable[[changes.Change], changes.Rule]
+        self,
+        text: str,
+        language: FrontEnd,
+        rule_for: Callable[[changes.Change], changes.Rule],
+        silenced: Container[str],
     ) -> None:
         self._text, self._rule_for, self._lines = text, rule_for, Lines(text)
         self._silence = Silence(text, self._lines)
-        self._silenced, self._is_prose = language.preferences.silenced, not language.is_code
+        self._silenced, self._is_prose = silenced, not language.is_code
 
     def repair(
         self,

@@ -8,6 +8,7 @@ from typing import Any
 from tt_keras import files
 from tt_keras.checkers import registry as checkers
 from tt_keras.checkers.interface import Listing, Project, Request
+from tt_keras.checkers.preferences import Preferences
 from tt_keras.correction import preset_choice
 from tt_keras.correction.analysis import logs
 from tt_keras.correction.analysis.analyzers import choose
@@ -16,8 +17,7 @@ from tt_keras.correction.findings import Correction
 from tt_keras.correction.remembering import Memory
 from tt_keras.correction.repairing.run import RepairResult, Run, Setup
 from tt_keras.errors import InputError
-from tt_keras.frontends import registry
-from tt_keras.frontends.base import Document, Preferences
+from tt_keras.frontends.base import Document
 from tt_keras.inference import caches
 from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.system.background import Background
@@ -61,9 +61,8 @@ class Corrector:
         preferences: Preferences | None = None,
     ) -> None:
         self.decoder, self.front_end = decoder, decoder.config.data.front_end
-        self._read = registry.reader(decoder.config.data, build, tokenized, preferences)
         self.checker = checkers.lookup(decoder.config.data, preferences)
-        self.language = self.checker.language
+        self.language, self._read = self.checker.language, self.checker.reader(build, tokenized)
         self.suffixes = self.language.suffixes
         self._tokenized = tokenized
         self.reads_warnings = self.checker.reads_warnings(decoder.vocabulary)
@@ -163,7 +162,7 @@ class Corrector:
             )
             return
         if min_confidence is None:
-            min_confidence = self.language.preferences.min_confidence
+            min_confidence = self.checker.preferences.min_confidence
         own = self.decoder.config.decoding
         thresholds = own.min_confidence, own.fix_confidence
         if min_confidence is not None:
@@ -238,13 +237,13 @@ class Corrector:
         return run.finish(self._applies(suggestions))
 
     def _applies(self, suggestions: bool | None) -> bool:
-        return self.language.preferences.suggestions if suggestions is None else suggestions
+        return self.checker.preferences.suggestions if suggestions is None else suggestions
 
     @functools.cached_property
     def _unwarned(self) -> "Corrector":
         name = preset_choice.for_language(self.language, reads_warnings=False).name
         return Corrector(
-            TreeDecoder.load(name, cache=self.decoder.cache), preferences=self.language.preferences
+            TreeDecoder.load(name, cache=self.decoder.cache), preferences=self.checker.preferences
         )
 
     @functools.cached_property
@@ -259,7 +258,7 @@ class Corrector:
             return None
         settings = self.decoder.config.to_dict(), self._tokenized, thresholds, listing
         versions = list(map(caches.version_of, self.language.packages))
-        preferences = self.language.preferences._replace(suggestions=False)
+        preferences = self.checker.preferences._replace(suggestions=False)
         wishes = [sorted(x) if isinstance(x, frozenset) else x for x in preferences]
         named = self.decoder.fingerprint, self.checker.digest(self.decoder.config.decoding)
         return Memory(self.decoder.cache, *named, *settings, versions, wishes)

@@ -10,10 +10,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tt_keras import config, files, presets
+from tt_keras.checkers.preferences import DIALECTS, Preferences
 from tt_keras.correction import preset_choice
 from tt_keras.correction.analysis import analyzers
 from tt_keras.errors import InputError
-from tt_keras.frontends.base import DIALECTS, Preferences
 from tt_keras.system import git
 from tt_keras.system.build import Build
 

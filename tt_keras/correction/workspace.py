@@ -80,7 +80,7 @@ class Workspace:
         found = self.settings_for(path)
         for name in (*found.models, preset_choice.for_prose().name) if found.comments else ():
             data = self.decoder(name).config.data
-            language = registry.lookup(data, found.preferences(data.front_end))
+            language = registry.lookup(data, reads_comments=True)
             if not language.is_code and language.is_for(path):
                 return None if registry.lookup(data).is_for(path) else name
         return None

@@ -6,8 +6,6 @@ from typing import NamedTuple, Protocol
 from tt_keras.text.edits import Edit
 from tt_keras.trees import Tree
 
-DIALECTS = ("american", "british")
-
 
 class Note(NamedTuple):
     """Something that a user should know about a place in the text.
@@ -31,26 +29,6 @@ class Patch(NamedTuple):
 
     edits: list[Edit]
     notes: list[Note]
-
-
-class Preferences(NamedTuple):
-    """What a user wants of any model.
-
-    Attributes:
-        silenced: The rules whose findings are left out.
-        words: In prose, these are right, in any case.
-        dialect: One of `DIALECTS`, to respell the other's words. Otherwise both are right.
-        comments: Whether a model of prose reads the comments of source files.
-        min_confidence: The threshold for an edit, if not the model's own.
-        suggestions: Whether suggestions are applied, as fixes are.
-    """
-
-    silenced: frozenset[str] = frozenset()
-    words: frozenset[str] = frozenset()
-    dialect: str = ""
-    comments: bool = False
-    min_confidence: float | None = None
-    suggestions: bool = False
 
 
 class Part(NamedTuple):

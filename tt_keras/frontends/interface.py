@@ -5,15 +5,21 @@ A config then names it as `data.front_end`. No other file has to change.
 """
 
 import abc
+import functools
 import pathlib
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from typing import Any
 
 from tt_keras.config import DataConfig
-from tt_keras.frontends.base import Document, Part, Preferences
+from tt_keras.errors import InputError
+from tt_keras.frontends.base import Document, Part
+from tt_keras.system.build import Build
 from tt_keras.text.edits import Edit
 from tt_keras.text.lines import Lines
 from tt_keras.trees import Tree, Vocabulary
+
+# It takes a text, the model's vocabulary, and the file's name if there is one.
+Reader = Callable[[str, Vocabulary, str | None], Document]
 
 
 class FrontEnd(abc.ABC):
@@ -21,7 +27,7 @@ class FrontEnd(abc.ABC):
 
     Args:
         data: The settings of the model or the corpus that uses it.
-        preferences: The user's.
+        reads_comments: Whether a language of prose is read in the comments of source files too.
 
     Attributes:
         suffixes: The extensions of its files.
@@ -38,12 +44,23 @@ class FrontEnd(abc.ABC):
     option = ""
     slots: Callable[[Tree, Callable[[str], bool]], Any] | None = None
 
-    def __init__(self, data: DataConfig, preferences: Preferences | None = None) -> None:
-        self.data, self.preferences = data, preferences or Preferences()
+    def __init__(self, data: DataConfig, reads_comments: bool = False) -> None:
+        self.data, self.reads_comments = data, reads_comments
 
     @abc.abstractmethod
     def read(self, text: str, vocabulary: Vocabulary, filename: str | None = None) -> Document:
         """Finds the units of a text. Each unit turns a correction of its tree into edits."""
+
+    def reader(self, build: Build | None = None, tokenized: bool = False) -> Reader:
+        """Returns `read` with its `option`, and refuses one that it has no use for."""
+        if build and self.option != "build":
+            raise InputError(
+                "this model reads no headers, so it takes no include paths and no defines"
+            )
+        if tokenized and self.option != "tokenized":
+            raise InputError("only a model of prose takes tokenised text")
+        options: dict[str, Any] = {self.option: build or tokenized} if build or tokenized else {}
+        return functools.partial(self.read, **options)
 
     def is_for(self, path: str) -> bool:
         """Says whether a file's name shows that it is in this language."""

@@ -41,8 +41,8 @@ def fuse(
     language_model: ModelFolder,
     path: files.PathLike,
     alphas: Sequence[float],
-    gold: Sequence[Annotated] = (),
-    note: Callable[[str], None] = lambda _: None,
+    gold: Sequence[Annotated],
+    note: Callable[[str], None],
 ) -> ModelFolder:
     """Writes a model folder that holds both, with the first alpha that scores best on `gold`.
 

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from tt_keras.checkers import registry
+from tt_keras.checkers.english import rules
 from tt_keras.checkers.english.corpora import readers
 from tt_keras.checkers.interface import Decoder, Request, Text
 from tt_keras.corpora.m2 import Annotated, read_m2
 from tt_keras.corpora.pairs import OnError
 from tt_keras.errors import InputError
-from tt_keras.frontends.english import rewriting, rules
+from tt_keras.frontends.english import rewriting
 from tt_keras.frontends.english.rewriting import applied
-from tt_keras.frontends.registry import reader
 from tt_keras.scoring import bootstrap, maxmatch
 from tt_keras.scoring.sentences import false_alarms, is_destroyed
 from tt_keras.text.edits import apply_edits
@@ -42,9 +42,10 @@ def correct_tokens(decoder: Decoder, sentences: Sequence[Sequence[str]]) -> list
     """Corrects tokenised sentences, as `tt-correct --tokenized --suggestions` does."""
     text = "".join(" ".join(sentence) + "\n" for sentence in sentences)
     config = decoder.config
-    document = reader(config.data, tokenized=True)(text, decoder.vocabulary, None)
+    checker = registry.lookup(config.data)
+    document = checker.reader(tokenized=True)(text, decoder.vocabulary, None)
     request = Request(decoder, config.decoding.min_confidence, 0.0, "best", None)
-    review = registry.lookup(config.data).review([Text(text, document)], request)
+    review = checker.review([Text(text, document)], request)
     review.propose()
     edits = (edit for finding in review.results()[0].findings for edit in finding.repair.edits)
     lines = apply_edits(text, sorted(edits, key=lambda edit: (edit.start, edit.end))).split("\n")

@@ -14,12 +14,10 @@ from tt_keras.system.build import Build
 from tt_keras.text.edits import apply_edits
 from tt_keras.text.lines import Lines
 from tt_keras.text.splicing import Span, Token, splice
-from tt_keras.trees import NO_NODE, Tree, Vocabulary
+from tt_keras.trees import NO_NODE, Tree
 
 
-def read(
-    text: str, vocabulary: Vocabulary, filename: str | None = None, build: Build | None = None
-) -> Document:
+def read(text: str, filename: str | None = None, build: Build | None = None) -> Document:
     """Finds a file's functions. Its compile command, its extension or its text tells C from C++."""
     file = _File(text, filename or "-", build or Build())
     try:

@@ -21,7 +21,7 @@ class Clang(CFamily):
         filename: str | None = None,
         build: Build | None = None,
     ) -> Document:
-        return document.read(text, vocabulary, filename, build)
+        return document.read(text, filename, build)
 
     @staticmethod
     def tokens(tree: Tree) -> Sequence[object]:

@@ -67,5 +67,9 @@ def print_source(function: Tree) -> str:
     """Prints a tree whose slots have been restored."""
     parts = []
     for node, spaced, level in lay_out(function):
-        parts += [" " * spaced if level is None else "\n" + _INDENT * level, node.label]
+        if level is not None:
+            parts.append("\n" + _INDENT * level)
+        elif spaced:
+            parts.append(" ")
+        parts.append(node.label)
     return "".join(parts)

@@ -71,7 +71,8 @@ def _declarator(declaration: Tree) -> list[Tree]:
     for child in declaration.children:
         if child.is_leaf and child.label in ("=", "["):
             break
-        names += [child] * (child.is_leaf and syntax.is_name(child.label))
+        if child.is_leaf and syntax.is_name(child.label):
+            names.append(child)
     return names[-1:]
 
 

@@ -1,4 +1,4 @@
-"""Stretches of a file that do not parse, as units for a model that has learned to mend them."""
+"""Stretches of a file that do not parse, as units for a model that has learned to repair them."""
 
 import difflib
 import re
@@ -17,7 +17,7 @@ from tt_keras.text.lines import LINE_END
 from tt_keras.text.splicing import Span
 from tt_keras.trees import Tree
 
-# The root of such a unit. A model has learned to mend them if its vocabulary has this label.
+# The root of such a unit. A model has learned to repair them if its vocabulary has this label.
 LABEL = "<broken>"
 _TOKEN = re.compile(r"\w+|\S")
 
@@ -45,21 +45,21 @@ class Broken(SlottedUnit):
         file.check_new_tokens(self.raw, new, self._keeps)
         if not (edits := list(self._edits(new))):
             raise Rejected("it changes no token")
-        mended = File(file.language, apply_edits(file.text, edits))
-        start, end = self._spans[0].start, self._spans[-1].end + len(mended.text) - len(file.text)
-        found = _tree_between(mended, start, end)
+        repaired = File(file.language, apply_edits(file.text, edits))
+        start, end = self._spans[0].start, self._spans[-1].end + len(repaired.text) - len(file.text)
+        found = _tree_between(repaired, start, end)
         if not found or found.leaves() != new.leaves():
             raise Rejected("it leaves a syntax error")
         return Patch(edits, [])
 
-    def mended_in(self, other: File) -> Tree | None:
+    def repaired_in(self, other: File) -> Tree | None:
         """Returns its `raw` tree in a corrected version of its file, if it parses there."""
         blocks = Indel.opcodes(self._file.text, other.text)
         start, end = self._spans[0].start, self._spans[-1].end
         # What is inserted at either end belongs to it.
         first = next(x for x in blocks if x.src_end >= start)
         last = [x for x in blocks if x.src_start <= end][-1]
-        start = first.dest_start + (start - first.src_start) * (first.tag == "equal")
+        start = first.dest_start + (start - first.src_start if first.tag == "equal" else 0)
         end = last.dest_start + end - last.src_start if last.tag == "equal" else last.dest_end
         return _tree_between(other, start, end)
 
@@ -82,14 +82,17 @@ class Broken(SlottedUnit):
             start = file.offset(child.start_byte if child else node.end_byte)
             found += (Span(*x.span()) for x in _TOKEN.finditer(file.text, done, start))
             if child:
-                found += [child] * _is_code(child)
+                if _is_code(child):
+                    found.append(child)
                 done = file.offset(child.end_byte)
         return found
 
     def _edits(self, new: Tree) -> Iterator[Edit]:
         """A broken tree says little about its lines, so they stay as they are."""
         text, spans, tokens = self._file.text, self._spans, new.leaves()
-        spaces = [" " * x for x in layout.spaces(self._file.language, self._file.spacing, new)]
+        spaces = [
+            " " if x else "" for x in layout.spaces(self._file.language, self._file.spacing, new)
+        ]
         matcher = difflib.SequenceMatcher(None, self.raw.leaves(), tokens, autojunk=False)
         for kind, first, last, start, end in matcher.get_opcodes():
             if kind == "equal":
@@ -101,11 +104,11 @@ class Broken(SlottedUnit):
             if any(gap.strip() for gap in gaps[1:-1]):
                 raise Rejected("it deletes a comment")
             words = "".join(spaces[n] + tokens[n] for n in range(start, end))
-            before, after = gaps[0] * (first < last), gaps[-1]
+            before, after = gaps[0] if first < last else "", gaps[-1]
             if _is_layout(before):
                 words, after = before + words.lstrip(), after if words or _is_layout(after) else ""
             elif not _is_layout(after):
-                after = "".join(spaces[end : end + 1]) * bool(words or first)
+                after = "".join(spaces[end : end + 1]) if words or first else ""
             yield Edit(left, right, words + after)
 
 
@@ -128,7 +131,7 @@ def _before(file: File, node: Node, done: int) -> list[Node]:
         return []
     is_near = node.start_point.row <= earlier.end_point.row + 1 and earlier.start_byte >= done
     starts_anew = text_of(node).split()[:1] == text_of(earlier).split()[:1]
-    return [earlier] * (is_near and not starts_anew)
+    return [earlier] if is_near and not starts_anew else []
 
 
 def _goes_on(file: File, nodes: Sequence[Node], following: Node) -> bool:

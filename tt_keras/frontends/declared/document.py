@@ -22,16 +22,15 @@ def read(
     language: Language,
     text: str,
     vocabulary: Vocabulary,
-    filename: str | None = None,
     max_nodes: int | None = None,
 ) -> Document:
     """Finds a file's functions. One that is far past `max_nodes` only gets a note.
 
-    So does a syntax error, unless the vocabulary shows that its model has learned to mend those.
+    So does a syntax error, unless the vocabulary shows that its model has learned to repair those.
     """
     file, functions, notes = File(language, text), [], []
-    can_mend = broken.LABEL in vocabulary.parents and file.root.has_error
-    errors = list(broken.stretches(file, vocabulary.has_leaf)) if can_mend else []
+    can_repair = broken.LABEL in vocabulary.parents and file.root.has_error
+    errors = list(broken.stretches(file, vocabulary.has_leaf)) if can_repair else []
     taken = [range(x.nodes[0].start_byte, x.nodes[-1].end_byte) for x in errors]
     for node in language.definitions(file.root):
         if any(node.start_byte in stretch for stretch in taken):

@@ -52,7 +52,7 @@ class Language:
             return True
         try:
             with warnings.catch_warnings(action="ignore"):
-                ast.parse("if 1:\n" * definition[:1].isspace() + definition)
+                ast.parse(f"if 1:\n{definition}" if definition[:1].isspace() else definition)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return False
         return True

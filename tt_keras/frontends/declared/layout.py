@@ -29,7 +29,7 @@ def spacing_of(language: Language, root: tree_sitter.Node) -> Spacing:
             if a.end_point.row == b.start_point.row:
                 left, right = ("" if child.is_named else child.type for child in (a, b))
                 # Commas are spaced alike in every kind of node.
-                for kind in (node.type, *[""] * ("," in (left, right))):
+                for kind in (node.type, "") if "," in (left, right) else (node.type,):
                     votes[kind, left, right] += 1 if b.start_byte > a.end_byte else -1
         stack += children
     return {key: vote > 0 for key, vote in votes.items()}
@@ -43,7 +43,7 @@ class Layout:
         tree: Its tree.
         spans: Where each of its leaves is.
         lines: The file's lines.
-        spacing: The file's habits.
+        spacing: The file's conventions.
     """
 
     def __init__(

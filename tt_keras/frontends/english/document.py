@@ -1,27 +1,16 @@
 """An English text as sentences, each of which can be corrected by itself."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from tt_keras.errors import InputError
-from tt_keras.frontends.base import Document, Note, Patch, Preferences, Rejected
-from tt_keras.frontends.english import (
-    inflection,
-    parser,
-    projection,
-    rewriting,
-    rules,
-    spelling,
-    tokens,
-)
+from tt_keras.frontends.base import Document, Note, Patch, Rejected
+from tt_keras.frontends.english import inflection, parser, rewriting, tokens
 from tt_keras.frontends.english.markup import formats
 from tt_keras.frontends.english.markup.block import Block
-from tt_keras.frontends.english.restraint import Restraint, is_foreign
 from tt_keras.text.edits import Edit
 from tt_keras.text.lines import Lines
-from tt_keras.trees import SEQUENCE, Tree, Vocabulary
-
-SUFFIXES = formats.SUFFIXES
+from tt_keras.trees import SEQUENCE, Tree
 
 
 def trees_of(sentences: Sequence[Sequence[str]], flat: bool = False) -> list[Tree]:
@@ -33,28 +22,27 @@ def trees_of(sentences: Sequence[Sequence[str]], flat: bool = False) -> list[Tre
 
 def read(
     text: str,
-    vocabulary: Vocabulary,
     filename: str | None = None,
     tokenized: bool = False,
     flat: bool = False,
-    preferences: Preferences | None = None,
+    comments: bool = False,
+    skips: Callable[[Sequence[str]], bool] | None = None,
 ) -> Document:
-    """Finds a text's sentences, and leaves out those in other languages.
+    """Finds a text's sentences.
 
     Args:
         text: A document in one of the formats of `markup`.
-        vocabulary: Not needed.
         filename: Its extension names the format.
         tokenized: Each line is one sentence, with spaces between its tokens, and no markup.
         flat: As for `trees_of`.
-        preferences: The writer's.
+        comments: Whether to read the comments of a source file.
+        skips: Says from a sentence's words whether to leave it out, before it is parsed.
     """
-    restraint = Restraint(text, preferences)
     if tokenized:
         found = [(sentence, Block(sentence)) for sentence in _tokenized_lines(text)]
     else:
         try:
-            blocks = list(formats.blocks(text, filename, restraint.preferences.comments))
+            blocks = list(formats.blocks(text, filename, comments))
         except InputError as error:
             return Document([], [Note(1, "unparsable", str(error))])
         found = [(x, block) for block in blocks for x in tokens.sentences(block.tokens)]
@@ -64,29 +52,14 @@ def read(
         if len(sentence) > parser.MAX_WORDS:
             message = f"skipped a sentence: past the limit of {parser.MAX_WORDS} tokens"
             notes.append(Note(lines.number(sentence[0].start), "skipped", message))
-        elif any(re.match("[A-Za-z]", word) for word in words) and not is_foreign(words):
+        elif any(re.match("[A-Za-z]", word) for word in words) and not (skips and skips(words)):
             usable.append((sentence, block))
     trees = trees_of([[token.text for token in sentence] for sentence, _ in usable], flat)
     units = [
-        Sentence(text, x, tree, lines.number(x[0].start), tokenized, block, restraint)
+        Sentence(text, x, tree, lines.number(x[0].start), tokenized, block)
         for (x, block), tree in zip(usable, trees, strict=True)
     ]
     return Document(units, notes)
-
-
-def reread(corrected: Sequence[Tree], flat: bool = False) -> list[Tree]:
-    """Returns the inputs for another pass over corrected sentences."""
-    sentences = list(map(inflection.words_of, corrected))
-    usable = [0 < len(words) <= parser.MAX_WORDS for words in sentences]
-    trees = iter(trees_of([words for words, ok in zip(sentences, usable, strict=True) if ok], flat))
-    return [next(trees) if ok else tree for tree, ok in zip(corrected, usable, strict=True)]
-
-
-def respelled(source: Tree, corrected: Tree) -> Tree | None:
-    """Returns a sentence's correction without its safe misspellings, or None if it has none."""
-    words = inflection.words_of(corrected)
-    meant = list(map(spelling.without_slip, words))
-    return projection.project(source, meant) if meant != words else None
 
 
 def _tokenized_lines(text: str) -> Iterator[Sequence[tokens.Token]]:
@@ -102,7 +75,7 @@ class Sentence:
         name: What a message calls it.
         line: Its first line.
         tree: Its tree.
-        restraint: That of its document.
+        kind: That of its block.
     """
 
     def __init__(
@@ -112,34 +85,22 @@ class Sentence:
         tree: Tree,
         line: int,
         tokenized: bool,
-        block: Block | None = None,
-        restraint: Restraint | None = None,
+        block: Block,
     ) -> None:
         self._text, self._tokens, self._tokenized = text, found, tokenized
         self.name, self.line, self.tree = "a sentence", line, tree
-        self._block, self.restraint = block or Block(found), restraint or Restraint(text)
-
-    def allows(self, words: Sequence[str], change: rules.Change, rule: str) -> bool:
-        """Says whether a change may be made to this sentence, as it now stands in `words`."""
-        return self.restraint.allows(words, self._block.kind, change, rule)
+        self._block, self.kind = block, block.kind
 
     def patch(self, corrected: Tree) -> Patch:
         """Returns the edits that give the sentence the words of `corrected`.
 
-        In a paragraph, a model without a judge may make any change that the writer wants.
-
         Raises:
-            Rejected: No word changes, or none can without harm.
+            Rejected: No word changes, or none can without harm to the markup.
         """
-        old, words = self.tree.leaves(), inflection.words_of(corrected)
-        verbs = rules.verbs_of(self.tree)
-        allows = self.restraint.is_wanted if self._block.kind == "paragraph" else self.allows
-        changes = ((start, end, tuple(new)) for start, end, new in rewriting.changes(old, words))
-        allowed = [x for x in changes if allows(old, x, rules.kind_of(old, x, verbs))]
-        return self.rewritten(rewriting.applied(old, allowed))
+        return self.rewritten(inflection.words_of(corrected))
 
     def rewritten(self, words: Sequence[str]) -> Patch:
-        """Like `patch`, for words whose changes are known to be allowed."""
+        """Like `patch`, given the words."""
         if not (edits := rewriting.rewrite(self._text, self._tokens, words, self._tokenized)):
             raise Rejected("it changes no word that may be changed")
         more = sum(len(x.replacement) - (x.end - x.start) for x in edits) - self._block.room

@@ -2,7 +2,7 @@
 
 import pathlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from tt_keras.frontends.base import Document, Part
 from tt_keras.frontends.english import document, inflection
@@ -19,14 +19,14 @@ _NOT_PROSE = re.compile(
 class English(FrontEnd):
     """Sentences as constituency trees."""
 
-    suffixes = document.SUFFIXES
+    suffixes = formats.SUFFIXES
     is_code = False
     packages = tuple(
         """breame docutils lemminflect markdown-it-py mdit-py-plugins pygments pylatexenc
         symspellpy""".split()
     )
     option = "tokenized"
-    _flat = False
+    is_flat = False
 
     def read(
         self,
@@ -34,11 +34,12 @@ class English(FrontEnd):
         vocabulary: Vocabulary,
         filename: str | None = None,
         tokenized: bool = False,
+        skips: Callable[[Sequence[str]], bool] | None = None,
     ) -> Document:
-        return document.read(text, vocabulary, filename, tokenized, self._flat, self.preferences)
+        return document.read(text, filename, tokenized, self.is_flat, self.reads_comments, skips)
 
     def is_for(self, path: str) -> bool:
-        is_source = self.preferences.comments and formats.has_comments(path)
+        is_source = self.reads_comments and formats.has_comments(path)
         return is_source or (super().is_for(path) and not is_build_file(path))
 
     @staticmethod

@@ -68,7 +68,7 @@ def rewrite(
         if place in refused or moved.intersection(map(str.lower, [*place.old[1:-1], *words])):
             continue
         gaps = (
-            [" " * all(pair) for pair in itertools.pairwise(place.new)]
+            [" " if all(pair) else "" for pair in itertools.pairwise(place.new)]
             if tokenized
             else _new_gaps(place)
         )

@@ -12,8 +12,6 @@ from rapidfuzz.distance import OSA
 _WORDS = "frequency_dictionary_en_82_765.txt"
 # Two slips in a shorter word leave too little of it.
 _LONG_WORD = 7
-# The count in the list that about 20,000 words reach.
-_COMMON = 1_200_000
 _CONTRACTION = re.compile(
     "(do|does|did|is|are|was|were|has|have|had|could|would|should)(n)(t)"
     "|(you|they)()(re|ve|ll)|(that|there|what)()(s)"
@@ -37,28 +35,6 @@ def respell(word: str) -> str:
     return word[0] + min(ranked)[-1][1:] if found else word
 
 
-def without_slip(word: str) -> str:
-    """Respells a word only where that is safe without its sentence, as for `recieve` or `seperate`.
-
-    Other unknown words are more often names, jargon or coinages than errors.
-    """
-    if not re.fullmatch("[a-z]{6,}", word) or (meant := respell(word)) == word:
-        return word
-    is_american = meant == re.sub("(?<=[aeiou])l(?=(ed|ers?|ing|ors?|ous)$)", "ll", word)
-    if is_american or counts().get(meant, 0) < _COMMON or _outline(meant) != _outline(word):
-        return word
-    # `thinked` is a wrong form of its verb, and no slip for `thanked`.
-    stems = (word[:-1], word[:-2], _undoubled(word[:-2])) if word.endswith("ed") else ()
-    pasts = [form for stem in stems for form in lemminflect.getAllInflections(stem).get("VBD", ())]
-    return meant if meant in pasts or not pasts else word
-
-
-def _outline(word: str) -> str:
-    """Hides `ie` for `ei`, doubled letters, and `a`, `e` and `i` inside a word."""
-    single = _undoubled(word.replace("ie", "ei"))
-    return single[:2] + re.sub("[aei]", "a", single[2:-1]) + single[-1]
-
-
 def is_known(word: str) -> bool:
     """SymSpell's list lacks some American spellings, which LemmInflect has."""
     return word in counts() or bool(lemminflect.getAllLemmas(word))
@@ -66,13 +42,14 @@ def is_known(word: str) -> bool:
 
 def _unlikeliness(written: str, meant: str) -> int:
     """Writers mostly swap or double letters. Next they leave one out, or mistake a vowel."""
-    if sorted(written) == sorted(meant) or _undoubled(written) == _undoubled(meant):
+    if sorted(written) == sorted(meant) or undoubled(written) == undoubled(meant):
         return 0
-    consonants = {_undoubled(re.sub("[aeiouy]", "", word)) for word in (written, meant)}
+    consonants = {undoubled(re.sub("[aeiouy]", "", word)) for word in (written, meant)}
     return 1 if len(consonants) == 1 or len(written) < len(meant) else 2
 
 
-def _undoubled(word: str) -> str:
+def undoubled(word: str) -> str:
+    """Writes each run of one letter as that letter."""
     return re.sub(r"(.)\1+", r"\1", word)
 
 

@@ -35,7 +35,7 @@ def hashed_parts(word: str) -> tuple[int, ...]:
     )
     shape = re.sub(r"(.)\1+", r"\1\1", "".join(kinds))
     lemmas = lemminflect.getAllLemmas(lower) if lower.isascii() and lower.isalpha() else {}
-    can = " ".join(sorted(part + "=" * (lower in found) for part, found in lemmas.items()))
+    can = " ".join(sorted(f"{part}=" if lower in found else part for part, found in lemmas.items()))
     parts = lower, shape, *(lower[-n:] for n in (1, 2, 3, 4)), lower[:1], lower[:3], can
     return tuple(zlib.crc32(part.encode(errors="surrogatepass")) for part in parts)
 

@@ -47,7 +47,9 @@ def actions_for(tree: Tree) -> list[str]:
         todo: list[Tree | str] = list(node.children[: head + 1])
         for child in node.children[head + 1 :]:
             todo += [child, f"left {node.label}*"]
-        todo += [f"right {node.label}*"] * head + [f"unary {node.label}*"] * (count == 1)
+        todo += [f"right {node.label}*"] * head
+        if count == 1:
+            todo.append(f"unary {node.label}*")
         stack += [str(todo[-1]).removesuffix("*"), *todo[-2::-1]]
     return [*actions, FINISH]
 

@@ -6,7 +6,7 @@ from tt_keras.frontends.english.front_end import English
 class EnglishWords(English):
     """Each sentence's words stand under one node."""
 
-    _flat = True
+    is_flat = True
 
 
 FRONT_END = EnglishWords

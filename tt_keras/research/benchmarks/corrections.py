@@ -21,7 +21,7 @@ Checker = Callable[[Sequence[str]], list[str]]
 
 
 class Pair(NamedTuple):
-    """A sentence before and after one edit, as text, and which of `KINDS` that edit mends."""
+    """A sentence before and after one edit, as text, and which of `KINDS` that edit corrects."""
 
     before: str
     after: str

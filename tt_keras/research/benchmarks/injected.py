@@ -62,7 +62,7 @@ class Result(NamedTuple):
     @property
     def is_repaired(self) -> bool:
         """Whether every warning that the flaw caused is gone."""
-        return all(account.is_repaired for account in self.accounts)
+        return all(outcome.is_repaired for outcome in self.accounts)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -186,7 +186,7 @@ def results(
             run = Run(sorted({flaw.path for flaw in flaws}), decoder)
             run.analyze(lambda _: Setup(tuple(analyzers), build), seconds)
             for file in run.finish(suggestions=True).files:
-                accounts = {account.warning: account for account in file.correction.accounts}
+                accounts = {outcome.warning: outcome for outcome in file.correction.accounts}
                 reported, repaired = (
                     _by_function(file.path, list(accounts)),
                     _functions(file.correction.text),

@@ -152,9 +152,9 @@ def attempt(
         path.write_text(fix.text, encoding="utf-8")
         run = Run([str(path)], decoder, rules, project)
         run.report([Diagnostic(**{**vars(fix.warning), "path": str(path)})])
-        mended = run.finish(suggestions=True)
-    findings = [finding for file in mended.files for finding in file.correction.findings]
-    return mended.accounts[0], findings[0].repair.tree if findings else None
+        repaired = run.finish(suggestions=True)
+    findings = [finding for file in repaired.files for finding in file.correction.findings]
+    return repaired.accounts[0], findings[0].repair.tree if findings else None
 
 
 def table(fixes: Sequence[Fix], decoder: TreeDecoder) -> Iterator[str]:
@@ -164,10 +164,13 @@ def table(fixes: Sequence[Fix], decoder: TreeDecoder) -> Iterator[str]:
     for fix in fixes:
         project, marks = project_before(fix), ["Fixes"]
         for name, has_model, has_rules in SYSTEMS:
-            account, tree = attempt(fix, decoder if has_model else None, has_rules, project)
+            outcome, tree = attempt(fix, decoder if has_model else None, has_rules, project)
             is_match = bool(tree and fix.fixed and plain(tree) == plain(fix.fixed))
-            marks += [name] * is_match + ["Offered"] * (bool(tree) and has_model and has_rules)
-            authors[account.author] += is_match and has_model and has_rules
+            if is_match:
+                marks.append(name)
+            if tree and has_model and has_rules:
+                marks.append("Offered")
+            authors[outcome.author] += is_match and has_model and has_rules
         counts.update((kind, mark) for kind in (fix.warning.kind.value, "All") for mark in marks)
     kinds = sorted(
         {kind for kind, _ in counts}, key=lambda kind: (kind == "All", -counts[kind, "Fixes"])

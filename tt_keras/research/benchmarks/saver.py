@@ -46,8 +46,8 @@ def table(folder: pathlib.Path, decoder: TreeDecoder) -> Iterator[str]:
     rows = []
     for system, model in (("Model and rules", decoder), ("Rules alone", None)):
         counts = collections.Counter(
-            (is_true, mended.accounts[0].is_repaired)
-            for _, is_true, mended in results(folder, model)
+            (is_true, repaired.accounts[0].is_repaired)
+            for _, is_true, repaired in results(folder, model)
         )
         sizes = ((counts[side, True], counts[side, False]) for side in (True, False))
         rows.append([system, *(f"{done} of {done + left}" for done, left in sizes)])

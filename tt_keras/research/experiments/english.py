@@ -19,11 +19,9 @@ from tt_keras.data.folder import DataFolder
 from tt_keras.data.prepare import prepare
 from tt_keras.errors import InputError
 from tt_keras.inference.decoder import TreeDecoder
-from tt_keras.research.experiments.english_tables import ROWS, TABLES, Row, table
+from tt_keras.research.experiments.english_tables import ROWS, TABLES, Row
 from tt_keras.scoring import sentences
 from tt_keras.store.model_folder import ModelFolder
-
-__all__ = ["FORMAT_VERSION", "ROWS", "TABLES", "Experiment", "Inputs", "Row", "table"]
 
 FORMAT_VERSION = 2
 # Most other changes of a small model, which must write every word, are mistakes in copying.

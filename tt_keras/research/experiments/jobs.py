@@ -48,7 +48,8 @@ def run_all(
             for slot in [slot for slot, (p, _) in active.items() if p.sentinel in ended]:
                 process, run = active.pop(slot)
                 process.join()
-                failed += [run] * bool(process.exitcode)
+                if process.exitcode:
+                    failed.append(run)
                 log = place.output_dir / f"{run.name}.log"
                 note(f"{run.name}: {f'failed. See {log}' if process.exitcode else 'done'}")
     finally:

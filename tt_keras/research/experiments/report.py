@@ -28,7 +28,9 @@ def tables(results: Mapping[str, Result]) -> str:
             parts[-1] += f" The corpus has {bad:,} bad and {good:,} good functions"
             parts[-1] += "; the paper counts 32,316 and 47,346."
         header = ["System", "Precision", "Recall", "F0.5", "Exact match", "Weights", "Steps"]
-        header += ["Converged", "Processor", *["Paper's P / R / F0.5"] * (name == "random")]
+        header += ["Converged", "Processor"]
+        if name == "random":
+            header.append("Paper's P / R / F0.5")
         parts.append(_table(header, [_row(key, result) for key, result in found.items()]))
         kinds += [
             [f"`{name}`", SYSTEMS[key].title, *_by_kind(result["by_kind"])]

@@ -113,7 +113,7 @@ class Checker:
         project = self._project(reader, path) or reader.checker.project([])
         run = Run([path], reader.decoder, project=project, texts={path: text})
         run.report(warnings)
-        result = run.finish(reader.language.preferences.suggestions)
+        result = run.finish(reader.checker.preferences.suggestions)
         found = (marks.of(text, file.correction, True) for file in result.files)
         return [mark for own in found for mark in own if mark.fixes]
 

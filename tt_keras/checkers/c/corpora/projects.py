@@ -45,12 +45,11 @@ def read(
     folders: Mapping[str, str],
     data: DataConfig,
     on_error: Callable[[InputError], None],
-    packed: bool = False,
 ) -> list[Pair]:
     """Reads the `.c` files below a folder for each split. Each folder inside that is a project.
 
-    With `train` alone, the files are split 80/10/10 by the hash of their names. With `packed`, the
-    trees stay `Packed`, which is all that `functions.examples` needs.
+    With `train` alone, the files are split 80/10/10 by the hash of their names. The trees stay
+    `Packed`, which is all that `functions.examples` needs.
     """
     listed = list_files(folders, on_error)
     jobs = [(listed[n : n + _FILES_PER_JOB], data) for n in range(0, len(listed), _FILES_PER_JOB)]
@@ -59,8 +58,7 @@ def read(
         pairs += found
         for error in errors:
             on_error(error)
-    pairs = [*_rated([pair for pair in pairs if pair.split == "train"]), *_held_out(pairs, data)]
-    return pairs if packed else list(map(Pair.unpacked, pairs))
+    return [*_rated([pair for pair in pairs if pair.split == "train"]), *_held_out(pairs, data)]
 
 
 def list_files(folders: Mapping[str, str], on_error: Callable[[InputError], None]) -> list[File]:

@@ -46,7 +46,8 @@ def _offset(function: FlatTree) -> _Slips:
     for index, node in enumerate(function.nodes):
         parent = function.nodes[function.parents[index]]
         if node.label == _BINARY and node.children[1].label in "+-":
-            yield from [(index, [node.children[0]])] * 4 * (node.children[2].label == "1")
+            if node.children[2].label == "1":
+                yield from [(index, [node.children[0]])] * 4
         elif node.is_leaf and syntax.is_name(node.label) and node is parent.children[-1]:
             is_bound = parent.label == _BINARY and parent.children[1].label in ("<", "<=")
             if is_bound or parent.label in ("index", "assign"):

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 
 from rapidfuzz.distance import OSA
 
+from tt_keras.checkers.english.closed_classes import MARKS, SMALL_WORDS
 from tt_keras.checkers.english.corpora import documents
 from tt_keras.checkers.english.corpora.readers import Pair
 from tt_keras.corpora import history
 from tt_keras.errors import InputError
 from tt_keras.frontends.english import inflection, rewriting
-from tt_keras.frontends.english.closed_classes import MARKS, SMALL_WORDS
 from tt_keras.frontends.english.markup import formats
 from tt_keras.system import parallel
 

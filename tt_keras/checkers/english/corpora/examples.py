@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tt_keras import files
+from tt_keras.checkers.english import projection
 from tt_keras.checkers.english.corpora import (
     corrections,
     documents,
@@ -21,7 +22,7 @@ from tt_keras.corpora.example import Example
 from tt_keras.corpora.pairs import OnError
 from tt_keras.corpora.sources import Texts
 from tt_keras.errors import InputError
-from tt_keras.frontends.english import document, parser, projection, tokens, treebank
+from tt_keras.frontends.english import document, parser, tokens, treebank
 from tt_keras.frontends.english.markup import formats
 from tt_keras.system import parallel
 from tt_keras.trees import Tree

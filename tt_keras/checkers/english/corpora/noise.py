@@ -241,7 +241,7 @@ def corrupt(
     """Returns a sentence with up to `MAX_ERRORS` errors of these kinds. A fifth get none."""
     rate = rng.choice(_ERROR_RATES)
     wanted = min(MAX_ERRORS, 1 + sum(rng.random() < rate for _ in words))
-    return with_errors(words, tags, rng, kinds, wanted * (rng.random() >= _CLEAN_SHARE))
+    return with_errors(words, tags, rng, kinds, wanted if rng.random() >= _CLEAN_SHARE else 0)
 
 
 def with_errors(

@@ -6,8 +6,8 @@ They follow no habit, so each is rare, but together they are a large share of wr
 import random
 from collections.abc import Sequence
 
-from tt_keras.frontends.english import closed_classes as closed
-from tt_keras.frontends.english import lexicon
+from tt_keras.checkers.english import closed_classes as closed
+from tt_keras.checkers.english import lexicon
 
 _CLEAN_SHARE = 0.15
 # A word that is left over from an earlier wording often stands again within so many words.

@@ -9,9 +9,10 @@ import functools
 import random
 from collections.abc import Sequence
 
+from tt_keras.checkers.english import usage
+from tt_keras.checkers.english.closed_classes import MARKS, SMALL_WORDS
 from tt_keras.checkers.english.corpora import noise
-from tt_keras.frontends.english import spelling, usage
-from tt_keras.frontends.english.closed_classes import MARKS, SMALL_WORDS
+from tt_keras.frontends.english import spelling
 
 _CLEAN_SHARE, _HABIT_SHARE = 0.25, 0.55
 # The kinds of `noise` that fluent writers make too. One that is listed twice is twice as likely.

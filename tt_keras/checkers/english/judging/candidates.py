@@ -1,29 +1,28 @@
-"""The edits that a sentence might need: the search's, and those that its words suggest."""
+"""The edits that a sentence might need: the search's, and those that come from its words."""
 
 import collections
 from collections.abc import Iterator, Sequence
 
-from tt_keras.checkers.english import voting
-from tt_keras.checkers.english.judging import suggestions
+from tt_keras.checkers.english import nbest
+from tt_keras.checkers.english.judging import lexical
+from tt_keras.checkers.english.nbest import NBest
+from tt_keras.checkers.english.rules import Change
 from tt_keras.frontends.english import inflection, spelling
 from tt_keras.frontends.english.rewriting import applied
-from tt_keras.frontends.english.rules import Change
 from tt_keras.trees import Tree
 from tt_keras.trees.results import Hypothesis
 
 _MAX_WORDS = 3
-# Where this share of the search's list edits a word, more cures are tried there.
-_DOUBTED = 0.08
+# Where this share of the search's list edits a word, more candidates are tried there.
+_MIN_MARGINAL = 0.08
 # It ends a word that the search calls misspelt, though the speller knows it. No token has a space.
 _MARK = " ?"
 
-Ballots = list[tuple[set[Change], float]]
 
-
-def ballots_of(words: Sequence[str], listed: Sequence[Hypothesis]) -> Ballots:
+def nbest_edits(words: Sequence[str], hypotheses: Sequence[Hypothesis]) -> NBest:
     """Returns the changes of each tree that the search has listed, and its share."""
-    ballots = voting.ballots_of(words, [(x.tree.transform(_marked), x.score) for x in listed])
-    return [(_with_capital(words, _whole(words, own)), share) for own, share in ballots]
+    listed = nbest.edits_of(words, [(x.tree.transform(_marked), x.score) for x in hypotheses])
+    return [(_with_capital(words, _whole(words, own)), share) for own, share in listed]
 
 
 def _marked(node: Tree) -> Tree:
@@ -53,8 +52,8 @@ def _with_capital(words: Sequence[str], changes: set[Change]) -> set[Change]:
     return changes - {first, second} | {(0, second[1], first[2] + second[2])}
 
 
-class Doubts:
-    """Where the search's list would edit a sentence, whatever it would write there.
+class EditMarginals:
+    """How much of the search's list edits each place, whatever it writes there.
 
     Attributes:
         words: For each word, the share of the list that replaces or drops it.
@@ -62,28 +61,27 @@ class Doubts:
         gaps: The share that puts something before it, and after the last one.
     """
 
-    def __init__(self, length: int, ballots: Ballots) -> None:
+    def __init__(self, length: int, listed: NBest) -> None:
         self.words, self.marks, self.gaps = ([0.0] * (length + 1) for _ in range(3))
-        for changes, share in ballots:
+        for changes, share in listed:
             for start, end, new in changes:
-                self.gaps[start] += share * (start == end)
+                if start == end:
+                    self.gaps[start] += share
                 for place in range(start, end):
                     self.words[place] += share
-                    self.marks[place] += share * _has_a_mark(new)
+                    if _has_a_mark(new):
+                        self.marks[place] += share
 
 
 def _has_a_mark(words: Sequence[str]) -> bool:
     return any(word.endswith(_MARK) for word in words)
 
 
-def gather(words: Sequence[str], ballots: Ballots, doubts: Doubts) -> dict[Change, float]:
+def gather(words: Sequence[str], listed: NBest, marginals: EditMarginals) -> dict[Change, float]:
     """Maps each candidate to its share of the search's list, which is mostly 0 if that lacks it."""
-    listed = collections.defaultdict[Change, float](float)
-    for changes, share in ballots:
-        for change in sorted(changes):
-            listed[change] += share
-    shares = dict.fromkeys(suggestions.of_words(words), 0.0) | dict(_if_doubted(words, doubts))
-    shares |= {change: max(share, shares.get(change, 0)) for change, share in listed.items()}
+    shares = dict.fromkeys(lexical.of_words(words), 0.0) | dict(_where_edited(words, marginals))
+    for change, share in nbest.support(listed).items():
+        shares[change] = max(share, shares.get(change, 0))
     distinct: dict[tuple[str, ...], Change] = {}
     found = collections.defaultdict[Change, float](float)
     for change, share in shares.items():
@@ -93,11 +91,14 @@ def gather(words: Sequence[str], ballots: Ballots, doubts: Doubts) -> dict[Chang
     return dict(found)
 
 
-def _if_doubted(words: Sequence[str], doubts: Doubts) -> Iterator[tuple[Change, float]]:
-    """The model has learned only some words that sound alike, so the others share in its doubt."""
-    for place, doubt in enumerate(doubts.words[:-1]):
-        if doubt >= _DOUBTED:
-            yield from ((change, 0.0) for change in suggestions.for_a_word(words, place))
-            yield from ((change, doubt / 2) for change in suggestions.sound_alikes(words, place))
-        if doubts.gaps[place] + max(doubts.words[max(0, place - 1) : place + 1]) >= 2 * _DOUBTED:
-            yield from ((change, 0.0) for change in suggestions.for_a_gap(words, place))
+def _where_edited(words: Sequence[str], marginals: EditMarginals) -> Iterator[tuple[Change, float]]:
+    """The model has learned only some words that sound alike, so the others get a share too."""
+    for place, share in enumerate(marginals.words[:-1]):
+        if share >= _MIN_MARGINAL:
+            yield from ((change, 0.0) for change in lexical.for_a_word(words, place))
+            yield from ((change, share / 2) for change in lexical.sound_alikes(words, place))
+        if (
+            marginals.gaps[place] + max(marginals.words[max(0, place - 1) : place + 1])
+            >= 2 * _MIN_MARGINAL
+        ):
+            yield from ((change, 0.0) for change in lexical.for_a_gap(words, place))

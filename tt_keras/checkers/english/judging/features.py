@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from rapidfuzz.distance import OSA, Indel
 
-from tt_keras.checkers.english.judging.candidates import Doubts
-from tt_keras.checkers.english.judging.suggestions import pair_counts
-from tt_keras.frontends.english import closed_classes as closed
-from tt_keras.frontends.english import lexicon, rules, spelling, usage
-from tt_keras.frontends.english.rules import Change
+from tt_keras.checkers.english import closed_classes as closed
+from tt_keras.checkers.english import lexicon, respelling, rules, usage
+from tt_keras.checkers.english.judging.candidates import EditMarginals
+from tt_keras.checkers.english.judging.lexical import pair_counts
+from tt_keras.checkers.english.rules import Change
+from tt_keras.frontends.english import spelling
 from tt_keras.frontends.english.tokens import OPAQUE
 
 _QUOTES = frozenset("\"'")
@@ -23,8 +24,8 @@ def plain(
     words: Sequence[str],
     shares: Mapping[Change, float],
     kinds: Mapping[Change, str],
-    doubt: float,
-    doubts: Doubts,
+    edit_probability: float,
+    marginals: EditMarginals,
 ) -> np.ndarray:
     """Returns a row for each of `kinds`, from what needs no language model.
 
@@ -32,13 +33,13 @@ def plain(
         words: The sentence.
         shares: Each candidate's share of the search's list.
         kinds: The candidates to describe, each with its rule.
-        doubt: The model's probability of editing the sentence at all.
-        doubts: Where it would edit it.
+        edit_probability: The model's probability of editing the sentence at all.
+        marginals: Where it would edit it.
     """
     lower = [word.lower() for word in words]
     unknown = sum(word.isalpha() and not lexicon.is_word(word) for word in lower)
     sentence = [
-        _logit(doubt),
+        _logit(edit_probability),
         math.log(len(words)),
         words[-1] in (".", "?", "!"),
         words[0][0].islower(),
@@ -52,22 +53,27 @@ def plain(
     for change, kind in kinds.items():
         rivals = [x for x in kinds if x[:2] == change[:2] and x != change]
         share, elsewhere = shares[change], (shares[x] for x in shares if x[:2] != change[:2])
-        search = [share > 0, _logit(share), share * doubt, sum(shares[x] for x in rivals)]
+        search = [
+            share > 0,
+            _logit(share),
+            share * edit_probability,
+            sum(shares[x] for x in rivals),
+        ]
         lead = ease[change] - max((ease[x] for x in rivals), default=ease[change] - 6)
         ranks = [max(elsewhere, default=0), ease[change], min(max(lead, -6), 6)]
         own = [*_written(words, change, *cores[change]), *_context(words, lower, change)]
-        own += [*(kind == x for x in rules.RULES), *_place(words, change, doubts)]
+        own += [*(kind == x for x in rules.RULES), *_place(words, change, marginals)]
         rows.append([*sentence, *search, *ranks, *own, *_misspelling(*cores[change])])
     return np.array(rows, np.float32)
 
 
-def of_opinions(changes: Sequence[Change], opinions: Sequence[Any]) -> np.ndarray:
-    """Returns a row for each of a sentence's candidates, from the language model's `Opinion`."""
+def of_scores(changes: Sequence[Change], scores: Sequence[Any]) -> np.ndarray:
+    """Returns a row for each of a sentence's candidates, from the language model's `Score`."""
     rows = []
-    for change, (gain, old, new) in zip(changes, opinions, strict=True):
+    for change, (gain, old, new) in zip(changes, scores, strict=True):
         near = (
             other[0]
-            for (start, end, words), other in zip(changes, opinions, strict=True)
+            for (start, end, words), other in zip(changes, scores, strict=True)
             if (start, end, words) != change and start <= change[1] + 1 and change[0] <= end + 1
         )
         lead = gain - max(near, default=gain - 8)
@@ -75,12 +81,14 @@ def of_opinions(changes: Sequence[Change], opinions: Sequence[Any]) -> np.ndarra
     return np.clip(np.array(rows, np.float32), -25, 25)
 
 
-def _place(words: Sequence[str], change: Change, doubts: Doubts) -> list[float]:
+def _place(words: Sequence[str], change: Change, marginals: EditMarginals) -> list[float]:
     start, end, new = change
-    here = max(doubts.words[start:end], default=doubts.gaps[start])
-    around = sum(doubts.words[max(0, start - 1) : end + 1]) + sum(doubts.gaps[start : end + 1])
+    here = max(marginals.words[start:end], default=marginals.gaps[start])
+    around = sum(marginals.words[max(0, start - 1) : end + 1]) + sum(
+        marginals.gaps[start : end + 1]
+    )
     written, meant = " ".join(words[start:end]), " ".join(new)
-    marked = max(doubts.marks[start:end], default=0)
+    marked = max(marginals.marks[start:end], default=0)
     alikes = lexicon.look_alikes(written.lower()) if marked else []
     return [
         _logit(here),
@@ -122,7 +130,7 @@ def _written(
         meant.startswith(written),
         set(written) == set(meant),
         Indel.distance(written, meant) == len(meant) - len(written),
-        spelling.without_slip(written) == meant != written,
+        respelling.without_slip(written) == meant != written,
         min(map(lexicon.log_frequency, parts)),
         min(map(lexicon.log_frequency, meant.replace("-", " ").split()), default=0),
         *map(math.log1p, counts),

@@ -1,20 +1,23 @@
 """Fits the judge of English edits to a model, on sentences that the model was not trained on."""
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from tt_keras.checkers.english.judging import verdicts
-from tt_keras.checkers.english.judging.case import MIN_DOUBT, Case, informed_rows
+from tt_keras.checkers.english.edit_filter import EditFilter
+from tt_keras.checkers.english.judging import ranking
+from tt_keras.checkers.english.judging.candidate_set import (
+    MIN_EDIT_PROBABILITY,
+    CandidateSet,
+    informed_rows,
+)
 from tt_keras.checkers.english.judging.judge import Judge, Network
 from tt_keras.checkers.interface import Decoder
 from tt_keras.corpora.example import Example
 from tt_keras.errors import InputError
 from tt_keras.frontends.english import inflection
-from tt_keras.frontends.english.restraint import Restraint
 from tt_keras.frontends.english.rewriting import applied
 from tt_keras.trees import Tree
 
@@ -26,28 +29,32 @@ _DECAY, _PLENTY = 2e-4, 4000
 _NOTICED = 0.75
 
 
-class Lesson(NamedTuple):
+class LabelledSentence(NamedTuple):
     """A sentence, which of its candidates are right, whether it has errors, and its weight."""
 
-    case: Case
+    candidates: CandidateSet
     labels: np.ndarray
     is_flawed: bool
     weight: float
 
 
-def lessons_of(decoder: Decoder, examples: Sequence[Example], weight: float) -> list[Lesson]:
+def labelled(
+    decoder: Decoder, examples: Sequence[Example], weight: float
+) -> list[LabelledSentence]:
     """Runs the model on examples, and compares each candidate with their targets."""
     trees = [Tree.from_brackets(example.source) for example in examples]
     found = []
     for example, tree, decoded in zip(
-        examples, trees, decoder.decode(trees, MIN_DOUBT, progress=True), strict=True
+        examples, trees, decoder.decode(trees, MIN_EDIT_PROBABILITY, progress=True), strict=True
     ):
         words = tree.leaves()
-        case = Case(tree, decoded, functools.partial(Restraint().allows, words, "paragraph"))
+        candidates = CandidateSet(tree, decoded, EditFilter())
         targets = [inflection.words_of(Tree.from_brackets(text)) for text in example.targets]
-        edited = (applied(words, [change]) for change in case.changes)
+        edited = (applied(words, [change]) for change in candidates.changes)
         labels = [any(leads_to(words, new, target) for target in targets) for new in edited]
-        found.append(Lesson(case, np.array(labels, bool), not example.is_correct, weight))
+        found.append(
+            LabelledSentence(candidates, np.array(labels, bool), not example.is_correct, weight)
+        )
     return found
 
 
@@ -57,42 +64,50 @@ def leads_to(source: Sequence[str], edited: Sequence[str], target: Sequence[str]
     return distance(source, edited) + distance(edited, target) == distance(source, target)
 
 
-def fit(decoder: Decoder, lessons: Sequence[Lesson], note: Callable[[str], None]) -> Judge:
-    """Returns a judge that is calibrated for text with `verdicts.USUAL_RATE` of errors."""
-    lessons = [lesson for lesson in _at_the_usual_rate(lessons) if lesson.case.changes]
-    if (right := sum(lesson.labels.sum() for lesson in lessons)) < MIN_RIGHT:
+def fit(
+    decoder: Decoder, sentences: Sequence[LabelledSentence], note: Callable[[str], None]
+) -> Judge:
+    """Returns a judge that is calibrated for text with `ranking.USUAL_RATE` of errors."""
+    sentences = [
+        sentence for sentence in _at_the_usual_rate(sentences) if sentence.candidates.changes
+    ]
+    if (right := sum(sentence.labels.sum() for sentence in sentences)) < MIN_RIGHT:
         raise InputError(f"only {right} candidates are right, and a judge needs {MIN_RIGHT}")
-    everything = [(x.case.rows, x.labels, np.full(len(x.labels), x.weight)) for x in lessons]
+    everything = [
+        (x.candidates.rows, x.labels, np.full(len(x.labels), x.weight)) for x in sentences
+    ]
     rows, labels, weights = map(np.concatenate, zip(*everything, strict=True))
     note(f"{len(labels):,} candidates, of which {right:,} are right")
     plain = _network(rows, labels, weights, np.zeros(len(labels)))
     model = decoder.config.decoding.language_model
 
-    logits = [plain(lesson.case.rows) for lesson in lessons]
+    logits = [plain(sentence.candidates.rows) for sentence in sentences]
     shifted = (
-        x + verdicts.MAX_ASKING_SHIFT * (its.labels.sum() > 1)
-        for x, its in zip(logits, lessons, strict=True)
+        x + ranking.MAX_ASKING_SHIFT * (its.labels.sum() > 1)
+        for x, its in zip(logits, sentences, strict=True)
     )
-    chosen = [verdicts.worth_asking(verdicts.sigmoid(own)) for own in shifted]
+    chosen = [ranking.worth_asking(ranking.sigmoid(own)) for own in shifted]
     asked = [
-        (lesson, own, its) for lesson, own, its in zip(lessons, chosen, logits, strict=True) if own
+        (sentence, own, its)
+        for sentence, own, its in zip(sentences, chosen, logits, strict=True)
+        if own
     ]
     note(f"asking the language model about {sum(map(len, chosen)):,} of them")
-    informed = informed_rows([(x.case, own) for x, own, _ in asked], model, decoder.cache)
+    informed = informed_rows([(x.candidates, own) for x, own, _ in asked], model, decoder.cache)
     columns = [(x.labels[own], np.full(len(own), x.weight), its[own]) for x, own, its in asked]
     return Judge(
         plain, _network(np.concatenate(informed), *map(np.concatenate, zip(*columns, strict=True)))
     )
 
 
-def _at_the_usual_rate(lessons: Sequence[Lesson]) -> list[Lesson]:
+def _at_the_usual_rate(sentences: Sequence[LabelledSentence]) -> list[LabelledSentence]:
     flawed, correct = (
-        sum(x.weight for x in lessons if x.is_flawed == side) for side in (True, False)
+        sum(x.weight for x in sentences if x.is_flawed == side) for side in (True, False)
     )
     if not (flawed and correct):
         raise InputError("a judge needs both sentences with errors and correct ones")
-    scale = flawed / correct * (1 / verdicts.USUAL_RATE - 1)
-    return [x if x.is_flawed else x._replace(weight=x.weight * scale) for x in lessons]
+    scale = flawed / correct * (1 / ranking.USUAL_RATE - 1)
+    return [x if x.is_flawed else x._replace(weight=x.weight * scale) for x in sentences]
 
 
 def _loss(labels: Any, logits: Any) -> Any:

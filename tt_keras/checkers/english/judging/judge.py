@@ -39,7 +39,7 @@ class Judge(NamedTuple):
 
     Attributes:
         plain: It reads `features.plain`.
-        informed: It reads `features.of_opinions` after those, and adds to the first one's result.
+        informed: It reads `features.of_scores` after those, and adds to the first one's result.
     """
 
     plain: Network

@@ -31,7 +31,7 @@ _REMEDY = (
 )
 
 
-class Opinion(NamedTuple):
+class Score(NamedTuple):
     """Log-probabilities around one edit.
 
     Attributes:
@@ -76,10 +76,10 @@ class LanguageModel:
         if self._config.get("model_type") != "llama" or self._config.get("rope_scaling"):
             raise InputError(f"{name}: expected a model_type of llama, without rope_scaling")
 
-    def opinions(self, questions: Sequence[tuple[str, Sequence[str]]]) -> list[list[Opinion]]:
-        """Takes texts, each with its edited versions, and returns an opinion on each version."""
+    def scores(self, questions: Sequence[tuple[str, Sequence[str]]]) -> list[list[Score]]:
+        """Takes texts, each with its edited versions, and returns a score for each version."""
         trees = [self._tree(text, versions) for text, versions in questions]
-        return [found for batch in _batches(trees) for found in self._opinions(batch)]
+        return [found for batch in _batches(trees) for found in self._scores(batch)]
 
     def _open(self, reads: int = 1) -> Any:
         """Returns the file. Opening it anew from time to time gives back the pages read so far."""
@@ -107,7 +107,7 @@ class LanguageModel:
             tree.windows.append((range(start, len(old) - cut), branch, same))
         return tree
 
-    def _opinions(self, trees: Sequence[_Tree]) -> Iterator[list[Opinion]]:
+    def _scores(self, trees: Sequence[_Tree]) -> Iterator[list[Score]]:
         stop_if_cancelled()
         starts = np.cumsum([0, *(len(tree.ids) for tree in trees)])
         ids = np.concatenate([tree.ids for tree in trees])
@@ -127,7 +127,7 @@ class LanguageModel:
             for *sides, same in tree.windows:
                 old, new = (own[side.start : side.stop] for side in sides)
                 changed = (float(x[: max(1, len(x) - same)].sum()) for x in (old, new))
-                found.append(Opinion(float(new.sum() - old.sum()), *changed))
+                found.append(Score(float(new.sum() - old.sum()), *changed))
             yield found
 
     def _states(self, ids: np.ndarray, seen: Sequence[np.ndarray]) -> np.ndarray:

@@ -60,7 +60,9 @@ class Body:
         if token == "{":
             self._starts |= {index + 1, code.after(index)}
         elif token in ("if", "while", "for", "switch"):
-            self._starts |= {code.after_call(index), *[index + 2] * (token == "for")}
+            self._starts.add(code.after_call(index))
+            if token == "for":
+                self._starts.add(index + 2)
         elif token in ("else", "do"):
             self._starts.add(index + 1)
         elif token == "case":
@@ -77,7 +79,8 @@ class Body:
         elif token in _ASSEMBLY:
             self._assembly(index)
         elif is_name(token) and (role := self._role(index)):
-            self.loops.update([token] * (role == "loop"))
+            if role == "loop":
+                self.loops.add(token)
             self._end_statement(index, code.after_call(index))
         elif is_word(token) and token not in lexing.STATEMENTS:
             self._declaration(index)
@@ -93,7 +96,7 @@ class Body:
         # After a name as plain as `puts`, a semicolon has more likely been forgotten.
         can_end = is_macro(name) or (is_call and "_" in name)
         if following in ("}", "else", "case", "default"):
-            return "statement" * can_end
+            return "statement" if can_end else ""
         if not is_word(following) and not (breaks and following in ("*", "++", "--", "(")):
             return ""
         if is_call and is_loop and not name.lower().endswith("end"):
@@ -101,7 +104,7 @@ class Body:
         is_keyword = following in lexing.STATEMENTS
         if not breaks and not is_keyword:
             is_run = is_call and is_macro(name) and is_name(following) and code[end + 1] == "("
-            return "statement" * is_run
+            return "statement" if is_run else ""
         if (
             is_call
             and breaks
@@ -110,7 +113,7 @@ class Body:
         ):
             return "loop"
         is_type = not is_call and not is_keyword and code[end + 1] in (";", ",")
-        return "statement" * (can_end and not is_type)
+        return "statement" if can_end and not is_type else ""
 
     def _assembly(self, index: int) -> None:
         code, end = self._code, index + 1

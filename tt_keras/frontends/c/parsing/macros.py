@@ -57,7 +57,7 @@ def fault_in(
 
     The macros that loop are those with the `names`, or else those that are spelled like one.
     """
-    stack = [root] * root.has_error
+    stack = [root] if root.has_error else []
     while stack:
         node = stack.pop()
         inner = [child for child in reversed(node.children) if child.has_error]

@@ -34,7 +34,7 @@ class Reading(NamedTuple):
         """Converts it as `syntax.function_tree` does."""
 
         def restore(part: Tree) -> Tree:
-            for _ in range(self.stars * (part.label == "signature")):
+            for _ in range(self.stars if part.label == "signature" else 0):
                 part = Tree("pointer", [part])
             return part
 

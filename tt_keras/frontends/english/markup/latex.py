@@ -39,7 +39,8 @@ def blocks(text: str) -> Iterator[Block]:
         for match in _BLOCK.finditer("".join(_masks(nodes, waiting))):
             tokens = prose.tokens_of_mask(match[0], nodes[0].pos + match.start())
             is_item = text.endswith("\\item", 0, nodes[0].pos + match.start() - 1)
-            result += [Block(tokens, "item" if is_item else kind)] * bool(tokens)
+            if tokens:
+                result.append(Block(tokens, "item" if is_item else kind))
     return iter(sorted(result, key=lambda block: block.tokens[0].start))
 
 

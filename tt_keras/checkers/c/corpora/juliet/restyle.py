@@ -198,7 +198,7 @@ def _drop_noise(node: Tree) -> Tree:
 
 
 def _without_added_newline(node: Tree) -> Tree:
-    """Juliet mends `printf(s)` with `"%s\\n"`, which changes what the program prints."""
+    """Juliet repairs `printf(s)` with `"%s\\n"`, which changes what the program prints."""
     return Tree('"%s"') if node.label == '"%s\\n"' else node
 
 

@@ -151,7 +151,7 @@ _READERS: list[tuple[str, Callable[[_Fix], Flaw | None]]] = [
 
 
 def flaw_of(old: Code, new: Code, message: str) -> Flaw | None:
-    """Returns the flaw that a change mends, if the message and the change agree on its kind."""
+    """Returns the flaw that a change repairs, if the message and the change agree on its kind."""
     if old.tree == new.tree or old.tree.children[:-1] != new.tree.children[:-1]:
         return None
     fix = _Fix(old, new)

@@ -60,7 +60,8 @@ def unset_reads(code: Code, variable: Tree) -> list[int]:
             continue
         value = code.assigns(index, variable)
         if value is None or (ex.mentions(value, variable) and not ex.callee(value)):
-            found += [index] * (index not in code.declarations.get(variable.label, []))
+            if index not in code.declarations.get(variable.label, []):
+                found.append(index)
         else:
             safe_until = code.end(code.parents[index] if code.is_listed(index) else index)
     return found

@@ -5,9 +5,9 @@ import functools
 import re
 from collections.abc import Sequence
 
-from tt_keras.frontends.base import Preferences
-from tt_keras.frontends.english import closed_classes as closed
-from tt_keras.frontends.english import lexicon, rules, usage
+from tt_keras.checkers.english import closed_classes as closed
+from tt_keras.checkers.english import lexicon, rules, usage
+from tt_keras.checkers.preferences import Preferences
 from tt_keras.frontends.english.markup.block import Kind
 from tt_keras.frontends.english.tokens import OPAQUE
 
@@ -31,7 +31,7 @@ def is_foreign(words: Sequence[str]) -> bool:
     return unknown >= max(2, _FOREIGN_SHARE * len(plain)) and small < _ENGLISH_SHARE * len(plain)
 
 
-class Restraint:
+class EditFilter:
     """Knows what a document's writer is free to do.
 
     Args:

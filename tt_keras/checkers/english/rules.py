@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import lemminflect
 from rapidfuzz.distance import OSA
 
-from tt_keras.frontends.english import closed_classes as closed
-from tt_keras.frontends.english import dialects, inflection, lexicon
+from tt_keras.checkers.english import closed_classes as closed
+from tt_keras.checkers.english import dialects, lexicon
+from tt_keras.frontends.english import inflection
 from tt_keras.text.changes import Rule
 from tt_keras.trees import Tree
 
@@ -41,7 +42,8 @@ def verbs_of(tree: Tree) -> frozenset[int]:
     waiting = [(tree, "")]
     while waiting:
         node, parent = waiting.pop()
-        parents += [parent] * node.is_leaf
+        if node.is_leaf:
+            parents.append(parent)
         waiting += [(child, node.label) for child in reversed(node.children or ())]
     return frozenset(place for place, label in enumerate(parents) if label == "VP")
 

@@ -1,22 +1,21 @@
 """The shipped judge, behind a search that offers what each test tells it to."""
 
-import pathlib
-
 import pytest
-from helpers import prose_decoder
+from helpers import ROOT, prose_decoder
 
 from tt_keras import Corrector, InputError
-from tt_keras.checkers.english.judging import suggestions
-from tt_keras.checkers.english.judging.case import Case
-from tt_keras.checkers.english.judging.verdicts import Verdict, chosen
-from tt_keras.frontends.base import Preferences
-from tt_keras.frontends.english import document, lexicon, rewriting, rules
-from tt_keras.frontends.english.restraint import Restraint
+from tt_keras.checkers.english import lexicon, rules
+from tt_keras.checkers.english.edit_filter import EditFilter
+from tt_keras.checkers.english.judging import lexical
+from tt_keras.checkers.english.judging.candidate_set import CandidateSet
+from tt_keras.checkers.english.judging.ranking import ScoredEdit, chosen
+from tt_keras.checkers.preferences import Preferences
+from tt_keras.frontends.english import document, rewriting
 from tt_keras.text.edits import apply_edits
 from tt_keras.trees.results import Decoded
 from tt_keras.trees.status import Status
 
-INPUTS = pathlib.Path(__file__).with_name("inputs")
+INPUTS = ROOT / "tests/frontends/inputs"
 
 
 def correct(text, *offers, **preferences):
@@ -43,7 +42,7 @@ def test_each_edit_is_a_finding_that_can_be_made_alone():
         ("The server {} answer in time.", "couldnt", "couldn't"),
     ],
 )
-def test_a_misspelling_that_sounds_right_is_mended(text, written, meant):
+def test_a_misspelling_that_sounds_right_is_corrected(text, written, meant):
     assert correct(text.format(written), (written, f"(+SPELL {written})")).text == text.format(
         meant
     )
@@ -110,9 +109,9 @@ def test_a_change_is_named(old, new, rule):
         ("However it still works .", "However , it still works ."),
     ],
 )
-def test_a_sentences_own_words_suggest_the_cure(written, meant):
+def test_a_sentences_own_words_suggest_the_correction(written, meant):
     words = written.split()
-    assert meant.split() in [rewriting.applied(words, [x]) for x in suggestions.of_words(words)]
+    assert meant.split() in [rewriting.applied(words, [x]) for x in lexical.of_words(words)]
 
 
 @pytest.mark.parametrize(
@@ -125,12 +124,14 @@ def test_a_sentences_own_words_suggest_the_cure(written, meant):
         ("It will soon removed .", "removed", "the removed", "soon be removed"),
     ],
 )
-def test_where_the_search_doubts_a_word_other_cures_are_tried(text, old, new, meant):
+def test_where_the_search_doubts_a_word_other_words_are_tried(text, old, new, meant):
     (tree,) = document.trees_of([text.split()])
 
     def versions(decoded):
-        case = Case(tree, decoded, lambda *_: True)
-        return [" ".join(rewriting.applied(case.words, [change])) for change in case.changes]
+        candidates = CandidateSet(tree, decoded, EditFilter())
+        return [
+            " ".join(rewriting.applied(candidates.words, [change])) for change in candidates.changes
+        ]
 
     (decoded,) = prose_decoder((old, new)).decode([tree])
     assert any(meant in version for version in versions(decoded))
@@ -163,8 +164,8 @@ def test_correct_text_gets_no_edit(name):
     ],
 )
 def test_what_a_writer_is_free_to_do_is_never_changed(words, kind, change, rule):
-    restraint = Restraint("frobber(); " * 3, Preferences(words=frozenset(["kubelet"])))
-    assert not restraint.allows(words.split(), kind, change, rule)
+    edit_filter = EditFilter("frobber(); " * 3, Preferences(words=frozenset(["kubelet"])))
+    assert not edit_filter.allows(words.split(), kind, change, rule)
 
 
 @pytest.mark.parametrize(
@@ -174,23 +175,26 @@ def test_what_a_writer_is_free_to_do_is_never_changed(words, kind, change, rule)
         ("The dogs has a ball.", [("dogs) (VP has", "dog) (VP have")], "The dogs have a ball."),
     ],
 )
-def test_of_two_cures_the_one_that_keeps_the_meaning_is_made(text, offers, expected):
+def test_of_two_corrections_the_one_that_keeps_the_meaning_is_made(text, offers, expected):
     assert correct(text, *offers, min_confidence=0.3).text == expected
 
 
 @pytest.mark.parametrize(("verb", "rule"), [("gives", "agreement"), ("gave", "verb-form")])
-def test_a_verb_is_mended_before_its_subject_even_if_that_is_less_sure(verb, rule):
+def test_a_verb_is_corrected_before_its_subject_even_if_that_is_less_sure(verb, rule):
     subject, mended = (1, 2, ("neighbours",)), (2, 3, (verb,))
     (tree,) = document.trees_of(["My neighbour give us one .".split()])
-    case = Case(tree, Decoded(Status.OK, []), lambda *_: True)
-    case.kinds, case.ballots = {subject: "noun-number", mended: rule}, [({subject, mended}, 1.0)]
-    rated = [Verdict(subject, "noun-number", 0.99), Verdict(mended, rule, 0.9)]
-    assert [verdict.change for verdict in chosen(case, rated, 0.4)] == [mended]
+    candidates = CandidateSet(tree, Decoded(Status.OK, []), EditFilter())
+    candidates.kinds, candidates.nbest = (
+        {subject: "noun-number", mended: rule},
+        [({subject, mended}, 1.0)],
+    )
+    rated = [ScoredEdit(subject, "noun-number", 0.99), ScoredEdit(mended, rule, 0.9)]
+    assert [edit.change for edit in chosen(candidates, rated, 0.4)] == [mended]
     # The subject stays even if the verb has to wait for the next pass.
-    case.kinds[other := (4, 5, ("it",))] = "word-choice"
-    case.ballots = [({subject, other}, 0.5), ({mended}, 0.5)]
-    rated.insert(0, Verdict(other, "word-choice", 1.0))
-    assert [verdict.change for verdict in chosen(case, rated, 0.4)] == [other]
+    candidates.kinds[other := (4, 5, ("it",))] = "word-choice"
+    candidates.nbest = [({subject, other}, 0.5), ({mended}, 0.5)]
+    rated.insert(0, ScoredEdit(other, "word-choice", 1.0))
+    assert [edit.change for edit in chosen(candidates, rated, 0.4)] == [other]
 
 
 @pytest.mark.parametrize(
@@ -199,8 +203,8 @@ def test_a_verb_is_mended_before_its_subject_even_if_that_is_less_sure(verb, rul
 )
 def test_a_word_that_a_document_keeps_using_is_no_slip_of_the_finger(written, meant, is_allowed):
     asked = ["A", written, "here", "."], "paragraph", (1, 2, (meant,)), "confused-word"
-    assert Restraint(f"{written} " * 2).allows(*asked)
-    assert Restraint(f"{written} " * 3).allows(*asked) == is_allowed
+    assert EditFilter(f"{written} " * 2).allows(*asked)
+    assert EditFilter(f"{written} " * 3).allows(*asked) == is_allowed
 
 
 @pytest.mark.parametrize(
@@ -209,6 +213,11 @@ def test_a_word_that_a_document_keeps_using_is_no_slip_of_the_finger(written, me
 def test_an_edit_beside_a_links_address_covers_its_word_alone(text):
     (edit,) = correct(text).edits
     assert (text[edit.start : edit.end], edit.replacement) == ("recieved", "received")
+
+
+def test_a_sentence_in_another_language_is_not_read():
+    text = "El programa guarda los archivos en una carpeta nueva. It is so."
+    assert [x.leaves() for x in Corrector(prose_decoder()).trees(text)] == ["It is so .".split()]
 
 
 def test_a_writers_preferences():
@@ -225,12 +234,12 @@ def test_a_writers_preferences():
 
 
 @pytest.mark.parametrize(("named", "left"), [("spelling", 1), ("other", 0), ("article", 2)])
-def test_a_comment_silences_a_rule_and_the_released_name_silences_all(named, left):
+def test_a_comment_silences_a_rule_and_other_silences_all(named, left):
     text = f"We recieved the the letter. <!-- tt-correct: ignore[{named}] -->\n"
     assert len(correct(text, ("the the", "the")).findings) == left
 
 
-def test_a_model_without_a_judge_corrects_as_released():
+def test_a_model_without_a_judge_corrects_whole_sentences():
     corrector = Corrector(prose_decoder((" are ", " is "), overrides=["judge="]))
     (finding,) = corrector.correct("It are here.").findings
     assert finding.repair.tree.leaves() == ["It", "is", "here", "."]

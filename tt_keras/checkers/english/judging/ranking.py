@@ -1,4 +1,4 @@
-"""Rates the candidates of some documents' sentences, and chooses among them."""
+"""Scores the candidates of some documents' sentences, and chooses among them."""
 
 import math
 from collections.abc import Sequence
@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tt_keras.checkers.english.judging.case import Case, informed_rows
+from tt_keras.checkers.english.judging.candidate_set import CandidateSet, informed_rows
 from tt_keras.checkers.english.judging.judge import Judge
+from tt_keras.checkers.english.rules import Change
 from tt_keras.checkers.interface import Cache
-from tt_keras.frontends.english.rules import Change
 
 # The language model is asked about so many of a sentence's candidates, from this probability on.
 MAX_ASKED, MIN_ASKED = 8, 0.03
@@ -27,7 +27,7 @@ _GAIN = 2
 _MAX_ALTERNATIVES, _MIN_ALTERNATIVE = 3, 0.02
 
 
-class Verdict(NamedTuple):
+class ScoredEdit(NamedTuple):
     """A change, and what the judge makes of it.
 
     Attributes:
@@ -41,19 +41,22 @@ class Verdict(NamedTuple):
     change: Change
     rule: str
     confidence: float
-    alternatives: Sequence["Verdict"] = ()
+    alternatives: Sequence["ScoredEdit"] = ()
     confidence_alone: float = 1.0
 
 
-def suspicions(cases: Sequence[Case], judge: Judge) -> list[float]:
+def prior_shifts(sentences: Sequence[CandidateSet], judge: Judge) -> list[float]:
     """Returns what to add to the log-odds in each of a document's sentences.
 
     Among sentences that are full of errors, a doubtful edit is likelier to be right. Clean ones
     take nothing away, so that a sentence is never worse off than it would be alone.
     """
-    flawed = [sigmoid(judge.plain(case.rows)).max() if case.changes else 0.0 for case in cases]
+    flawed = [
+        sigmoid(judge.plain(candidates.rows)).max() if candidates.changes else 0.0
+        for candidates in sentences
+    ]
     found = []
-    for place in range(len(cases)):
+    for place in range(len(sentences)):
         near = [*flawed[max(0, place - _REACH) : place], *flawed[place + 1 : place + 1 + _REACH]]
         rate = (sum(near) + _USUAL_SENTENCES * USUAL_RATE) / (len(near) + _USUAL_SENTENCES)
         found.append(max(0.0, _GAIN * (_logit(rate) - _logit(USUAL_RATE))))
@@ -66,55 +69,63 @@ def worth_asking(probabilities: np.ndarray) -> list[int]:
     return [number for number in likeliest.tolist() if probabilities[number] >= MIN_ASKED]
 
 
-def rated(
-    cases: Sequence[Case], shifts: Sequence[float], judge: Judge, model: str, cache: Cache | None
-) -> list[list[Verdict]]:
-    """Lists each case's candidates that have a chance, likeliest first.
+def scored(
+    sentences: Sequence[CandidateSet],
+    shifts: Sequence[float],
+    judge: Judge,
+    model: str,
+    cache: Cache | None,
+) -> list[list[ScoredEdit]]:
+    """Lists each sentence's candidates that have a chance, likeliest first.
 
     Args:
-        cases: The sentences.
-        shifts: Their `suspicions`.
+        sentences: Their candidates.
+        shifts: Their `prior_shifts`.
         judge: The judge.
         model: A language model's name, or nothing.
-        cache: Where its opinions are kept.
+        cache: Where its scores are kept.
     """
     found: list[dict[int, float]] = []
-    for case, shift in zip(cases, shifts, strict=True):
-        logits = judge.plain(case.rows) if case.changes else np.zeros(0)
+    for candidates, shift in zip(sentences, shifts, strict=True):
+        logits = judge.plain(candidates.rows) if candidates.changes else np.zeros(0)
         numbers = worth_asking(sigmoid(logits + min(shift, MAX_ASKING_SHIFT)))
         found.append(dict(zip(numbers, sigmoid(logits[numbers] + shift), strict=True)))
     open_ = [n for n, own in enumerate(found) if model and min(own.values(), default=1) < _SURE]
-    asked = [(cases[n], list(found[n])) for n in open_]
+    asked = [(sentences[n], list(found[n])) for n in open_]
     for n, rows in zip(open_, informed_rows(asked, model, cache), strict=True):
-        logits = judge.plain(cases[n].rows[list(found[n])]) + judge.informed(rows) + shifts[n]
+        logits = judge.plain(sentences[n].rows[list(found[n])]) + judge.informed(rows) + shifts[n]
         found[n] = dict(zip(found[n], sigmoid(logits), strict=True))
-    return [_verdicts(*given) for given in zip(cases, found, shifts, strict=True)]
+    return [_normalized(*given) for given in zip(sentences, found, shifts, strict=True)]
 
 
-def _verdicts(case: Case, probabilities: dict[int, float], shift: float) -> list[Verdict]:
+def _normalized(
+    candidates: CandidateSet, probabilities: dict[int, float], shift: float
+) -> list[ScoredEdit]:
     """At most one candidate for a place is right, so those for one place share their odds."""
-    odds = {case.changes[number]: p / (1 - p) for number, p in probabilities.items()}
+    odds = {candidates.changes[number]: p / (1 - p) for number, p in probabilities.items()}
     found = []
     for change, own in odds.items():
         rivals = sum(its for other, its in odds.items() if other[:2] == change[:2])
         shifted, alone = (float(own / (unchanged + rivals)) for unchanged in (1, math.exp(shift)))
-        found.append(Verdict(change, case.kinds[change], shifted, (), alone))
-    return sorted(found, key=lambda verdict: -verdict.confidence)
+        found.append(ScoredEdit(change, candidates.kinds[change], shifted, (), alone))
+    return sorted(found, key=lambda edit: -edit.confidence)
 
 
-def chosen(case: Case, verdicts: Sequence[Verdict], threshold: float) -> list[Verdict]:
-    """Returns the likeliest verdicts that reach a threshold, and that go together.
+def chosen(
+    candidates: CandidateSet, edits: Sequence[ScoredEdit], threshold: float
+) -> list[ScoredEdit]:
+    """Returns the likeliest edits that reach a threshold, and that go together.
 
-    Where a verb and its subject could each be mended, the verb is, since that keeps the meaning.
+    Where a verb and its subject could each be changed, the verb is, since that keeps the meaning.
     """
-    made: list[Verdict] = []
-    likely = [verdict for verdict in verdicts if verdict.confidence >= threshold]
-    verbs = {verdict.change[0] for verdict in likely if verdict.rule in ("agreement", "verb-form")}
-    for verdict in (x for x in likely if not (x.rule == "noun-number" and x.change[1] in verbs)):
-        if all(case.go_together(verdict.change, other.change) for other in made):
-            rivals = (x for x in verdicts if x.change[:2] == verdict.change[:2] and x != verdict)
+    made: list[ScoredEdit] = []
+    likely = [edit for edit in edits if edit.confidence >= threshold]
+    verbs = {edit.change[0] for edit in likely if edit.rule in ("agreement", "verb-form")}
+    for edit in (x for x in likely if not (x.rule == "noun-number" and x.change[1] in verbs)):
+        if all(candidates.go_together(edit.change, other.change) for other in made):
+            rivals = (x for x in edits if x.change[:2] == edit.change[:2] and x != edit)
             others = [x for x in rivals if x.confidence >= _MIN_ALTERNATIVE][:_MAX_ALTERNATIVES]
-            made.append(verdict._replace(alternatives=others))
+            made.append(edit._replace(alternatives=others))
     return made
 
 

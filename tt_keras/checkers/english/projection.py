@@ -7,8 +7,8 @@ import collections
 import itertools
 from collections.abc import Sequence
 
+from tt_keras.checkers.english.closed_classes import SMALL_WORDS
 from tt_keras.frontends.english import inflection
-from tt_keras.frontends.english.closed_classes import SMALL_WORDS
 from tt_keras.frontends.english.rewriting import changes
 from tt_keras.trees import NO_NODE, FlatTree, Tree
 
@@ -26,7 +26,7 @@ def project(
         corrected: The words.
         inflections: Write another form of the same word as `(+PLURAL word)` or the like.
         marks_slips: With `inflections`, do not write any other new word but a small one, and mark
-            the old one as `(+SPELL word)`. That says where the error is, and leaves its cure open.
+            the old one as `(+SPELL word)`. That says where the error is, and not what corrects it.
     """
     flat = FlatTree(source)
     leaves = [number for number, node in enumerate(flat.nodes) if node.is_leaf]
@@ -57,11 +57,10 @@ def project(
     built: dict[int, list[Tree]] = {}
     for number, node in reversed(list(enumerate(flat.nodes))):
         children = [child for index in flat.children(number) for child in built.pop(index)]
-        own = (
-            instead.get(number, [node])
-            if node.is_leaf
-            else [Tree(node.label, children)] * bool(children)
-        )
+        if node.is_leaf:
+            own = instead.get(number, [node])
+        else:
+            own = [Tree(node.label, children)] if children else []
         built[number] = before[number] + own
     return built[0][0] if built[0] else Tree(source.label, [])
 

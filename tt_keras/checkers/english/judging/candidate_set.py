@@ -1,59 +1,74 @@
-"""One sentence before the judge."""
+"""One sentence's candidate edits, and the features that the judge reads."""
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from tt_keras.checkers.english import lexicon, rules
+from tt_keras.checkers.english.closed_classes import AUXILIARIES, PAST_TIMES
+from tt_keras.checkers.english.edit_filter import EditFilter
 from tt_keras.checkers.english.judging import candidates, features
+from tt_keras.checkers.english.rules import Change
 from tt_keras.checkers.interface import Cache
-from tt_keras.frontends.english import lexicon, prose, rules
-from tt_keras.frontends.english.closed_classes import AUXILIARIES, PAST_TIMES
+from tt_keras.frontends.english import prose
+from tt_keras.frontends.english.markup.block import Kind
 from tt_keras.frontends.english.rewriting import applied
-from tt_keras.frontends.english.rules import Change
 from tt_keras.trees import Tree
 from tt_keras.trees.results import Decoded
 from tt_keras.trees.status import Status
 
 # The model's search runs only for a sentence that it is so likely to edit.
-MIN_DOUBT = 0.3
+MIN_EDIT_PROBABILITY = 0.3
 
 
-class Case:
+class CandidateSet:
     """A sentence's candidates.
 
     Args:
         tree: The sentence.
-        decoded: What the search made of it, at a threshold of `MIN_DOUBT`.
-        allows: Says whether a change, with its rule, may be made at all.
+        decoded: What the search made of it, at a threshold of `MIN_EDIT_PROBABILITY`.
+        edit_filter: Says which changes may be made at all.
+        block: The kind of block that the sentence stands in.
 
     Attributes:
         words: The sentence's.
-        ballots: The changes of each tree in the search's list, and its share.
+        nbest: The changes of each tree in the search's list, and its share.
         kinds: Each candidate's rule.
         changes: The candidates.
         rows: Their `features.plain`.
     """
 
-    def __init__(self, tree: Tree, decoded: Decoded, allows: Callable[[Change, str], bool]) -> None:
+    def __init__(
+        self, tree: Tree, decoded: Decoded, edit_filter: EditFilter, block: Kind = "paragraph"
+    ) -> None:
         self.words, text = tree.leaves(), str(tree)
         listed = decoded.hypotheses if decoded.status == Status.OK else []
-        doubt = 1 - next((found.confidence for found in listed if found.text == text), 1.0)
-        self.ballots = candidates.ballots_of(self.words, listed) if len(listed) > 1 else []
-        doubts, verbs = candidates.Doubts(len(self.words), self.ballots), rules.verbs_of(tree)
-        shares = candidates.gather(self.words, self.ballots, doubts)
+        edit_probability = 1 - next(
+            (found.confidence for found in listed if found.text == text), 1.0
+        )
+        self.nbest = candidates.nbest_edits(self.words, listed) if len(listed) > 1 else []
+        marginals, verbs = (
+            candidates.EditMarginals(len(self.words), self.nbest),
+            rules.verbs_of(tree),
+        )
+        shares = candidates.gather(self.words, self.nbest, marginals)
         kinds = {change: rules.kind_of(self.words, change, verbs) for change in shares}
-        self.kinds = {change: kind for change, kind in kinds.items() if allows(change, kind)}
+        self.kinds = {
+            change: kind
+            for change, kind in kinds.items()
+            if edit_filter.allows(self.words, block, change, kind)
+        }
         _keep_the_tense(self.words, self.kinds, shares)
         self.changes = list(self.kinds)
-        self.rows = features.plain(self.words, shares, self.kinds, doubt, doubts)
+        self.rows = features.plain(self.words, shares, self.kinds, edit_probability, marginals)
 
     def go_together(self, first: Change, second: Change) -> bool:
         """Says whether both can be made, without a look at the sentence in between.
 
-        Two changes may be rivals that mend the same error, as in `the tests passes`.
+        Two changes may be rivals that correct the same error, as in `the tests passes`.
         """
         (_, end, _), (start, *_) = sorted([first, second])
         if end > start or first[0] == second[0]:
@@ -64,7 +79,7 @@ class Case:
         ):
             return False
         alone, other, both = (
-            sum(share for ballot, share in self.ballots if own <= ballot)
+            sum(share for edits, share in self.nbest if own <= edits)
             for own in ({first}, {second}, {first, second})
         )
         if both > min(alone, other) / 2:
@@ -75,7 +90,7 @@ class Case:
 def _keep_the_tense(
     words: Sequence[str], kinds: dict[Change, str], shares: dict[Change, float]
 ) -> None:
-    """The past tense also mends a verb that does not agree, but it changes the meaning.
+    """The past tense also corrects a verb that does not agree, but it changes the meaning.
 
     Unless the sentence speaks of the past, such a candidate gives its share to the present tense,
     if the search lists that too.
@@ -94,20 +109,20 @@ def _keep_the_tense(
 
 
 def informed_rows(
-    asked: Sequence[tuple[Case, Sequence[int]]], model: str, cache: Cache | None
+    asked: Sequence[tuple[CandidateSet, Sequence[int]]], model: str, cache: Cache | None
 ) -> list[np.ndarray]:
-    """Adds a language model's opinions to the rows of some candidates of each case."""
+    """Adds a language model's scores to the rows of some candidates of each sentence."""
     questions = [
-        (_line(case.words), [_line(applied(case.words, [case.changes[n]])) for n in own])
-        for case, own in asked
+        (_line(found.words), [_line(applied(found.words, [found.changes[n]])) for n in own])
+        for found, own in asked
     ]
     return [
-        np.hstack([case.rows[own], features.of_opinions([case.changes[n] for n in own], opinions)])
-        for (case, own), opinions in zip(asked, _opinions(questions, model, cache), strict=True)
+        np.hstack([found.rows[own], features.of_scores([found.changes[n] for n in own], scores)])
+        for (found, own), scores in zip(asked, _scores(questions, model, cache), strict=True)
     ]
 
 
-def _opinions(
+def _scores(
     questions: Sequence[tuple[str, list[str]]], model: str, cache: Cache | None
 ) -> list[list[Any]]:
     def key(text: str, version: str) -> str:
@@ -120,11 +135,11 @@ def _opinions(
     if new := [question for question in new if question[1]]:
         from tt_keras.checkers.english.judging import language_model
 
-        answers = zip(new, language_model.load(model).opinions(new), strict=True)
+        answers = zip(new, language_model.load(model).scores(new), strict=True)
         fresh = {
-            key(text, version): opinion
-            for (text, own), opinions in answers
-            for version, opinion in zip(own, opinions, strict=True)
+            key(text, version): score
+            for (text, own), scores in answers
+            for version, score in zip(own, scores, strict=True)
         }
         known |= fresh
         if cache:

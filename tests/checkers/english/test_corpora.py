@@ -5,6 +5,7 @@ import pytest
 from helpers import commit, tree, write_files
 from rapidfuzz.distance import Levenshtein
 
+from tt_keras.checkers.english import projection
 from tt_keras.checkers.english.corpora import (
     corrections,
     documents,
@@ -15,7 +16,7 @@ from tt_keras.checkers.english.corpora import (
 )
 from tt_keras.data.folder import DataFolder
 from tt_keras.frontends import registry
-from tt_keras.frontends.english import parser, projection
+from tt_keras.frontends.english import parser
 from tt_keras.tools import prepare
 
 EXPECTED = {

@@ -10,8 +10,9 @@ import lemminflect
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, Indel
 
-from tt_keras.frontends.english import dialects, spelling, usage
-from tt_keras.frontends.english.closed_classes import SMALL_WORDS
+from tt_keras.checkers.english import dialects, usage
+from tt_keras.checkers.english.closed_classes import SMALL_WORDS
+from tt_keras.frontends.english import spelling
 
 # The words in SymSpell's corpus.
 _GENERAL_SIZE = 5.4e11
@@ -114,7 +115,8 @@ def meanings(written: str, count: int = 3) -> list[str]:
     best = [
         x for x in ranked[:count] if likelihood(written, x) > likelihood(written, ranked[0]) - 5
     ]
-    irregular += list(filter(is_word, [f"{written[:-2]}ies"] * written.endswith("ys")))
+    if written.endswith("ys") and is_word(with_ies := f"{written[:-2]}ies"):
+        irregular.append(with_ies)
     return list(dict.fromkeys([*best, *irregular[:2]]))
 
 

@@ -1,4 +1,4 @@
-"""The edits that a sentence's own words suggest, without a model."""
+"""The candidates that come from a sentence's own words, without a model."""
 
 import functools
 import itertools
@@ -6,9 +6,9 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from tt_keras.frontends.english import closed_classes as closed
-from tt_keras.frontends.english import lexicon, usage
-from tt_keras.frontends.english.rules import Change
+from tt_keras.checkers.english import closed_classes as closed
+from tt_keras.checkers.english import lexicon, usage
+from tt_keras.checkers.english.rules import Change
 from tt_keras.frontends.english.tokens import OPAQUE
 
 # In logarithms of counts: a pair of words is unusual below the first, and an edit that only the
@@ -49,13 +49,15 @@ def of_words(words: Sequence[str]) -> Iterator[Change]:
 
 
 def for_a_word(words: Sequence[str], place: int) -> Iterator[Change]:
-    """Yields more cures for a word that is in doubt."""
+    """Yields more candidates for a word that the search would edit."""
     lower = [word.lower() for word in words]
     if not (words[place].isalpha() and lexicon.is_word(written := lower[place])):
         return
     others = [*lexicon.look_alikes(written), *_best_fits(lower, place, 1, lexicon.forms(written))]
     if written in closed.SMALL_WORDS:
-        others += [""] * (place > 0) + _best_fits(lower, place, 1, _SOMETIMES_MISSING)
+        if place > 0:
+            others.append("")
+        others += _best_fits(lower, place, 1, _SOMETIMES_MISSING)
     yield from ((place, place + 1, _cased(words[place], meant)) for meant in others)
 
 
@@ -148,11 +150,12 @@ def _weak_reasons(written: str) -> list[str]:
     habits = [x for x, count in usage.load().habits.get(written, {}).items() if count > 1]
     if " " in written:
         joined = written.replace(" ", "")
-        return habits + [joined] * (joined.isalpha() and lexicon.is_word(joined))
+        return [*habits, joined] if joined.isalpha() and lexicon.is_word(joined) else habits
     if not (written.isalpha() and lexicon.is_word(written)):
         return habits
     slips = lexicon.neighbours(written) if len(written) > 1 else []
-    return [*habits, *lexicon.forms(written), *slips, *[""] * (written in closed.SMALL_WORDS)]
+    deletion = [""] if written in closed.SMALL_WORDS else []
+    return [*habits, *lexicon.forms(written), *slips, *deletion]
 
 
 def _cased(model: str, meant: str) -> tuple[str, ...]:

@@ -21,12 +21,12 @@ GAINS = {
 def test_the_gains_are_those_of_transformers_alone_or_among_others(tmp_path):
     model = LanguageModel(tiny_llama.write(tmp_path))
     questions = [("The park .", ["A park ."]), (TEXT, list(GAINS)), *((TEXT, [x]) for x in GAINS)]
-    _, together, *alone = model.opinions(questions)
-    for opinions in (together, [opinion for (opinion,) in alone]):
-        assert [x.gain for x in opinions] == pytest.approx(list(GAINS.values()), abs=1e-3)
+    _, together, *alone = model.scores(questions)
+    for scores in (together, [score for (score,) in alone]):
+        assert [x.gain for x in scores] == pytest.approx(list(GAINS.values()), abs=1e-3)
 
 
-def test_its_opinion_reaches_the_confidence(tmp_path):
+def test_its_score_reaches_the_confidence(tmp_path):
     def confidence(name):
         decoder = prose_decoder(
             (" has", " have"),
