@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 from tt_keras import files
 from tt_keras.checkers.c import expressions as ex
-from tt_keras.checkers.c.corpora import projects
-from tt_keras.checkers.c.corpora.warned import examples, slips
-from tt_keras.checkers.c.corpora.warned.injection import Case
+from tt_keras.checkers.c.corpora import faults, projects
+from tt_keras.checkers.c.corpora.faults import one_line
+from tt_keras.checkers.c.corpora.faults.base import WarnedFault
 from tt_keras.checkers.c.statements import Code
 from tt_keras.correction.accounts import WarningResult
 from tt_keras.correction.analysis.analyzers import Analysis, Analyzer
@@ -95,20 +95,20 @@ def _inject(path: str, seed: str) -> list[Injected]:
     rng, found, edits = random.Random(seed), list[Injected](), list[Edit]()
     functions = list(_functions(text).values())
     for function in rng.sample(functions, len(functions)):
-        drawn = list(examples.cases(Code(function.raw), rng))
+        drawn = list(faults.warned(Code(function.raw), rng))
         # These kinds are injected into a rewritten function, which is not the project's own.
         drawn = [
-            (name, case)
-            for name, case in drawn
-            if name not in slips.KINDS or case.fixed == function.raw
+            (name, fault)
+            for name, fault in drawn
+            if name not in one_line.KINDS or fault.fixed == function.raw
         ]
         if drawn and len(found) < _FLAWS_PER_FILE:
-            name, case = rng.choice(drawn)
-            if patch := _written(function, case):
+            name, fault = rng.choice(drawn)
+            if patch := _written(function, fault):
                 edits += patch
                 found.append(
                     Injected(
-                        path, function.name, name, _text_of(function), (function.raw, case.fixed)
+                        path, function.name, name, _text_of(function), (function.raw, fault.fixed)
                     )
                 )
     files.write_bytes(
@@ -117,9 +117,9 @@ def _inject(path: str, seed: str) -> list[Injected]:
     return found
 
 
-def _written(function: document.Function, case: Case) -> list[Edit]:
+def _written(function: document.Function, fault: WarnedFault) -> list[Edit]:
     try:
-        return function.rewrite(case.code.tree).edits
+        return function.rewrite(fault.code.tree).edits
     except Rejected:
         return []
 

@@ -75,7 +75,7 @@ def mined(folder: str) -> Iterator[Fix]:
     """Finds the fixes of the repositories inside a folder, and derives a warning from each."""
     for repository in examples.repositories(folder):
         seen = set()
-        for change, (code, flaw, fixed) in examples.real_cases(repository, _NO_NAMES):
+        for change, (code, flaw, fixed) in examples.real_faults(repository, _NO_NAMES):
             text = _before(repository, change.commit, change.path)
             same = [
                 f

@@ -4,7 +4,9 @@ import pytest
 
 from tt_keras import Tree, Vocabulary
 from tt_keras.checkers.c import rules
-from tt_keras.checkers.c.corpora import faults, rewrites, slips
+from tt_keras.checkers.c.corpora import faults, slips
+from tt_keras.checkers.c.corpora.faults import rewrites
+from tt_keras.checkers.c.statements import Code
 from tt_keras.frontends.base import Rejected
 from tt_keras.frontends.c import document, endings
 from tt_keras.frontends.c.slots import Slots
@@ -70,6 +72,18 @@ def test_a_fault_is_what_its_text_parses_to_and_its_repair_is_named(kind, body, 
     edits = bad.patch(Slots(bad.raw, NAMES.has_leaf).abstract_target(good.raw)).edits
     assert document.read(apply_edits(text, edits), NAMES).units[0].raw == good.raw
     assert rules.rule_for(Change.of(text, Lines(text), edits)).id == rule
+
+
+def test_a_projects_own_release_is_dropped_only_where_a_warning_will_say_so():
+    correct = function("char *p = strdup(s), *q = make(); g(p, q); free(p); list_free(q);")[1].raw
+    without_free, without_own = (
+        function(f"char *p = strdup(s), *q = make(); g(p, q); {kept};")[1].raw
+        for kept in ("list_free(q)", "free(p)")
+    )
+    assert [fault.tree for fault in faults.inject(correct)["dropped free"]] == [without_free]
+    drawn = faults.warned(Code(correct), random.Random(0))
+    leaks = {fault.code.tree for name, fault in drawn if name == "dropped release"}
+    assert leaks == {without_free, without_own}
 
 
 def test_every_kind_has_a_case():

@@ -7,7 +7,8 @@ import subprocess
 import pytest
 
 from tt_keras.checkers.c import fragments
-from tt_keras.checkers.c.corpora.warned import examples, fixes
+from tt_keras.checkers.c.corpora import faults
+from tt_keras.checkers.c.corpora.warned import fixes
 from tt_keras.checkers.c.flaw import Flaw
 from tt_keras.checkers.c.statements import Code
 from tt_keras.checkers.c.window import Window
@@ -78,7 +79,7 @@ CASES = [
 def test_an_injected_flaw_has_its_place_and_a_window_that_leads_back(
     name, correct, flawed, reported
 ):
-    [case] = [make() for make in examples.INJECTORS[name][0](code(correct), random.Random(0))][:1]
+    case = next(faults.INJECTORS[name][0](code(correct))).warned(random.Random(0))
     assert case.code.tree == code(flawed).tree
     assert case.code.nodes[case.flaw.at] == fragments.statement(reported)
     window = Window(case.code, case.flaw, lambda _: True)

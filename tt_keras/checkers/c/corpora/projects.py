@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from tt_keras import files
-from tt_keras.checkers.c.corpora import faults, rewrites
+from tt_keras.checkers.c.corpora import faults
+from tt_keras.checkers.c.corpora.faults import rewrites
 from tt_keras.config import DataConfig
 from tt_keras.corpora import functions
 from tt_keras.corpora.example import split_of

@@ -1,7 +1,6 @@
 """Turns projects and their histories into marked trees, each with its repair."""
 
 import collections
-import functools
 import os
 import random
 import re
@@ -9,9 +8,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from tt_keras import files
 from tt_keras.checkers.c import exits
-from tt_keras.checkers.c.corpora import projects
-from tt_keras.checkers.c.corpora.warned import fixes, leaks, lifetimes, mining, nulls, slips
-from tt_keras.checkers.c.corpora.warned.injection import Case, Injector
+from tt_keras.checkers.c.corpora import faults, projects
+from tt_keras.checkers.c.corpora.faults.base import WarnedFault
+from tt_keras.checkers.c.corpora.warned import fixes, mining
 from tt_keras.checkers.c.statements import Code
 from tt_keras.checkers.c.window import Window
 from tt_keras.corpora.example import Example
@@ -21,26 +20,7 @@ from tt_keras.system import parallel
 from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import Vocabulary
 
-# Each way of injecting a flaw, and how many cases to expect of a function that has room for them.
-INJECTORS: dict[str, tuple[Injector, float]] = {
-    "dropped release": (leaks.dropped_releases, 2.0),
-    "skipped clean-up": (leaks.skipped_cleanups, 0.7),
-    "lost pointer": (leaks.lost_pointers, 2.0),
-    "dropped null test": (nulls.dropped_bailouts, 1.3),
-    "dropped term": (nulls.dropped_terms, 0.3),
-    "dropped guard": (nulls.dropped_guards, 0.3),
-    "late null test": (nulls.late_tests, 0.15),
-    "dropped initialiser": (lifetimes.dropped_initialisers, 0.5),
-    "early release": (lifetimes.early_releases, 0.4),
-    "dropped copy": (lifetimes.dropped_copies, 2.0),
-    "extra release": (lifetimes.extra_releases, 0.4),
-    "dropped reset": (lifetimes.dropped_resets, 1.0),
-    **{
-        name: (functools.partial(slips.injected, name=name), share)
-        for name, share in zip(slips.KINDS, [0.15, 0.12, 0.4, 0.5, 0.3, 0.03, 0.15], strict=True)
-    },
-}
-_FILES_PER_JOB, _MAX_FUNCTION_NODES, _MAX_WINDOW_NODES, _TRIES = 25, 2500, 330, 5
+_FILES_PER_JOB, _MAX_FUNCTION_NODES, _MAX_WINDOW_NODES = 25, 2500, 330
 _MAX_HELD_OUT_PER_KIND = 150
 # Some projects hold a copy of a project that is kept for testing.
 _COPIES = re.compile(
@@ -71,15 +51,6 @@ def injected(
                 yield split, example
 
 
-def cases(code: Code, rng: random.Random) -> Iterator[tuple[str, Case]]:
-    """Draws flaws for one function, and yields each with the name of its injector."""
-    for name, (inject, share) in INJECTORS.items():
-        if wanted := int(share + rng.random()):
-            recipes = list(inject(code, rng))
-            made = filter(None, (make() for make in rng.sample(recipes, min(len(recipes), _TRIES))))
-            yield from ((name, case) for _, case in zip(range(wanted), made, strict=False))
-
-
 def _inject_into(
     job: tuple[Sequence[projects.File], Vocabulary],
 ) -> tuple[list[tuple[str, Example]], list[InputError]]:
@@ -98,26 +69,26 @@ def _inject_into(
         habits = exits.Habits(codes.values())
         for line, code in codes.items():
             rng = random.Random(f"{file.name}:{line}")
-            for name, case in cases(code, rng):
+            for name, fault in faults.warned(code, rng):
                 if example := _example(
-                    _hinted(case, habits), vocabulary, name, f"{file.name}:{line}"
+                    _hinted(fault, habits), vocabulary, name, f"{file.name}:{line}"
                 ):
                     found.append((file.split, example))
     return found, errors
 
 
-def _hinted(case: Case, habits: exits.Habits) -> Case:
-    code, flaw = case.code, case.flaw
+def _hinted(fault: WarnedFault, habits: exits.Habits) -> WarnedFault:
+    code, flaw = fault.code, fault.flaw
     if flaw.kind != Kind.NULL or not flaw.subject:
-        return case
+        return fault
     hint = habits.failure(code, exits.origin(code, flaw.source, flaw.subject))
-    return case._replace(flaw=flaw._replace(hint=hint))
+    return fault._replace(flaw=flaw._replace(hint=hint))
 
 
-def _example(case: Case, vocabulary: Vocabulary, kind: str, origin: str) -> Example | None:
+def _example(fault: WarnedFault, vocabulary: Vocabulary, kind: str, origin: str) -> Example | None:
     """Leaves out a repair that nothing in the window foretells, such as one with a new message."""
-    window = Window(case.code, case.flaw, vocabulary.has_leaf)
-    target = window.target(case.fixed) if window.tree.size <= _MAX_WINDOW_NODES else None
+    window = Window(fault.code, fault.flaw, vocabulary.has_leaf)
+    target = window.target(fault.fixed) if window.tree.size <= _MAX_WINDOW_NODES else None
     if target is None or target == window.tree:
         return None
     if any(leaf.endswith('"') and leaf not in ('"%s"', '""') for leaf in target.leaves()):
@@ -146,7 +117,9 @@ def repositories(folder: str) -> list[str]:
         return sorted(entry.path for entry in os.scandir(folder) if entry.is_dir())
 
 
-def real_cases(repository: str, vocabulary: Vocabulary) -> Iterator[tuple[mining.Change, Case]]:
+def real_faults(
+    repository: str, vocabulary: Vocabulary
+) -> Iterator[tuple[mining.Change, WarnedFault]]:
     """Yields each change of a history whose flaw can be told."""
     for change in mining.changes(repository):
         versions = [
@@ -158,15 +131,17 @@ def real_cases(repository: str, vocabulary: Vocabulary) -> Iterator[tuple[mining
             for u in versions
         )
         if old and new and (flaw := fixes.flaw_of(old, new, change.message)):
-            yield change, Case(old, flaw, new.tree)
+            yield change, WarnedFault(old, flaw, new.tree)
 
 
 def _mine(job: tuple[str, str, Vocabulary]) -> list[tuple[str, Example]]:
     split, repository, vocabulary = job
     project = os.path.basename(repository)
     made = (
-        _example(case, vocabulary, case.flaw.kind.value, f"{project}:{change.commit}:{change.path}")
-        for change, case in real_cases(repository, vocabulary)
+        _example(
+            fault, vocabulary, fault.flaw.kind.value, f"{project}:{change.commit}:{change.path}"
+        )
+        for change, fault in real_faults(repository, vocabulary)
         if not _COPIES.search(change.path)
     )
     return [(split, example) for example in made if example]

@@ -4,9 +4,9 @@ import collections
 import re
 from collections.abc import Callable, Iterable
 
-from tt_keras.checkers.c import exits, statements
 from tt_keras.checkers.c import expressions as ex
-from tt_keras.checkers.c.corpora.warned import nulls, places
+from tt_keras.checkers.c import statements
+from tt_keras.checkers.c.corpora.faults import nulls, places
 from tt_keras.checkers.c.flaw import Flaw
 from tt_keras.checkers.c.statements import Code
 from tt_keras.text.diagnostic import Kind
@@ -72,7 +72,7 @@ def _leak(fix: _Fix) -> Flaw | None:
 
 
 def _leak_at(code: Code, at: int, subject: Tree, release: Tree) -> Flaw:
-    return Flaw(Kind.LEAK, at, subject, exits.last_holder(code, at, subject), release)
+    return Flaw(Kind.LEAK, at, subject, places.last_holder(code, at, subject), release)
 
 
 def _null(fix: _Fix) -> Flaw | None:
@@ -82,7 +82,7 @@ def _null(fix: _Fix) -> Flaw | None:
         if uses := places.uses(fix.old, subject, start):
             return nulls.flaw_at(fix.old, uses[0], subject)
     if not fix.gained(_tested) and not fix.lost(_tested):
-        early = (b.subject for b in exits.bailouts(fix.old) if b.at > start)
+        early = (b.subject for b in places.null_exits(fix.old) if b.at > start)
         for subject in (s for s in early if start in places.uses(fix.old, s)):
             return nulls.flaw_at(fix.old, start, subject)
     return None
@@ -135,7 +135,7 @@ def _use_after_free(fix: _Fix) -> Flaw | None:
         loops = [i for i in old.above(index) if old.nodes[i].label == "for"]
         uses = [i for i in later if i in old.following(index) or old.holds(old.parents[index], i)]
         uses += [i for i in loops[:1] if subject and i in places.uses(old, subject)]
-        if subject and uses and exits.last_assignment(old, uses[0], subject) < index:
+        if subject and uses and places.last_assignment(old, uses[0], subject) < index:
             return Flaw(Kind.USE_AFTER_FREE, uses[0], subject, index)
     return None
 

@@ -1,16 +1,24 @@
 """Injects uses outside a value's lifetime: before it is set, or after it is released."""
 
 import functools
+import itertools
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from tt_keras.checkers.c import exits, statements
 from tt_keras.checkers.c import expressions as ex
-from tt_keras.checkers.c.corpora.warned import places
-from tt_keras.checkers.c.corpora.warned.injection import Case, Recipe
-from tt_keras.checkers.c.corpora.warned.leaks import release_in
+from tt_keras.checkers.c import statements
+from tt_keras.checkers.c.corpora.faults import places
+from tt_keras.checkers.c.corpora.faults.base import (
+    Fault,
+    Site,
+    WarnedFault,
+    argument_of,
+    is_in_block,
+)
+from tt_keras.checkers.c.corpora.faults.leaks import release_in
 from tt_keras.checkers.c.flaw import Flaw
 from tt_keras.checkers.c.statements import Code
+from tt_keras.frontends.c.parsing import macros
 from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import NO_NODE, Tree
 
@@ -21,29 +29,75 @@ def _releases(code: Code) -> Iterator[tuple[int, Tree]]:
             yield index, found[0]
 
 
-def dropped_initialisers(code: Code, rng: random.Random) -> Iterator[Recipe]:
-    """Turns `int n = 0;` into `int n;` where a path then reads it unset."""
+def _release_sites(
+    code: Code,
+    make: Callable[[int, Tree, random.Random], WarnedFault | None],
+    evident: Callable[[int, Tree], Iterator[Fault]],
+) -> Iterator[Site]:
+    """Any release can have a warning, and a fault of `free` itself can be evident."""
+    for index, node in code.each("stmt"):
+        found = release_in(node) if code.is_listed(index) else None
+        freed = argument_of(node, "free") if is_in_block(code, index) else None
+        if found or freed:
+            warned = functools.partial(make, index, found[0]) if found else None
+            yield Site(warned, evident(index, freed) if freed else (), code.parents[index])
 
-    def make(index: int) -> Case | None:
+
+def dropped_initializers(code: Code) -> Iterator[Site]:
+    """Turns `int n = 0;` into `int n;` where a path then reads it unset.
+
+    It is evident if the value is zero, and the variable's next mention reads it.
+    """
+
+    def without(index: int) -> Tree:
+        return code.edited({index: code.nodes[index].children[:1]})
+
+    def evident(index: int) -> Iterator[Fault]:
+        variable, value = ex.declared(code.nodes[index]), code.nodes[index].children[1]
+        is_static = "static" in code.nodes[code.parents[index]].leaves()
+        if value not in (ex.ZERO, ex.NULL) or not variable.is_leaf or is_static:
+            return
+        later = range(code.end(index), len(code.nodes))
+        if (use := next((i for i in later if code.nodes[i] == variable), None)) is None:
+            return
+        user, outer = (code.nodes[i] for i in itertools.islice(code.above(use), 2))
+        is_written = outer.label == macros.LOOP or (
+            user.label == "assign" and user.children[0] == variable
+        )
+        if not is_written and user.label not in (ex.POINTER, "sizeof", "cast"):
+            yield Fault("missing initialiser", without(index))
+
+    def make(index: int, _: random.Random) -> WarnedFault | None:
         variable, declaration = ex.declared(code.nodes[index]), code.parents[index]
-        flawed = Code(code.edited({index: code.nodes[index].children[:1]}))
+        flawed = Code(without(index))
         reads = [i for i in places.unset_reads(flawed, variable) if i > declaration]
         if not reads or "static" in code.nodes[declaration].leaves():
             return None
         flaw = Flaw(Kind.UNINITIALISED, reads[0], variable, flawed.statement_at(declaration))
-        return Case(flawed, flaw, code.tree)
+        return WarnedFault(flawed, flaw, code.tree)
 
     for index, node in enumerate(code.nodes):
-        if ex.is_a(node, "init") and code.is_listed(code.parents[index]):
+        if ex.is_a(node, "init"):
             value = node.children[1]
             if ex.is_constant(value) or value in (Tree("list", ["0"]), Tree('""')):
-                yield functools.partial(make, index)
+                is_listed = code.is_listed(code.parents[index])
+                yield Site(functools.partial(make, index) if is_listed else None, evident(index))
 
 
-def early_releases(code: Code, rng: random.Random) -> Iterator[Recipe]:
-    """Moves a release in front of the last uses."""
+def early_releases(code: Code) -> Iterator[Site]:
+    """Moves a release in front of the last uses. That is evident if it passes only one."""
 
-    def make(index: int, subject: Tree) -> Case | None:
+    def moved(index: int, first: int) -> Tree:
+        return code.edited({first: [code.nodes[index], code.nodes[first]], index: []})
+
+    def evident(index: int, freed: Tree) -> Iterator[Fault]:
+        previous = code.siblings[index]
+        use = code.nodes[previous] if previous != NO_NODE else ex.NOTHING
+        is_used = use.label in ("stmt", "for") and freed in use.walk()
+        if is_used and freed not in dict(ex.assignments(use)):
+            yield Fault("use after free", moved(index, previous))
+
+    def make(index: int, subject: Tree, rng: random.Random) -> WarnedFault | None:
         passed = list(code.preceding(index))[: rng.choice([1, 1, 1, 2, 3])]
         uses = [i for i in places.uses(code, subject) if passed and passed[-1] <= i < index]
         inside = [i for i in code.statements if passed and passed[-1] <= i < index]
@@ -55,18 +109,18 @@ def early_releases(code: Code, rng: random.Random) -> Iterator[Recipe]:
         ):
             return None
         first, release = passed[-1], code.nodes[index]
-        flawed = Code(code.edited({first: [release, code.nodes[first]], index: []}))
-        return Case(
+        flawed = Code(moved(index, first))
+        return WarnedFault(
             flawed, Flaw(Kind.USE_AFTER_FREE, uses[0] + release.size, subject, first), code.tree
         )
 
-    return (functools.partial(make, *found) for found in _releases(code))
+    return _release_sites(code, make, evident)
 
 
-def dropped_copies(code: Code, rng: random.Random) -> Iterator[Recipe]:
+def dropped_copies(code: Code) -> Iterator[Site]:
     """Turns `next = p->next; free(p); p = next;` into `free(p); p = p->next;`, and the like."""
 
-    def make(index: int, subject: Tree) -> Case | None:
+    def make(index: int, subject: Tree, _: random.Random) -> WarnedFault | None:
         for save in list(code.preceding(index))[:6]:
             pairs = (
                 [*ex.assignments(code.nodes[save])]
@@ -81,7 +135,9 @@ def dropped_copies(code: Code, rng: random.Random) -> Iterator[Recipe]:
                 return inlined(save, subject, code.nodes[index], *pairs[0])
         return None
 
-    def inlined(save: int, subject: Tree, release: Tree, copy: Tree, value: Tree) -> Case | None:
+    def inlined(
+        save: int, subject: Tree, release: Tree, copy: Tree, value: Tree
+    ) -> WarnedFault | None:
         declaration = code.declaration_of(copy.label, save)
         reads = [
             i for i in code.statements if i not in (save, declaration) and code.mentions(i, copy)
@@ -116,16 +172,30 @@ def dropped_copies(code: Code, rng: random.Random) -> Iterator[Recipe]:
         ]
         if source == NO_NODE or not uses:
             return None
-        return Case(flawed, Flaw(Kind.USE_AFTER_FREE, uses[0], subject, source), code.tree)
+        return WarnedFault(flawed, Flaw(Kind.USE_AFTER_FREE, uses[0], subject, source), code.tree)
 
-    return (functools.partial(make, *found) for found in _releases(code))
+    return (Site(functools.partial(make, *found)) for found in _releases(code))
 
 
-def extra_releases(code: Code, rng: random.Random) -> Iterator[Recipe]:
-    """Releases something once more: on a branch that goes on to its release, or right after it."""
+def extra_releases(code: Code) -> Iterator[Site]:
+    """Releases something once more: on a branch that goes on to its release, or right after it.
 
-    def make(index: int, subject: Tree) -> Case | None:
-        release, start = code.nodes[index], exits.last_assignment(code, index, subject)
+    The second is evident if no statement in between shares a name with what is released.
+    """
+
+    def evident(index: int, freed: Tree) -> Iterator[Fault]:
+        names, at = {*freed.leaves()} - {"->", "."}, index
+        while at == index or (
+            code.nodes[at].label == "stmt" and names.isdisjoint(code.nodes[at].leaves())
+        ):
+            again = {at: [code.nodes[at], code.nodes[index]]}
+            only_second = code.edited(again | {index: []}) if at != index else code.tree
+            yield Fault("double free", code.edited(again), (only_second,))
+            if (at := code.right_sibling(at)) == NO_NODE:
+                break
+
+    def make(index: int, subject: Tree, rng: random.Random) -> WarnedFault | None:
+        release, start = code.nodes[index], places.last_assignment(code, index, subject)
         earlier = list(code.preceding(index))
         labels = {code.nodes[i].children[0] for i in earlier if code.nodes[i].label == "label"}
         jumps = [
@@ -162,22 +232,22 @@ def extra_releases(code: Code, rng: random.Random) -> Iterator[Recipe]:
             if at >= index
             else (next(i for i in found if i >= at), index + grown)
         )
-        return Case(flawed, Flaw(Kind.DOUBLE_FREE, pair[1], subject, pair[0]), code.tree)
+        return WarnedFault(flawed, Flaw(Kind.DOUBLE_FREE, pair[1], subject, pair[0]), code.tree)
 
-    return (functools.partial(make, *found) for found in _releases(code))
+    return _release_sites(code, make, evident)
 
 
-def dropped_resets(code: Code, rng: random.Random) -> Iterator[Recipe]:
+def dropped_resets(code: Code) -> Iterator[Site]:
     """Leaves out the `p = NULL;` that keeps a later release from being the second."""
 
-    def make(index: int, subject: Tree, reset: int) -> Case | None:
+    def make(index: int, subject: Tree, reset: int, _: random.Random) -> WarnedFault | None:
         flawed = Code(code.edited({reset: []}))
         later = [i for i in places.releases(flawed, subject) if i > index]
         if not later:
             return None
-        return Case(flawed, Flaw(Kind.DOUBLE_FREE, later[-1], subject, index), code.tree)
+        return WarnedFault(flawed, Flaw(Kind.DOUBLE_FREE, later[-1], subject, index), code.tree)
 
     for index, subject in _releases(code):
         for reset in list(code.following(index))[:1]:
             if code.nodes[reset] == statements.assigning(subject, ex.NULL):
-                yield functools.partial(make, index, subject, reset)
+                yield Site(functools.partial(make, index, subject, reset))

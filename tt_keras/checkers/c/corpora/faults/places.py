@@ -1,9 +1,43 @@
-"""Where an analyzer would report a flaw whose repair starts at a known place."""
+"""Finds the statements that a fault involves, and the one where an analyzer would report it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from tt_keras.checkers.c import expressions as ex
 from tt_keras.checkers.c import statements
 from tt_keras.checkers.c.statements import Code
 from tt_keras.trees import NO_NODE, Tree
+
+
+class NullExit(NamedTuple):
+    """A statement such as `if (p == NULL) goto fail;`: its position, its `p`, and what it does."""
+
+    at: int
+    subject: Tree
+    actions: list[Tree]
+
+
+def null_exits(code: Code) -> Iterator[NullExit]:
+    """Yields each `if` that leaves when one of its alternatives finds a null pointer."""
+    for index, node in code.each("if"):
+        condition, action, *otherwise = node.children
+        if not otherwise and statements.leaves_its_list(action):
+            for subject, is_null in filter(None, map(ex.null_test, ex.terms(condition, "||"))):
+                if is_null:
+                    yield NullExit(index, subject, statements.contents(action))
+
+
+def last_assignment(code: Code, at: int, place: Tree) -> int:
+    """Returns the latest statement before a position that sets a place, or `NO_NODE`."""
+    earlier = (i for i in reversed(code.statements) if i < at)
+    return next((i for i in earlier if code.assigns(i, place)), NO_NODE)
+
+
+def last_holder(code: Code, at: int, subject: Tree) -> int:
+    """Like `last_assignment`, but passes over constants. A block stands for its closing brace."""
+    end = code.end(at) if code.nodes[at].label == "block" else at
+    values = ((i, code.assigns(i, subject)) for i in reversed(code.statements) if i < end)
+    return next((i for i, value in values if value and not ex.is_constant(value)), NO_NODE)
 
 
 def of_leak(code: Code, block: int, start: int, subject: Tree) -> int:

@@ -4,10 +4,19 @@ import functools
 import random
 from collections.abc import Iterator
 
-from tt_keras.checkers.c import exits, statements
 from tt_keras.checkers.c import expressions as ex
-from tt_keras.checkers.c.corpora.warned import places
-from tt_keras.checkers.c.corpora.warned.injection import Case, Recipe, without
+from tt_keras.checkers.c import statements
+from tt_keras.checkers.c.corpora.faults import places
+from tt_keras.checkers.c.corpora.faults.base import (
+    ALLOCATORS,
+    OPENERS,
+    Fault,
+    Site,
+    WarnedFault,
+    argument_of,
+    direct_callee,
+    is_in_block,
+)
 from tt_keras.checkers.c.flaw import Flaw
 from tt_keras.checkers.c.statements import Code
 from tt_keras.text.diagnostic import Kind
@@ -29,36 +38,58 @@ def release_in(node: Tree) -> tuple[Tree, Tree] | None:
 
 def flaw_at(code: Code, at: int, subject: Tree, release: Tree, rng: random.Random) -> Flaw:
     """Reports a leak where it is lost, or like a sanitizer, only where it was allocated."""
-    source, draw = exits.last_holder(code, at, subject), rng.random()
+    source, draw = places.last_holder(code, at, subject), rng.random()
     if source != NO_NODE and draw < 0.03:
         return Flaw(Kind.LEAK, source, subject, hint=release)
     return Flaw(Kind.LEAK, at, subject, source, release)
 
 
-def dropped_releases(code: Code, rng: random.Random) -> Iterator[Recipe]:
-    """Leaves out one release."""
+def dropped_releases(code: Code) -> Iterator[Site]:
+    """Leaves out one release. That is evident for a local variable that the function has filled."""
 
-    def make(index: int, subject: Tree, release: Tree) -> Case | None:
-        if exits.last_holder(code, index, subject) == NO_NODE and (
+    def evident(index: int) -> Iterator[Fault]:
+        for name, sources in [("free", ALLOCATORS), ("fclose", OPENERS)]:
+            subject = argument_of(code.nodes[index], name)
+            if subject and subject.label in code.declarations and is_in_block(code, index):
+                values = (value for place, value in ex.assignments(code.tree) if place == subject)
+                if any(direct_callee(value) in sources for value in values):
+                    yield Fault(f"dropped {name}", code.edited({index: []}))
+
+    def make(index: int, subject: Tree, release: Tree, rng: random.Random) -> WarnedFault | None:
+        if places.last_holder(code, index, subject) == NO_NODE and (
             subject.is_leaf or rng.random() < 0.85
         ):
             return None
-        flawed, hole = without(code, index, rng)
+        flawed, hole = _without(code, index, rng)
         block = code.parents[index]
         at = hole if hole == block else places.of_leak(flawed, block, hole, subject)
-        return Case(flawed, flaw_at(flawed, at, subject, release, rng), code.tree)
+        return WarnedFault(flawed, flaw_at(flawed, at, subject, release, rng), code.tree)
 
     for index, node in code.each("stmt", "if"):
         parent = code.parents[index]
         is_alone = len(code.nodes[parent].children) == 1
         if code.is_listed(index) and not is_alone and (found := release_in(node)):
-            yield functools.partial(make, index, *found)
+            yield Site(functools.partial(make, index, *found), evident(index), parent)
 
 
-def skipped_cleanups(code: Code, rng: random.Random) -> Iterator[Recipe]:
+def _without(code: Code, index: int, rng: random.Random) -> tuple[Code, int]:
+    """Removes a statement, and returns the rest with the position of the hole.
+
+    Braces around a lone statement often go too, as a programmer would not have written them.
+    """
+    block = code.parents[index]
+    left = [code.nodes[i] for i in code.children(block) if i != index]
+    is_branch = is_in_block(code, index) and code.nodes[code.parents[block]].label == "if"
+    is_simple = len(left) == 1 and left[0].label in statements.JUMPS
+    if is_branch and is_simple and rng.random() < 0.6:
+        return Code(code.edited({block: left})), block
+    return Code(code.edited({index: []})), index
+
+
+def skipped_cleanups(code: Code) -> Iterator[Site]:
     """Turns a `goto` into the `return` that it leads to, without the releases on the way."""
 
-    def make(index: int) -> Case | None:
+    def make(index: int, rng: random.Random) -> WarnedFault | None:
         label = code.label(code.nodes[index].children[0].label)
         if label < index:
             return None
@@ -69,7 +100,7 @@ def skipped_cleanups(code: Code, rng: random.Random) -> Iterator[Recipe]:
         held = [
             f
             for f in map(release_in, tail[:end])
-            if f and exits.last_holder(code, index, f[0]) != NO_NODE
+            if f and places.last_holder(code, index, f[0]) != NO_NODE
         ]
         if last.label != "return" or not held:
             return None
@@ -92,19 +123,19 @@ def skipped_cleanups(code: Code, rng: random.Random) -> Iterator[Recipe]:
         subject, release = rng.choice(held)
         if (ex.null_test(code.nodes[_guard(code, index)].children[0]) or (None,))[0] == subject:
             return None
-        return Case(flawed, flaw_at(flawed, at, subject, release, rng), code.tree)
+        return WarnedFault(flawed, flaw_at(flawed, at, subject, release, rng), code.tree)
 
-    return (functools.partial(make, index) for index, _ in code.each("goto"))
+    return (Site(functools.partial(make, index)) for index, _ in code.each("goto"))
 
 
 def _guard(code: Code, index: int) -> int:
     return next((i for i in code.above(index) if code.nodes[i].label == "if"), code.body)
 
 
-def lost_pointers(code: Code, rng: random.Random) -> Iterator[Recipe]:
+def lost_pointers(code: Code) -> Iterator[Site]:
     """Turns `q = realloc(p, n); if (!q) ...; p = q;` into `p = realloc(p, n); if (!p) ...`."""
 
-    def make(index: int, new: Tree, old: Tree) -> Case | None:
+    def make(index: int, new: Tree, old: Tree, _: random.Random) -> WarnedFault | None:
         later = list(code.following(index))[:3]
         kept = (i for i in later if ex.assignment(ex.expression_of(code.nodes[i])) == (old, new))
         store, declaration = next(kept, NO_NODE), code.declaration_of(new.label, index)
@@ -122,11 +153,13 @@ def lost_pointers(code: Code, rng: random.Random) -> Iterator[Recipe]:
         grows = (
             i for i in flawed.statements if "realloc" in ex.callee(flawed.assigns(i, old) or old)
         )
-        return next((Case(flawed, Flaw(Kind.REALLOC, i, old), code.tree) for i in grows), None)
+        return next(
+            (WarnedFault(flawed, Flaw(Kind.REALLOC, i, old), code.tree) for i in grows), None
+        )
 
     for index in code.statements:
         for new, value in filter(None, map(ex.assignment, code.own_nodes(index))):
             if "realloc" in ex.callee(value) and new.is_leaf and ex.bare(value).children[1:]:
                 old = ex.bare(ex.bare(value).children[1])
                 if old != new and ex.is_place(old):
-                    yield functools.partial(make, index, new, old)
+                    yield Site(functools.partial(make, index, new, old))

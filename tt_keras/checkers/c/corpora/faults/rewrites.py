@@ -3,11 +3,13 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 
-from tt_keras.checkers.c.corpora import faults
+from tt_keras.checkers.c import expressions as ex
+from tt_keras.checkers.c.corpora.faults.base import (
+    FORMATS,
+    acquires,
+)
 from tt_keras.trees import FlatTree, Tree
 
-_BINARY = "binary_expression"
-_NULL = Tree("NULL")
 # What each function that takes a count and a size becomes.
 _BY_PRODUCT = {
     "calloc": "malloc",
@@ -23,8 +25,8 @@ def _products(function: FlatTree) -> Iterator[Tree]:
         if call.label != "call" or len(call.children) < 3:
             continue
         name, *others, count, size = call.children
-        if name.label in _BY_PRODUCT and not {count.label, size.label} & {"1", _BINARY}:
-            product = Tree(_BINARY, [count, "*", size])
+        if name.label in _BY_PRODUCT and not {count.label, size.label} & {"1", ex.BINARY}:
+            product = Tree(ex.BINARY, [count, "*", size])
             new = Tree("call", [_BY_PRODUCT[name.label], *others, product])
             yield function.replaced(index, [new])
 
@@ -36,8 +38,8 @@ def _separate_checks(function: FlatTree) -> Iterator[Tree]:
             continue
         test, *rest = node.children
         for n, part in enumerate(test.children):
-            inner = part.children[0] if part.label == "paren" and part.children else _NULL
-            if inner.label == "assign" and faults.acquires(inner.children[-1]):
+            inner = part.children[0] if part.label == "paren" and part.children else ex.NULL
+            if inner.label == "assign" and acquires(inner.children[-1]):
                 parts = [*test.children[:n], inner.children[0], *test.children[n + 1 :]]
                 check = Tree("if", [Tree(test.label, parts), *rest])
                 yield function.replaced(index, [Tree("stmt", [inner]), check])
@@ -49,7 +51,7 @@ def _lone_strings(function: FlatTree) -> Iterator[Tree]:
         if call.label != "call" or len(call.children) < 3:
             continue
         *head, text, data = call.children
-        is_format = faults.FORMATS.get(head[0].label) == len(head) - 1 and text.label != '"%s"'
+        is_format = FORMATS.get(head[0].label) == len(head) - 1 and text.label != '"%s"'
         if is_format and "%s" in text.label and text.label.count("%") == 1:
             yield function.replaced(index, [Tree("call", [*head, '"%s"', data])])
 
