@@ -46,14 +46,10 @@ class CandidateSet:
     ) -> None:
         self.words, text = tree.leaves(), str(tree)
         listed = decoded.hypotheses if decoded.status == Status.OK else []
-        edit_probability = 1 - next(
-            (found.confidence for found in listed if found.text == text), 1.0
-        )
+        edit_probability = 1 - next((x.confidence for x in listed if x.text == text), 1.0)
         self.nbest = candidates.nbest_edits(self.words, listed) if len(listed) > 1 else []
-        marginals, verbs = (
-            candidates.EditMarginals(len(self.words), self.nbest),
-            rules.verbs_of(tree),
-        )
+        marginals = candidates.EditMarginals(len(self.words), self.nbest)
+        verbs = rules.verbs_of(tree)
         shares = candidates.gather(self.words, self.nbest, marginals)
         kinds = {change: rules.kind_of(self.words, change, verbs) for change in shares}
         self.kinds = {

@@ -68,9 +68,7 @@ def fit(
     decoder: Decoder, sentences: Sequence[LabelledSentence], note: Callable[[str], None]
 ) -> Judge:
     """Returns a judge that is calibrated for text with `ranking.USUAL_RATE` of errors."""
-    sentences = [
-        sentence for sentence in _at_the_usual_rate(sentences) if sentence.candidates.changes
-    ]
+    sentences = [x for x in _at_the_usual_rate(sentences) if x.candidates.changes]
     if (right := sum(sentence.labels.sum() for sentence in sentences)) < MIN_RIGHT:
         raise InputError(f"only {right} candidates are right, and a judge needs {MIN_RIGHT}")
     everything = [
@@ -87,11 +85,7 @@ def fit(
         for x, its in zip(logits, sentences, strict=True)
     )
     chosen = [ranking.worth_asking(ranking.sigmoid(own)) for own in shifted]
-    asked = [
-        (sentence, own, its)
-        for sentence, own, its in zip(sentences, chosen, logits, strict=True)
-        if own
-    ]
+    asked = [(x, own, its) for x, own, its in zip(sentences, chosen, logits, strict=True) if own]
     note(f"asking the language model about {sum(map(len, chosen)):,} of them")
     informed = informed_rows([(x.candidates, own) for x, own, _ in asked], model, decoder.cache)
     columns = [(x.labels[own], np.full(len(own), x.weight), its[own]) for x, own, its in asked]

@@ -51,10 +51,7 @@ def prior_shifts(sentences: Sequence[CandidateSet], judge: Judge) -> list[float]
     Among sentences that are full of errors, a doubtful edit is likelier to be right. Clean ones
     take nothing away, so that a sentence is never worse off than it would be alone.
     """
-    flawed = [
-        sigmoid(judge.plain(candidates.rows)).max() if candidates.changes else 0.0
-        for candidates in sentences
-    ]
+    flawed = [sigmoid(judge.plain(x.rows)).max() if x.changes else 0.0 for x in sentences]
     found = []
     for place in range(len(sentences)):
         near = [*flawed[max(0, place - _REACH) : place], *flawed[place + 1 : place + 1 + _REACH]]
