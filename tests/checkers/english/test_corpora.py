@@ -251,8 +251,6 @@ def test_a_slip_is_a_look_alike_or_one_small_word():
         ("Join the springs", "(S Join (NP the (+PLURAL spring)))"),
     ],
 )
-def test_a_target_only_marks_a_slip_that_needs_no_small_word_and_no_form(
-    corrected, expected
-):
+def test_a_target_only_marks_a_slip_that_needs_no_small_word_and_no_form(corrected, expected):
     source = tree("(S Join (NP the spring))")
     assert str(projection.project(source, corrected.split(), True, marks_slips=True)) == expected
