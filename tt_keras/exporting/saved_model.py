@@ -1,4 +1,4 @@
-"""Writes a model as a SavedModel for TF Serving, and loads one again."""
+"""Writes a model as a SavedModel for TF Serving."""
 
 import errno
 import os
@@ -19,7 +19,6 @@ from tt_keras.models import Transducer
 from tt_keras.store import description
 from tt_keras.system.scratch import folder_in
 from tt_keras.trees import Tree, Vocabulary
-from tt_keras.trees.results import Search, as_search
 
 WARM_UP_FILE = pathlib.Path("assets.extra", "tf_serving_warmup_requests")
 
@@ -48,16 +47,6 @@ def export(
             return _publish(scratch, base)
         except tf.errors.OpError as error:
             raise InputError(error.message.splitlines()[0]) from None
-
-
-def load_search(path: pathlib.Path) -> Search:
-    """Loads one version of an export."""
-    try:
-        loaded = tf.saved_model.load(os.fspath(path))
-    except (IndexError, OSError, RuntimeError, ValueError, tf.errors.OpError) as error:
-        raise InputError(f"{path}: cannot load this export: {str(error).splitlines()[0]}") from None
-    # The signature holds its variables weakly, so the function must keep `loaded` alive.
-    return as_search(lambda **inputs: loaded.signatures["search"](**inputs))
 
 
 def _save(model: Transducer, config: Config, path: pathlib.Path) -> None:
