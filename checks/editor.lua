@@ -1,5 +1,5 @@
 -- Waits for a file's one diagnostic, applies the preferred quick fix as a user would, and saves.
-local function mend(name, rule)
+local function repair(name, rule)
   vim.cmd.edit(name)
   assert(vim.wait(600000, function() return #vim.diagnostic.get(0) > 0 end), "no diagnostic")
   local shown = vim.diagnostic.get(0)[1]
@@ -11,5 +11,5 @@ local function mend(name, rule)
   vim.cmd.write()
 end
 
-mend("leak.c", "memory-leak")
-mend("notes.md", "spelling")
+repair("leak.c", "memory-leak")
+repair("notes.md", "spelling")

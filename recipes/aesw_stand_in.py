@@ -40,8 +40,10 @@ def marked(source: Sequence[str], target: Sequence[str]) -> str:
     parts, done = [], 0
     for start, end, new in rewriting.changes(source, target):
         parts.append(text(source[done:start]))
-        parts += [f"<del>{text(source[start:end])}</del>"] * (end > start)
-        parts += [f"<ins>{text(new)}</ins>"] * bool(new)
+        if end > start:
+            parts.append(f"<del>{text(source[start:end])}</del>")
+        if new:
+            parts.append(f"<ins>{text(new)}</ins>")
         done = end
     return "".join(parts) + text(source[done:])
 

@@ -268,8 +268,8 @@ def _has_work(kept: Sequence[FileReport], named: Sequence[str], router: Router) 
 
     return (
         any(report.correction.edits for report in kept)
-        or not all(account.is_silenced for account in reports.accounts_of(kept))
-        or not all(is_left_out(account.warning.path) for account in router.unplaced)
+        or not all(result.is_silenced for result in reports.results_of(kept))
+        or not all(is_left_out(result.warning.path) for result in router.unplaced)
     )
 
 
@@ -305,9 +305,9 @@ def _tell_skipped(kept: Sequence[FileReport], has_work: bool, fail: inputs.Tell)
 def _conclude(
     kept: list[FileReport], summary: str, named: list[str], router: Router, errors: list[str]
 ) -> None:
-    unplaced, accounts = router.unplaced, reports.accounts_of(kept, router.unplaced)
-    is_warned = correct_flags.is_warned(FLAGS) or bool(accounts)
-    for line in terminal.account_lines(accounts) if FLAGS.format in ("diff", "text") else ():
+    unplaced, results = router.unplaced, reports.results_of(kept, router.unplaced)
+    is_warned = correct_flags.is_warned(FLAGS) or bool(results)
+    for line in terminal.warning_lines(results) if FLAGS.format in ("diff", "text") else ():
         print(line, file=sys.stderr)
     if (
         FLAGS.format == "text"
@@ -318,7 +318,7 @@ def _conclude(
         sys.stdout.buffer.write(files.read_bytes(named[0]))
     if FLAGS.format == "json":
         listed = [report.to_json() for report in kept]
-        others = {"warnings": [account.to_json() for account in unplaced]} if is_warned else {}
+        others = {"warnings": [result.to_json() for result in unplaced]} if is_warned else {}
         print(
             json.dumps(
                 {"version": reports.JSON_VERSION, "files": listed, "errors": errors, **others}

@@ -162,7 +162,8 @@ def test_a_step_bonus_is_added_to_each_action_up_to_a_score_of_0():
 def test_a_narrow_beam_lists_the_best_leaves_of_the_whole_vocabulary(copy_actions):
     model, source = tiny_model(3, copy_actions=copy_actions), tree("(S dog cat)")
     # Within one step only a leaf or a copy is a whole tree.
-    whole = [*range(2, VOCABULARY.first_parent_id), *[SIZE, SIZE + 2, SIZE + 4] * copy_actions]
+    copies = [SIZE, SIZE + 2, SIZE + 4] if copy_actions else []
+    whole = [*range(2, VOCABULARY.first_parent_id), *copies]
     expected = full_scores(model, [features(source, [action])[0] for action in whole])
     best = np.argsort(-expected)[:3]
 

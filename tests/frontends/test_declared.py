@@ -179,7 +179,7 @@ def test_python_is_spaced_as_usual_and_comments_move_with_their_statement(old, n
         ),
     ],
 )
-def test_what_a_syntax_error_is_trained_to_become_mends_it(data, old, new):
+def test_what_a_syntax_error_is_trained_to_become_repairs_it(data, old, new):
     front_end, known = registry.lookup(data), Vocabulary(["BY", "SELECT", "FROM"], ["<broken>"])
     ((before, after),) = front_end.syntax_fixes(old, new)
     (unit,) = (unit for unit in front_end.read(old, known).units if unit.raw == before)

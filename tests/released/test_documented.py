@@ -146,11 +146,11 @@ def test_a_correction_has_its_attributes(c_corrector):
 @pytest.mark.skipif(not shutil.which("gcc"), reason="gcc is not installed")
 def test_repaired_warnings_have_their_attributes(c_corrector, project):
     (project / "a.c").write_text(UNCLOSED)
-    mended = c_corrector.analyze(["a.c"], analyzers=["gcc"], build=Build(defines=["A"]))
-    (account,) = mended.accounts
-    assert (account.warning.line, account.outcome) == (9, "rechecked")
-    assert "fclose(file)" in account.reason
-    assert mended.files[0].correction.text == CLOSED
+    repaired = c_corrector.analyze(["a.c"], analyzers=["gcc"], build=Build(defines=["A"]))
+    (result,) = repaired.accounts
+    assert (result.warning.line, result.outcome) == (9, "rechecked")
+    assert "fclose(file)" in result.reason
+    assert repaired.files[0].correction.text == CLOSED
 
 
 def test_the_endpoint_has_its_routes_and_their_fields(c_corrector):

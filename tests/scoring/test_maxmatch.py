@@ -63,7 +63,7 @@ def test_the_counts_are_those_of_the_best_of_all_readings(source, target, output
 
     @functools.cache
     def best(start, left):
-        options = [(0, 0, 0)] * (start == (len(source), len(output)))
+        options = [(0, 0, 0)] if start == (len(source), len(output)) else []
         for end, length in set(runs(start)):
             old, new = source[start[0] : end[0]], output[start[1] : end[1]]
             made = GoldEdit(start[0], end[0], (new,))

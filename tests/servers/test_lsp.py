@@ -232,10 +232,11 @@ async def test_settings_count_and_are_watched(client, tmp_path):
     assert await buffer.shown() == []
     assert "Did you mean 'ignore_rules'?" in client.messages[-1].message
     assert client.registered[0].method == types.WORKSPACE_DID_CHANGE_WATCHED_FILES
-    for settings, rules in [("ignore_rules = ['memory-leak']", 1), ("exclude = ['a.*']", 0)]:
+    shown = {"ignore_rules = ['memory-leak']": ["format-string"], "exclude = ['a.*']": []}
+    for settings, rules in shown.items():
         write_files(tmp_path, {"tt-correct.toml": settings})
         client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([]))
-        assert [rule for rule, _ in await buffer.shown()] == ["format-string"] * rules
+        assert [rule for rule, _ in await buffer.shown()] == rules
 
 
 async def test_a_strangers_model_is_not_loaded(client, tmp_path):

@@ -34,7 +34,7 @@ def test_positions_are_right_in_each_encoding(text, encoding):
     for offset in range(len(text) + 1):
         *above, line = text[:offset].split("\n")
         position = page.position(offset)
-        units = len(line.encode(name + "-le" * (size > 1))) // size
+        units = len(line.encode(f"{name}-le" if size > 1 else name)) // size
         assert (position.line, position.character, page.offset(position)) == (
             len(above),
             units,

@@ -72,7 +72,7 @@ def test_what_was_not_looked_for_stays(command, project, stored, first, second):
 
 
 @pytest.mark.parametrize("flags", [[], [GCC]])
-def test_what_was_mended_or_deleted_goes(command, project, stored, flags):
+def test_what_was_repaired_or_deleted_goes(command, project, stored, flags):
     write_files(project, dict.fromkeys(["a.c", "b.c", "c.c"], UNCLOSED + FORMAT))
     command(correct, UPDATE, *flags, ".")
     command(correct, UPDATE, *flags, ".")

@@ -159,7 +159,7 @@ def test_in_python(source, c_corrector):
     assert file.correction.with_suggestions(UNTESTED).text == TESTED
     (file,) = c_corrector.analyze(["a.c"], ["gcc"], suggestions=True).files
     assert (file.correction.text, file.correction.suggestions) == (TESTED, [])
-    assert {account.outcome for account in file.correction.accounts} == {"rechecked"}
+    assert {result.outcome for result in file.correction.accounts} == {"rechecked"}
 
 
 def test_every_edit_of_a_users_own_model_is_a_fix():

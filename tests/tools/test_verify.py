@@ -10,8 +10,8 @@ from helpers import scripted, write_files
 
 from tt_keras import Tree, files
 from tt_keras.checkers.findings import Finding, Repair
-from tt_keras.correction.accounts import Outcome, WarningResult
 from tt_keras.correction.findings import Correction
+from tt_keras.correction.outcomes import Outcome, WarningResult
 from tt_keras.correction.reports import FileReport
 from tt_keras.correction.verify import scratch, trials
 from tt_keras.system import processes
@@ -219,9 +219,9 @@ def trial(tmp_path, monkeypatch):
     """Verifies findings of `a.c`, and returns its correction and the lines told."""
     monkeypatch.chdir(tmp_path)
 
-    def run(check, findings, accounts=(), text=TWO_FUNCTIONS):
+    def run(check, findings, results=(), text=TWO_FUNCTIONS):
         write_files(tmp_path, {"a.c": text})
-        correction, told = Correction.of(text, findings, accounts=accounts), []
+        correction, told = Correction.of(text, findings, results=results), []
         report = FileReport("a.c", text, files.Encoding(), correction)
         with scratch.Scratch(tmp_path, scratch.parse_command(check), 60) as copy:
             (result,) = trials.verified([report], copy, 10, tell=told.append)
@@ -312,7 +312,7 @@ def test_a_warning_that_only_the_first_build_prints_credits_no_repair(trial, tmp
 
 def test_the_warnings_of_a_dropped_repair_are_declined(trial):
     findings = [inserting("f", NULL_TEST, "    *n = key"), inserting("f", "oops\n", "    return c")]
-    accounts = [
+    results = [
         WarningResult(Diagnostic("a.c", line), outcome, "as it was", "f")
         for line, outcome in [
             (7, Outcome.RECHECKED),
@@ -320,20 +320,20 @@ def test_the_warnings_of_a_dropped_repair_are_declined(trial):
             (16, Outcome.UNHANDLED),
         ]
     ]
-    correction, _ = trial("""sh -c '! grep -q oops "$1"' sh""", findings, accounts)
-    assert correction.accounts[::2] == accounts[::2]
+    correction, _ = trial("""sh -c '! grep -q oops "$1"' sh""", findings, results)
+    assert correction.accounts[::2] == results[::2]
     assert (correction.accounts[1].outcome, correction.accounts[1].reason) == (
         Outcome.DECLINED,
         "--verify dropped its repair: with it, the command exited with status 1",
     )
 
 
-def test_no_alternative_takes_the_place_of_a_repair_that_is_accounted_for(trial):
+def test_no_alternative_takes_the_place_of_the_repair_of_a_warning(trial):
     other = inserting("f", "wanted\n", "    *n = key").repair
     finding = dataclasses.replace(inserting("f", NULL_TEST, "    *n = key"), alternatives=[other])
-    account = WarningResult(Diagnostic("a.c", 7), Outcome.RECHECKED, function="f")
+    result = WarningResult(Diagnostic("a.c", 7), Outcome.RECHECKED, function="f")
     assert trial("grep -q wanted", [finding])[0].findings
-    assert not trial("grep -q wanted", [finding], [account])[0].findings
+    assert not trial("grep -q wanted", [finding], [result])[0].findings
 
 
 def test_a_failure_on_a_file_without_any_candidate_fails_strict(verify):

@@ -15,9 +15,9 @@ from typing import NamedTuple
 from tt_keras import files
 from tt_keras.checkers.findings import Finding
 from tt_keras.correction import coverage
-from tt_keras.correction.accounts import WarningResult
 from tt_keras.correction.coverage import Coverage
 from tt_keras.correction.findings import Correction
+from tt_keras.correction.outcomes import WarningResult
 from tt_keras.errors import InputError
 from tt_keras.frontends.base import Note
 from tt_keras.text import changes
@@ -181,11 +181,11 @@ def _matched(items: Sequence[_Item], entries: Sequence[Entry]) -> dict[int, int]
 def _items(text: str, correction: Correction, analyzers: Container[str]) -> Iterator[_Item]:
     """A warning counts by itself and not by its repair, which another model might not make."""
     lines = Lines(text)
-    for account in (account for account in correction.accounts if not account.is_silenced):
-        warning = account.warning
+    for result in (result for result in correction.accounts if not result.is_silenced):
+        warning = result.warning
         texts = (lines.text(max(1, warning.line - above)) for above in (0, 1))
         line = "".join(_digest("".join(x.split()))[:_LINE_DIGITS] for x in texts)
-        name, digest = account.function or warning.function, [warning.check, warning.subject]
+        name, digest = result.function or warning.function, [warning.check, warning.subject]
         source = _field(coverage.source_of(warning, analyzers))
         # Version 1 knew fewer kinds, and only the log's own name for some warnings' function.
         former = [
@@ -195,9 +195,9 @@ def _items(text: str, correction: Correction, analyzers: Container[str]) -> Iter
             for subject in (warning.subject, "")
         ]
         yield _Item(
-            account, Entry(_field(name), warning.kind, _digest(digest), line, source), former
+            result, Entry(_field(name), warning.kind, _digest(digest), line, source), former
         )
-    for finding in (x for x in correction.findings if not correction.accounts_for(x)):
+    for finding in (x for x in correction.findings if not correction.results_for(x)):
         change = changes.Change.of(text, lines, finding.repair.parted(lines)[1])
         what = _digest([sorted(change.removed), sorted(change.added), finding.context])
         source = coverage.PROSE if finding.context else coverage.CODE

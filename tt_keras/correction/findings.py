@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable, Iterable, Sequence
 
 from tt_keras.checkers.findings import Finding
-from tt_keras.correction.accounts import WarningResult
+from tt_keras.correction.outcomes import WarningResult
 from tt_keras.frontends.base import Note
 from tt_keras.text.edits import Edit, apply_edits
 
@@ -40,7 +40,7 @@ class Correction:
         findings: Iterable[Finding],
         notes: Iterable[Note] = (),
         doubtful: Iterable[Finding] = (),
-        accounts: Iterable[WarningResult] = (),
+        results: Iterable[WarningResult] = (),
         suggestions: bool = False,
     ) -> "Correction":
         """Applies the fixes among some findings, or with `suggestions`, all of them.
@@ -53,14 +53,14 @@ class Correction:
         applied = [finding for finding in findings if suggestions or finding.is_fix]
         edits = merged_edits(applied)
         notes = [*notes, *(note for finding in applied for note in finding.repair.notes)]
-        accounts = [
-            account.with_repair(suggestions or finding.is_fix)
-            if (finding := _finding_for(account, findings))
-            else account
-            for account in accounts
+        results = [
+            result.with_repair(suggestions or finding.is_fix)
+            if (finding := _finding_for(result, findings))
+            else result
+            for result in results
         ]
         text = apply_edits(original, edits)
-        return cls(text, edits, sorted(notes), findings, list(doubtful), accounts, suggestions)
+        return cls(text, edits, sorted(notes), findings, list(doubtful), results, suggestions)
 
     @property
     def suggestions(self) -> list[Finding]:
@@ -78,10 +78,10 @@ class Correction:
         findings = [
             finding
             for finding in self.findings
-            if (any(map(keeps, own)) if (own := self.accounts_for(finding)) else keeps(finding))
+            if (any(map(keeps, own)) if (own := self.results_for(finding)) else keeps(finding))
         ]
-        notes, accounts = filter(keeps, self._own_notes), filter(keeps, self.accounts)
-        return self.of(original, findings, notes, self.doubtful, accounts, self.applies_suggestions)
+        notes, results = filter(keeps, self._own_notes), filter(keeps, self.accounts)
+        return self.of(original, findings, notes, self.doubtful, results, self.applies_suggestions)
 
     def plus(self, original: str, other: "Correction") -> "Correction":
         """Adds another model's findings in the same text, except where their edits overlap."""
@@ -100,21 +100,21 @@ class Correction:
         needed = [note for finding in self.findings for note in finding.repair.notes]
         return [note for note in self.notes if note not in needed]
 
-    def finding_for(self, account: WarningResult) -> Finding | None:
+    def finding_for(self, result: WarningResult) -> Finding | None:
         """Returns the finding that repairs a warning, applied or not, or None if there is none."""
-        return _finding_for(account, self.findings)
+        return _finding_for(result, self.findings)
 
-    def accounts_for(self, finding: Finding) -> list[WarningResult]:
-        """Returns the accounts of the warnings that one of the findings repairs."""
-        named = (account for account in self.accounts if account.function == finding.name)
-        return [account for account in named if self.finding_for(account) is finding]
+    def results_for(self, finding: Finding) -> list[WarningResult]:
+        """Returns the results of the warnings that one of the findings repairs."""
+        named = (result for result in self.accounts if result.function == finding.name)
+        return [result for result in named if self.finding_for(result) is finding]
 
 
-def _finding_for(account: WarningResult, findings: Sequence[Finding]) -> Finding | None:
+def _finding_for(result: WarningResult, findings: Sequence[Finding]) -> Finding | None:
     """Of several functions with one name, takes that which holds the warning, or the nearest."""
-    line, place = account.warning.line, (account.function, bool(account.unproved))
+    line, place = result.warning.line, (result.function, bool(result.unproved))
     return min(
-        (f for f in findings if account.has_repair and (f.name, bool(f.repair.unproved)) == place),
+        (f for f in findings if result.has_repair and (f.name, bool(f.repair.unproved)) == place),
         key=lambda finding: (line not in finding.lines, abs(finding.repair.line - line)),
         default=None,
     )

@@ -19,7 +19,7 @@ def comment_for(
     remark = f"tt-correct: ignore[{', '.join(sorted(set(rules)))}]"
     for edit in corrector.language.comments(text, filename, line, remark):
         lines = Lines(edited := apply_edits(text, [edit]))
-        moved = lines.number(place + len(edit.replacement) * (edit.start <= place))
+        moved = lines.number(place + len(edit.replacement) if edit.start <= place else place)
         silence = Silence(edited, lines)
         is_silenced = all(silence.covers([moved], rule) for rule in rules)
         if is_silenced and corrector.trees(edited, filename) == before:

@@ -74,19 +74,19 @@ class Review:
 
     def _show(self, finding: Finding, candidate: Finding) -> None:
         report = self._report
-        accounts = report.correction.accounts_for(finding)
+        results = report.correction.results_for(finding)
         alone = dataclasses.replace(
-            report, correction=Correction.of(report.text, [candidate], (), (), accounts, True)
+            report, correction=Correction.of(report.text, [candidate], (), (), results, True)
         )
         said = "".join(f"{visible(line)}\n" for line in terminal.finding_lines(alone))
         self._console.show(terminal.for_the_eye(alone, self._console.coloured).decode() + said)
 
     def _comment(self, finding: Finding) -> list[Edit]:
         report, line, rules = self._report, finding.repair.line, [finding.repair.rule.id]
-        if accounts := report.correction.accounts_for(finding):
-            places = {account.warning.line for account in accounts}
+        if results := report.correction.results_for(finding):
+            places = {result.warning.line for result in results}
             line = min(places) if len(places) == 1 else finding.lines.start or line
-            rules = [account.warning.kind for account in accounts]
+            rules = [result.warning.kind for result in results]
         if edit := ignoring.comment_for(self._corrector, report.text, report.path, line, rules):
             return [edit]
         self._console.show("No comment can stand here. --update_baseline can silence it.\n")

@@ -11,10 +11,10 @@ from tt_keras import files, presets
 from tt_keras.checkers.interface import Listing
 from tt_keras.checkers.warnings import WarningChecker
 from tt_keras.correction import coverage, inputs, preset_choice
-from tt_keras.correction.accounts import WarningResult
 from tt_keras.correction.analysis import analyzers
 from tt_keras.correction.corrector import Corrector
 from tt_keras.correction.coverage import Coverage
+from tt_keras.correction.outcomes import WarningResult
 from tt_keras.correction.repairing.run import RepairResult, Run, Setup
 from tt_keras.correction.reports import FileReport
 from tt_keras.correction.settings import Settings
@@ -42,7 +42,7 @@ class Router:
         seconds: The time for one analyzer on one file.
         is_partial: Whether a flag leaves out some files of the named folders.
         warnings: Those of the logs, if the user has asked for repairs of warnings.
-        unplaced: After a run, the accounts of the warnings whose file was not read.
+        unplaced: After a run, the results of the warnings whose file was not read.
         coverage: After a run, what has been looked for in each file.
         unanalyzed: After a run, the files on which an analyzer failed.
         gaps: A line on anything else that was asked for, and that was not looked at.
@@ -138,7 +138,7 @@ class Router:
             covered = self._coverage_of(path)
             if checker.is_source(path):
                 # A log does not say which files were built, except where it has a warning.
-                own = (account.warning for account in warned.get(path, ()))
+                own = (result.warning for result in warned.get(path, ()))
                 covered.sources.update(coverage.source_of(x, covered.analyzers) for x in own)
                 covered.sources -= covered.analyzers
                 covered.sources.update(result.readers.get(path, ()))

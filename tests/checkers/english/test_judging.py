@@ -181,18 +181,18 @@ def test_of_two_corrections_the_one_that_keeps_the_meaning_is_made(text, offers,
 
 @pytest.mark.parametrize(("verb", "rule"), [("gives", "agreement"), ("gave", "verb-form")])
 def test_a_verb_is_corrected_before_its_subject_even_if_that_is_less_sure(verb, rule):
-    subject, mended = (1, 2, ("neighbours",)), (2, 3, (verb,))
+    subject, agreeing = (1, 2, ("neighbours",)), (2, 3, (verb,))
     (tree,) = document.trees_of(["My neighbour give us one .".split()])
     candidates = CandidateSet(tree, Decoded(Status.OK, []), EditFilter())
     candidates.kinds, candidates.nbest = (
-        {subject: "noun-number", mended: rule},
-        [({subject, mended}, 1.0)],
+        {subject: "noun-number", agreeing: rule},
+        [({subject, agreeing}, 1.0)],
     )
-    rated = [ScoredEdit(subject, "noun-number", 0.99), ScoredEdit(mended, rule, 0.9)]
-    assert [edit.change for edit in chosen(candidates, rated, 0.4)] == [mended]
+    rated = [ScoredEdit(subject, "noun-number", 0.99), ScoredEdit(agreeing, rule, 0.9)]
+    assert [edit.change for edit in chosen(candidates, rated, 0.4)] == [agreeing]
     # The subject stays even if the verb has to wait for the next pass.
     candidates.kinds[other := (4, 5, ("it",))] = "word-choice"
-    candidates.nbest = [({subject, other}, 0.5), ({mended}, 0.5)]
+    candidates.nbest = [({subject, other}, 0.5), ({agreeing}, 0.5)]
     rated.insert(0, ScoredEdit(other, "word-choice", 1.0))
     assert [edit.change for edit in chosen(candidates, rated, 0.4)] == [other]
 

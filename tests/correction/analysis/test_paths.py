@@ -59,9 +59,9 @@ def test_a_dependencys_warning_does_not_change_our_file_of_the_same_name():
     write("main.c")
     run = Run(["main.c", "t.c"], None)
     run.report(Diagnostic(p, 4, 3, Kind.LEAK, "p") for p in ("/ci/zlib/t.c", "/ci/app/main.c"))
-    mended = run.finish()
-    assert [file.path for file in mended.files] == ["main.c"]
-    assert [account.warning.path for account in mended.unplaced] == ["/ci/zlib/t.c"]
+    repaired = run.finish()
+    assert [file.path for file in repaired.files] == ["main.c"]
+    assert [result.warning.path for result in repaired.unplaced] == ["/ci/zlib/t.c"]
 
 
 @pytest.mark.parametrize("flag", ["--analyzer=gcc", "--warnings=build.log"])

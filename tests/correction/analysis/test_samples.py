@@ -56,7 +56,7 @@ def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def accounts(warnings, path="flaws.c"):
+def results(warnings, path="flaws.c"):
     run = Run([path], None)
     run.report(warnings)
     return run.finish().accounts
@@ -81,7 +81,7 @@ def test_each_warning_has_its_kind_its_variable_and_its_origin(name):
     ],
 )
 def test_every_warning_leads_to_a_repair(name, count):
-    found = accounts(logs.read(name))
+    found = results(logs.read(name))
     left = [a for a in found if not a.author and a.warning.kind not in NEED_THE_MODEL]
     assert (len(found), left) == (count, [])
 
@@ -113,20 +113,20 @@ def test_a_result_without_a_snippet_is_still_stale_once_the_lines_have_moved(nam
     source = pathlib.Path("flaws.c")
     lines = source.read_text().splitlines(keepends=True)
     source.write_text("".join([*lines[: moved - 1], "    idle();\n" * 2, *lines[moved - 1 :]]))
-    [account] = accounts(w for w in logs.read(name) if w.line == line)
-    assert "stale" in account.reason
+    [result] = results(w for w in logs.read(name) if w.line == line)
+    assert "stale" in result.reason
 
 
 def test_arithmetic_on_a_null_pointer_is_guarded():
     check = "clang-analyzer-core.NullPointerArithm"
     log = f"newer.c:43:11: warning: Addition of a null pointer (from variable 's') [{check}]"
-    [account] = accounts(logs.parse(log), "newer.c")
-    assert account.reason == "add `if (!s) return NULL;`"
+    [result] = results(logs.parse(log), "newer.c")
+    assert result.reason == "add `if (!s) return NULL;`"
 
 
 def test_arithmetic_on_a_number_is_not_guarded():
-    [account] = accounts([Diagnostic("newer.c", 91, kind=Kind.NULL)], "newer.c")
-    assert "'x' is no pointer" in account.reason
+    [result] = results([Diagnostic("newer.c", 91, kind=Kind.NULL)], "newer.c")
+    assert "'x' is no pointer" in result.reason
 
 
 @pytest.mark.parametrize("name", analyzers.NAMES)

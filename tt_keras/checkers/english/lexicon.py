@@ -83,8 +83,11 @@ def likelihood(written: str, meant: str) -> float:
     distance = max(1, OSA.distance(written, whole))
     # Leaving out a syllable is hardly more than one slip.
     is_one_gap = usage.slip(written, whole).startswith(">")
-    cost = (6 + 1.5 * (distance - 1) if is_one_gap else 6 * distance) + 2 * (written[0] != meant[0])
-    return 0.7 * common + habit + slips - cost + 2 * (set(written) == set(whole))
+    cost = 6 + 1.5 * (distance - 1) if is_one_gap else 6 * distance
+    if written[0] != meant[0]:
+        cost += 2
+    same_letters = 2 if set(written) == set(whole) else 0
+    return 0.7 * common + habit + slips - cost + same_letters
 
 
 @_cached

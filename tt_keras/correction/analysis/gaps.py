@@ -1,4 +1,4 @@
-"""Finds what keeps a text log from being a full account: failed tools, and lines we cannot read."""
+"""Finds what keeps a text log from being complete: failed tools, and lines we cannot read."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence

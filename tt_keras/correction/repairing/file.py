@@ -15,8 +15,8 @@ from tt_keras.checkers.warnings import (
     Rewrite,
     Task,
 )
-from tt_keras.correction.accounts import Outcome, WarningResult
 from tt_keras.correction.findings import Correction
+from tt_keras.correction.outcomes import Outcome, WarningResult
 from tt_keras.frontends.base import Note, Unit
 from tt_keras.text import changes
 from tt_keras.text.diagnostic import Diagnostic, Role
@@ -36,7 +36,7 @@ class WarnedFile:
 
     Attributes:
         functions: Its functions that have tasks, by their first line.
-        settled: The accounts of its warnings that have no task.
+        settled: The results of its warnings that have no task.
         notes: What else there is to say of it.
         is_suggesting: Whether its fixes are settled, so that only suggestions can change.
     """
@@ -109,11 +109,11 @@ class WarnedFile:
             [warning.line, *([function.line] if function else [])], warning.kind
         )
 
-    def settle(self, account: WarningResult) -> None:
-        """Keeps the account of a warning in this file that has no task."""
-        function = self.function_at(account.warning.line)
-        name = function.name if function else account.warning.function
-        self.settled.append(dataclasses.replace(account, function=name))
+    def settle(self, result: WarningResult) -> None:
+        """Keeps the result of a warning in this file that has no task."""
+        function = self.function_at(result.warning.line)
+        name = function.name if function else result.warning.function
+        self.settled.append(dataclasses.replace(result, function=name))
 
     def skip(self, reason: str) -> bool:
         """Notes that an analyzer has not read it, and says whether the user wants to know."""
@@ -162,13 +162,13 @@ class WarnedFile:
             self._rechecked.setdefault(warning, self.is_suggesting)
 
     def correction(self, suggestions: bool) -> Correction:
-        """Returns the repairs as they stand now, and an account of every warning."""
-        accounts = list(self.settled)
+        """Returns the repairs as they stand now, and the result of every warning."""
+        results = list(self.settled)
         for work, task in self.tasks():
-            account = WarningResult(task.warning, Outcome.DECLINED, task.reason, work.function.name)
-            accounts.append(self._repaired(account, task) if task.repairs else account)
-        accounts = [self._with_side_effects(account) for account in accounts]
-        accounts.sort(key=lambda account: (account.warning.line, account.warning.column))
+            result = WarningResult(task.warning, Outcome.DECLINED, task.reason, work.function.name)
+            results.append(self._repaired(result, task) if task.repairs else result)
+        results = [self._with_side_effects(result) for result in results]
+        results.sort(key=lambda result: (result.warning.line, result.warning.column))
         rewrites = [
             (work, rewrite, [t for t in work.tasks if t.repairs and t.is_suggested == late])
             for _, work in sorted(self.functions.items())
@@ -176,21 +176,21 @@ class WarnedFile:
             if rewrite.patch.edits
         ]
         findings = [self._finding(*given, rewrites[0][0].function.line) for given in rewrites]
-        return Correction.of(self.text, findings, self.notes, (), accounts, suggestions)
+        return Correction.of(self.text, findings, self.notes, (), results, suggestions)
 
-    def _repaired(self, account: WarningResult, task: Task) -> WarningResult:
-        outcome = Outcome.RECHECKED if account.warning in self._rechecked else Outcome.REPAIRED
+    def _repaired(self, result: WarningResult, task: Task) -> WarningResult:
+        outcome = Outcome.RECHECKED if result.warning in self._rechecked else Outcome.REPAIRED
         unproved = task.unproved if task.is_suggested else ""
-        return dataclasses.replace(account, outcome=outcome, author=task.author, unproved=unproved)
+        return dataclasses.replace(result, outcome=outcome, author=task.author, unproved=unproved)
 
-    def _with_side_effects(self, account: WarningResult) -> WarningResult:
+    def _with_side_effects(self, result: WarningResult) -> WarningResult:
         """A repair may also rid its function of a warning that we had declined."""
-        if account.is_repaired or account.is_silenced:
-            return account
-        if not (found := self._repaired_with(account.warning)):
-            return account
-        result = dataclasses.replace(account, reason=REPAIRED_TOO, function=found[0].function.name)
-        return self._repaired(result, found[1])
+        if result.is_repaired or result.is_silenced:
+            return result
+        if not (found := self._repaired_with(result.warning)):
+            return result
+        also = dataclasses.replace(result, reason=REPAIRED_TOO, function=found[0].function.name)
+        return self._repaired(also, found[1])
 
     def _repaired_with(self, warning: Diagnostic) -> tuple[FunctionRepair, Task] | None:
         """Returns a repaired task in the function of a warning that is no longer reported."""

@@ -10,9 +10,9 @@ from tt_keras import files
 from tt_keras.checkers import registry
 from tt_keras.checkers.warnings import Declined, FunctionRepair, WarningChecker, Writer
 from tt_keras.correction import preset_choice
-from tt_keras.correction.accounts import SILENCED, TURNED_OFF, Outcome, WarningResult
 from tt_keras.correction.analysis.analyzers import Analysis, Analyzer
 from tt_keras.correction.findings import Correction
+from tt_keras.correction.outcomes import SILENCED, TURNED_OFF, Outcome, WarningResult
 from tt_keras.correction.repairing import placing, recheck, units
 from tt_keras.correction.repairing.analyzing import analyzed
 from tt_keras.correction.repairing.file import WarnedFile
@@ -26,7 +26,7 @@ MAX_FILE_BYTES = 5_000_000
 
 
 class RepairedFile(NamedTuple):
-    """A file as it was read, and its correction, which holds an account of each of its warnings."""
+    """A file as it was read, and its correction, which holds the result of each of its warnings."""
 
     path: str
     text: str
@@ -40,7 +40,7 @@ class RepairResult:
 
     Attributes:
         files: Those with a warning or a note.
-        unplaced: The accounts of the warnings about other files.
+        unplaced: The results of the warnings about other files.
         errors: A line on each file that could not be used.
         readers: For each file that analyzers have read to its end, their names.
         unanalyzed: The files on which an analyzer failed. A note of each says why.
@@ -226,10 +226,10 @@ class Run:
                     return file.take(warning, seen)
             except Declined as declined:
                 reasons.insert(0 if seen is warning else len(reasons), str(declined))
-        account = WarningResult(warning, Outcome.UNHANDLED, "", warning.function)
+        result = WarningResult(warning, Outcome.UNHANDLED, "", warning.function)
         if warning.kind != Kind.OTHER:
-            account = account.declined(reasons[0] if reasons else self._why_unread(warning.path))
-        return home.settle(account) if home else self._result.unplaced.append(account)
+            result = result.declined(reasons[0] if reasons else self._why_unread(warning.path))
+        return home.settle(result) if home else self._result.unplaced.append(result)
 
     def _why_unread(self, path: str) -> str:
         if path == NOWHERE:

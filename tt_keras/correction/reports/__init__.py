@@ -1,5 +1,5 @@
 """Corrections as patches, JSON, SARIF, a page, or lines on a terminal."""
 
-from tt_keras.correction.reports.file import JSON_VERSION, FileReport, accounts_of
+from tt_keras.correction.reports.file import JSON_VERSION, FileReport, results_of
 
-__all__ = ["JSON_VERSION", "FileReport", "accounts_of"]
+__all__ = ["JSON_VERSION", "FileReport", "results_of"]

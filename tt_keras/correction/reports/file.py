@@ -11,8 +11,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from tt_keras import files
-from tt_keras.correction.accounts import WarningResult, author_of
 from tt_keras.correction.findings import Correction, merged_edits
+from tt_keras.correction.outcomes import WarningResult, author_of
 from tt_keras.errors import InputError
 from tt_keras.system import git
 from tt_keras.text import changes, diffs
@@ -89,7 +89,7 @@ class FileReport:
         return body and b"--- %s\n+++ %s\n%s" % (a, b, body)
 
     def to_json(self) -> dict[str, Any]:
-        """Returns the findings, edits and notes, and the warnings' accounts if there are any.
+        """Returns the findings, edits and notes, and the warnings' results if there are any.
 
         Offsets are in characters and in bytes. A repair of warnings has an author, and its
         confidence is None.
@@ -104,14 +104,14 @@ class FileReport:
         keys = dict(zip(map(id, correction.findings), self.fingerprints(), strict=True))
         for finding in correction.findings:
             said = finding.to_json()
-            if accounts := correction.accounts_for(finding):
-                said |= {"confidence": None, "author": author_of(accounts) or None}
+            if results := correction.results_for(finding):
+                said |= {"confidence": None, "author": author_of(results) or None}
                 unrated.update(finding.repair.edits)
             own = [described(edit) for edit in finding.repair.edits]
             findings.append(said | {"fingerprint": keys[id(finding)], "edits": own})
         warnings = [
-            account.to_json() | {"finding": keys.get(id(correction.finding_for(account)))}
-            for account in correction.accounts
+            result.to_json() | {"finding": keys.get(id(correction.finding_for(result)))}
+            for result in correction.accounts
         ]
         return {
             "path": files.display_name(self.path),
@@ -139,11 +139,11 @@ class FileReport:
         return places
 
 
-def accounts_of(
+def results_of(
     reports: Iterable[FileReport], unplaced: Iterable[WarningResult] = ()
 ) -> list[WarningResult]:
-    """Lists every warning's account: file by file, and then those whose file was not read."""
-    return [*(account for report in reports for account in report.correction.accounts), *unplaced]
+    """Lists every warning's result: file by file, and then those whose file was not read."""
+    return [*(result for report in reports for result in report.correction.accounts), *unplaced]
 
 
 def _patch_name(side: str, path: str) -> bytes:

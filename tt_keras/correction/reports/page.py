@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 
 from tt_keras import files
 from tt_keras.checkers.findings import Finding, Repair
-from tt_keras.correction.accounts import Outcome, WarningResult
+from tt_keras.correction.outcomes import Outcome, WarningResult
 from tt_keras.correction.reports import terminal
-from tt_keras.correction.reports.file import FileReport, accounts_of
+from tt_keras.correction.reports.file import FileReport, results_of
 from tt_keras.text.edits import Edit, apply_edits
 from tt_keras.text.lines import LINE_END, Lines
 from tt_keras.trees import FlatTree, Tree, drawing
@@ -45,7 +45,7 @@ summary { cursor: pointer; color: #0969da }
 .trees { display: flex; flex-wrap: wrap; gap: 0 2rem }
 figure { margin: .5rem 0; max-width: 100%; overflow-x: auto }
 """
-_ACCOUNTS_STYLE = """\
+_WARNINGS_STYLE = """\
 .warnings { font: 14px/1.4 system-ui, sans-serif }
 .warnings th, .warnings td:nth-child(n) { width: auto; white-space: normal; text-align: left;
   user-select: auto; padding: .25rem .5rem; border-bottom: 1px solid #d0d7de;
@@ -60,19 +60,19 @@ def page(
     errors: Sequence[str],
     unplaced: Sequence[WarningResult] = (),
 ) -> str:
-    """Returns the page. `unplaced` holds the accounts of warnings whose file was not read."""
-    accounts = accounts_of(reports, unplaced)
-    head = f"{_HEAD}{_ACCOUNTS_STYLE if accounts else ''}</style></head><body>\n"
+    """Returns the page. `unplaced` holds the results of warnings whose file was not read."""
+    results = results_of(reports, unplaced)
+    head = f"{_HEAD}{_WARNINGS_STYLE if results else ''}</style></head><body>\n"
     parts = [head, f"<h1>tt-correct</h1><p>{_text(summary)}.</p>", _list(errors)]
-    if accounts:
-        parts += ["<h2>Warnings</h2>", _counts(accounts), _warnings(accounts)]
+    if results:
+        parts += ["<h2>Warnings</h2>", _counts(results), _warnings(results)]
     for report in reports:
         findings, notes = report.correction.findings, report.correction.notes
         if findings or notes:
             lines = Lines(report.text)
             parts.append(f"<h2>{_path(files.display_name(report.path))}</h2>")
             parts += [
-                _article(finding, report.correction.accounts_for(finding), report.text, lines)
+                _article(finding, report.correction.results_for(finding), report.text, lines)
                 for finding in findings
             ]
             parts.append(_list([f"Line {note.line}: {note.message}" for note in notes]))
@@ -105,32 +105,32 @@ def _table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return f'<table class="warnings">{"".join(f"<tr>{row}</tr>" for row in (head, *body))}</table>'
 
 
-def _counts(accounts: Sequence[WarningResult]) -> str:
+def _counts(results: Sequence[WarningResult]) -> str:
     """Counts the warnings by kind and outcome, with the commonest kind first."""
-    kinds = collections.Counter(account.warning.kind for account in accounts)
-    groups = {k.value: [a for a in accounts if a.warning.kind == k] for k, _ in kinds.most_common()}
+    kinds = collections.Counter(result.warning.kind for result in results)
+    groups = {k.value: [a for a in results if a.warning.kind == k] for k, _ in kinds.most_common()}
     rows = [
         [kind, *(f"{sum(a.outcome == end for a in group):,}" for end in Outcome), f"{len(group):,}"]
-        for kind, group in [*groups.items(), ("All", list(accounts))]
+        for kind, group in [*groups.items(), ("All", list(results))]
     ]
     return _table(["Kind", *(end.words.capitalize() for end in Outcome), "All"], rows)
 
 
-def _warnings(accounts: Sequence[WarningResult]) -> str:
+def _warnings(results: Sequence[WarningResult]) -> str:
     rows = []
-    for account in accounts:
-        warning = account.warning
+    for result in results:
+        warning = result.warning
         place = f"{files.display_name(warning.path)}:{warning.line}"
         source = ", ".join(filter(None, [warning.tool, warning.check]))
         said = warning.message + (source and f" [{source}]")
-        words = warning.kind, account.outcome.words, said, terminal.reason(account)
+        words = warning.kind, result.outcome.words, said, terminal.reason(result)
         rows.append([_path(place), *map(_prose, words)])
     return _table(["Place", "Kind", "Outcome", "Warning", "Repair or reason"], rows)
 
 
-def _article(finding: Finding, accounts: Sequence[WarningResult], text: str, lines: Lines) -> str:
+def _article(finding: Finding, results: Sequence[WarningResult], text: str, lines: Lines) -> str:
     repair, others = finding.repair, finding.alternatives[:_MAX_ALTERNATIVES]
-    basis = f"{'fix, ' if finding.is_fix else ''}{terminal.standing(finding, accounts)}"
+    basis = f"{'fix, ' if finding.is_fix else ''}{terminal.standing(finding, results)}"
     place = f"line {repair.line}, column {repair.column}; {basis}"
     parts = [
         f"<h3>{_text(f'{repair.rule.id} in {finding.name}')} <small>{_text(place)}</small></h3>",
@@ -140,7 +140,7 @@ def _article(finding: Finding, accounts: Sequence[WarningResult], text: str, lin
     if others:
         listed = "".join(
             f"<p>{_prose(other.message)}"
-            + ("" if accounts else f" <small>confidence {other.confidence:.2g}</small>")
+            + ("" if results else f" <small>confidence {other.confidence:.2g}</small>")
             + f"</p>{_diff(other, text, lines)}"
             for other in others
         )

@@ -13,7 +13,7 @@ from typing import Any
 from tt_keras import files
 from tt_keras.checkers.findings import Finding, Repair
 from tt_keras.correction import preset_choice
-from tt_keras.correction.accounts import WarningResult, author_of
+from tt_keras.correction.outcomes import WarningResult, author_of
 from tt_keras.correction.reports import terminal
 from tt_keras.correction.reports.file import FileReport
 from tt_keras.correction.reports.line_hashes import line_hashes
@@ -48,22 +48,23 @@ def log(
     for report in reports:
         correction = report.correction
         artifact, lines = _artifact(report.path, root), Lines(report.text)
-        hashes[artifact["uri"]] = line_hashes("\ufeff" * bool(report.encoding.mark) + report.text)
+        mark = "\ufeff" if report.encoding.mark else ""
+        hashes[artifact["uri"]] = line_hashes(mark + report.text)
         artifacts.append({"location": artifact, "encoding": _iana_name(report.encoding.codec)})
         for finding, key in zip(correction.findings, report.fingerprints(), strict=True):
-            accounts = correction.accounts_for(finding)
-            results.append((_result(finding, accounts, artifact, report.text, lines), key))
+            repaired = correction.results_for(finding)
+            results.append((_result(finding, repaired, artifact, report.text, lines), key))
         results += [
-            (_remaining(account, artifact), _fingerprint(account, artifact, seen))
-            for account in correction.accounts
-            if not correction.finding_for(account)
+            (_remaining(warned, artifact), _fingerprint(warned, artifact, seen))
+            for warned in correction.accounts
+            if not correction.finding_for(warned)
         ]
         for note in report.correction.notes:
             where = [_location(artifact, {"startLine": note.line})]
             notices.append({"level": "note", "message": _message(note.message), "locations": where})
-    for account in unplaced:
-        artifact = _artifact(account.warning.path, root)
-        results.append((_remaining(account, artifact), _fingerprint(account, artifact, seen)))
+    for warned in unplaced:
+        artifact = _artifact(warned.warning.path, root)
+        results.append((_remaining(warned, artifact), _fingerprint(warned, artifact, seen)))
     rules = sorted({*texts, *(result["ruleId"] for result, _ in results)})
     described = [_rule(rule, texts.get(rule)) for rule in rules]
     indexed = [
@@ -106,7 +107,7 @@ def _line_hash(result: Json, hashes: Mapping[str, list[str]]) -> Json:
 
 
 def _result(
-    finding: Finding, accounts: Sequence[WarningResult], artifact: Json, text: str, lines: Lines
+    finding: Finding, repaired: Sequence[WarningResult], artifact: Json, text: str, lines: Lines
 ) -> Json:
     repair = finding.repair
     said, standing = repair.message, {"applicability": finding.applicability.value}
@@ -127,43 +128,43 @@ def _result(
         "fixes": [_fix(repair, artifact, lines)],
         "properties": {"confidence": repair.confidence, **standing},
     }
-    if accounts:
+    if repaired:
         # The rank is the confidence, which a repair of warnings does not have.
         del result["rank"]
         result["relatedLocations"] = [
-            {"id": number, **_warned(account, artifact), "message": _told(account)}
-            for number, account in enumerate(accounts)
+            {"id": number, **_place(warned, artifact), "message": _outcome_message(warned)}
+            for number, warned in enumerate(repaired)
         ]
-        warnings = [account.to_json() for account in accounts]
-        result["properties"] = {"author": author_of(accounts), "warnings": warnings, **standing}
+        warnings = [warned.to_json() for warned in repaired]
+        result["properties"] = {"author": author_of(repaired), "warnings": warnings, **standing}
     return result
 
 
-def _remaining(account: WarningResult, artifact: Json) -> Json:
-    warning = account.warning
+def _remaining(warned: WarningResult, artifact: Json) -> Json:
+    warning = warned.warning
     return {
         "ruleId": (warning.kind == Kind.OTHER and warning.check) or warning.kind.value,
         "level": "warning",
-        "message": _told(account),
-        "locations": [_warned(account, artifact)],
-        "properties": {"warnings": [account.to_json()]},
+        "message": _outcome_message(warned),
+        "locations": [_place(warned, artifact)],
+        "properties": {"warnings": [warned.to_json()]},
     }
 
 
-def _told(account: WarningResult) -> Json:
-    outcome = ": ".join(filter(None, [account.outcome.words, terminal.reason(account)]))
-    return _message(f"{account.warning.message or account.warning.kind} ({outcome})")
+def _outcome_message(warned: WarningResult) -> Json:
+    outcome = ": ".join(filter(None, [warned.outcome.words, terminal.reason(warned)]))
+    return _message(f"{warned.warning.message or warned.warning.kind} ({outcome})")
 
 
-def _warned(account: WarningResult, artifact: Json) -> Json:
-    column = {"startColumn": account.warning.column} if account.warning.column else {}
-    return _location(artifact, {"startLine": max(1, account.warning.line), **column})
+def _place(warned: WarningResult, artifact: Json) -> Json:
+    column = {"startColumn": warned.warning.column} if warned.warning.column else {}
+    return _location(artifact, {"startLine": max(1, warned.warning.line), **column})
 
 
-def _fingerprint(account: WarningResult, artifact: Json, seen: collections.Counter[str]) -> str:
+def _fingerprint(warned: WarningResult, artifact: Json, seen: collections.Counter[str]) -> str:
     """Identifies a warning without its line. `seen` counts the earlier ones, to part twins."""
-    warning = account.warning
-    function = account.function or warning.function
+    warning = warned.warning
+    function = warned.function or warning.function
     key = json.dumps([artifact["uri"], function, warning.kind, warning.check, warning.subject])
     seen[key] += 1
     return hashlib.sha256(f"{key}{seen[key]}".encode()).hexdigest()[:16]

@@ -7,8 +7,8 @@ from typing import IO, Any
 
 from tt_keras import files
 from tt_keras.checkers.findings import Finding
-from tt_keras.correction.accounts import Outcome, WarningResult, author_of
-from tt_keras.correction.reports.file import FileReport, accounts_of
+from tt_keras.correction.outcomes import Outcome, WarningResult, author_of
+from tt_keras.correction.reports.file import FileReport, results_of
 from tt_keras.trees.drawing import visible
 
 _BOLD, _COLOURS = 1, {"-": 31, "+": 32, "@": 36}
@@ -34,15 +34,15 @@ def for_the_eye(report: FileReport, coloured: bool) -> bytes:
     return "".join(shown).encode()
 
 
-def standing(finding: Finding, accounts: Sequence[WarningResult] = ()) -> str:
-    """Says how sure a finding is, or given the accounts of its warnings, what it rests on."""
+def standing(finding: Finding, results: Sequence[WarningResult] = ()) -> str:
+    """Says how sure a finding is, or given the results of its warnings, what it rests on."""
     # A rule has no confidence, and the model's does not measure whether a warning is repaired.
-    if not accounts:
+    if not results:
         parts = [f"confidence {finding.repair.confidence:.2f}"]
     else:
-        author = author_of(accounts)
+        author = author_of(results)
         parts = [
-            f"repairs {_some(len(accounts), 'warning')}",
+            f"repairs {_some(len(results), 'warning')}",
             author and f"written by {_AUTHORS.get(author, author)}",
         ]
     said = ", ".join(filter(None, [*parts, finding.verdict]))
@@ -54,10 +54,10 @@ def doubt(unproved: str) -> str:
     return f"we cannot tell {unproved}"
 
 
-def reason(account: WarningResult) -> str:
+def reason(result: WarningResult) -> str:
     """Says what a warning's repair does and what it leaves open, or why there is none."""
-    is_open = account.outcome == Outcome.SUGGESTED
-    return f"{account.reason}, but {doubt(account.unproved)}" if is_open else account.reason
+    is_open = result.outcome == Outcome.SUGGESTED
+    return f"{result.reason}, but {doubt(result.unproved)}" if is_open else result.reason
 
 
 def finding_lines(report: FileReport) -> Iterator[str]:
@@ -65,19 +65,19 @@ def finding_lines(report: FileReport) -> Iterator[str]:
     for finding in report.correction.findings:
         repair = finding.repair
         place = f"{files.display_name(report.path)}:{repair.line}:{repair.column}"
-        basis = standing(finding, report.correction.accounts_for(finding))
+        basis = standing(finding, report.correction.results_for(finding))
         yield f"{place}: {repair.rule.id}: {repair.message} ({basis})"
 
 
-def account_lines(accounts: Iterable[WarningResult]) -> Iterator[str]:
+def warning_lines(results: Iterable[WarningResult]) -> Iterator[str]:
     """Yields a line for each warning, in the form that editors follow.
 
-    An unknown column is given as 1, and an account without a reason has the warning's own words.
+    An unknown column is given as 1, and a result without a reason has the warning's own words.
     """
-    for account in accounts:
-        warning = account.warning
+    for result in results:
+        warning = result.warning
         place = f"{files.display_name(warning.path)}:{warning.line}:{warning.column or 1}"
-        parts = [place, warning.kind, account.outcome.words, reason(account) or warning.message]
+        parts = [place, warning.kind, result.outcome.words, reason(result) or warning.message]
         line = ": ".join(filter(None, parts)) + (warning.check and f" [{warning.check}]")
         yield visible(line).replace("\n", "\\n")
 
@@ -92,10 +92,10 @@ def summary(
     """Sums up a run over `count` files.
 
     Args:
-        reports: At least those with a finding, a note or an account.
+        reports: At least those with a finding, a note or a warning.
         count: The number of files that were read.
         errors: The number of errors.
-        unplaced: The accounts of the warnings whose file was not read.
+        unplaced: The results of the warnings whose file was not read.
         hidden: The number of findings that a baseline has left out.
     """
     findings = [len(report.correction.findings) for report in reports]
@@ -103,11 +103,13 @@ def summary(
     parts = [f"{_some(sum(findings), 'finding')} in {affected}"]
     if skipped := sum(report.skipped for report in reports):
         parts.append(f"{_some(skipped, 'part')} skipped")
-    said = ", ".join(parts + [_some(errors, "error")] * bool(errors))
-    if accounts := accounts_of(reports, unplaced):
-        counts = collections.Counter(account.outcome for account in accounts)
+    if errors:
+        parts.append(_some(errors, "error"))
+    said = ", ".join(parts)
+    if results := results_of(reports, unplaced):
+        counts = collections.Counter(result.outcome for result in results)
         ends = ", ".join(f"{counts[end]:,} {end.words}" for end in Outcome if counts[end])
-        said += f"; {_some(len(accounts), 'warning')}: {ends}"
+        said += f"; {_some(len(results), 'warning')}: {ends}"
     in_baseline = f"{hidden:,} in the baseline" if hidden else ""
     return "; ".join(filter(None, [said, in_baseline, suggestions_left(reports)]))
 
@@ -120,4 +122,4 @@ def suggestions_left(reports: Iterable[FileReport]) -> str:
 
 
 def _some(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

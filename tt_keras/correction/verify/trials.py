@@ -86,8 +86,8 @@ def verified(
 
 
 def _choices(finding: Finding, correction: Correction) -> list[Repair]:
-    """The accounts of warnings speak of one repair, and would not be true of another."""
-    return [finding.repair, *(() if correction.accounts_for(finding) else finding.alternatives)]
+    """A warning's result describes one repair, so such a finding has no alternatives."""
+    return [finding.repair, *(() if correction.results_for(finding) else finding.alternatives)]
 
 
 def _choosing(finding: Finding, repair: Repair, verdict: str) -> Finding:
@@ -233,25 +233,25 @@ class _Trials:
             self.note(file, line, message)
 
     def results(self) -> list[FileReport]:
-        results = []
+        reports = []
         for file, report in enumerate(self._reports):
             old, reasons = report.correction, {id(f): why for f, why in self._dropped[file]}
             notes = [note for note in old.notes if note.kind != "include"] + self._notes[file]
-            accounts = [
-                account.declined(why)
-                if (why := reasons.get(id(old.finding_for(account))))
-                else account
-                for account in old.accounts
+            results = [
+                result.declined(why)
+                if (why := reasons.get(id(old.finding_for(result))))
+                else result
+                for result in old.accounts
             ]
             correction = Correction.of(
                 report.text,
                 [*self._kept[file], *self._aside[file]],
                 notes,
-                accounts=accounts,
+                results=results,
                 suggestions=old.applies_suggestions,
             )
-            results.append(dataclasses.replace(report, correction=correction))
-        return results
+            reports.append(dataclasses.replace(report, correction=correction))
+        return reports
 
     def _write(self, touched: Sequence[int], state: _State) -> None:
         for file in touched:

@@ -167,7 +167,7 @@ def _spread(gaps: Sequence[str], run: Sequence[str]) -> list[str]:
     def most_telling(choices: Sequence[str]) -> str:
         # Of two line ends, the longer can be a hard break.
         return max(
-            choices, key=lambda g: (bool(_LAYOUT.sub("", g)), len(g) * bool(LINE_END.search(g)))
+            choices, key=lambda g: (bool(_LAYOUT.sub("", g)), len(g) if LINE_END.search(g) else 0)
         )
 
     if count == 1:

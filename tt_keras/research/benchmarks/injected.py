@@ -18,8 +18,8 @@ from tt_keras.checkers.c.corpora import faults, projects
 from tt_keras.checkers.c.corpora.faults import one_line
 from tt_keras.checkers.c.corpora.faults.base import WarnedFault
 from tt_keras.checkers.c.statements import Code
-from tt_keras.correction.accounts import WarningResult
 from tt_keras.correction.analysis.analyzers import Analysis, Analyzer
+from tt_keras.correction.outcomes import WarningResult
 from tt_keras.correction.repairing.analyzing import analyzed
 from tt_keras.correction.repairing.run import Run, Setup
 from tt_keras.frontends.base import Rejected
@@ -55,14 +55,14 @@ class Result(NamedTuple):
     """What a system made of a reported flaw. `difference` compares a repair with the original."""
 
     flaw: Injected
-    accounts: list[WarningResult]
+    warning_results: list[WarningResult]
     is_original: bool
     difference: str
 
     @property
     def is_repaired(self) -> bool:
         """Whether every warning that the flaw caused is gone."""
-        return all(outcome.is_repaired for outcome in self.accounts)
+        return all(outcome.is_repaired for outcome in self.warning_results)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -186,9 +186,9 @@ def results(
             run = Run(sorted({flaw.path for flaw in flaws}), decoder)
             run.analyze(lambda _: Setup(tuple(analyzers), build), seconds)
             for file in run.finish(suggestions=True).files:
-                accounts = {outcome.warning: outcome for outcome in file.correction.accounts}
+                warning_results = {outcome.warning: outcome for outcome in file.correction.accounts}
                 reported, repaired = (
-                    _by_function(file.path, list(accounts)),
+                    _by_function(file.path, list(warning_results)),
                     _functions(file.correction.text),
                 )
                 for flaw in (f for f in flaws if f.path == file.path and reported[f.function]):
@@ -204,7 +204,7 @@ def results(
                         system,
                         Result(
                             named,
-                            [accounts[w] for w in reported[flaw.function]],
+                            [warning_results[w] for w in reported[flaw.function]],
                             is_original,
                             "\n".join(list(lines)[2:]),
                         ),

@@ -13,7 +13,7 @@ from tt_keras.checkers.c import expressions as ex
 from tt_keras.checkers.c.corpora.warned import examples
 from tt_keras.checkers.c.symbols import Symbols
 from tt_keras.corpora import history
-from tt_keras.correction.accounts import WarningResult
+from tt_keras.correction.outcomes import WarningResult
 from tt_keras.correction.repairing.run import Run
 from tt_keras.frontends.c import document
 from tt_keras.inference.decoder import TreeDecoder

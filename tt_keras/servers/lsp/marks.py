@@ -86,15 +86,15 @@ def moved(marks: Iterable[Mark], edit: Edit) -> list[Mark]:
 def of(text: str, correction: Correction, is_code: bool) -> Iterator[Mark]:
     """Yields a mark for each warning, and for each finding that repairs none."""
     lines = Lines(text)
-    for account in (account for account in correction.accounts if not account.is_silenced):
-        warning, finding = account.warning, correction.finding_for(account)
+    for result in (result for result in correction.accounts if not result.is_silenced):
+        warning, finding = result.warning, correction.finding_for(result)
         span = _line_span(lines, warning.line)
         own = finding.lines if finding else ()
         scope = (lines.start(own[0]), lines.start(own[-1] + 1) - 1) if own else span
         message = warning.message + (warning.check and f" [{warning.check}]")
         fixes = _fixes(finding, correction) if finding else ()
-        yield Mark(*span, warning.kind.value, message, fixes, scope, account.function)
-    for finding in (x for x in correction.findings if not correction.accounts_for(x)):
+        yield Mark(*span, warning.kind.value, message, fixes, scope, result.function)
+    for finding in (x for x in correction.findings if not correction.results_for(x)):
         repair = finding.repair
         span = _line_span(lines, repair.line) if is_code else _words_span(text, lines, repair)
         message, fixes = repair.message, _fixes(finding, correction)

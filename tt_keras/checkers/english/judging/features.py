@@ -122,7 +122,7 @@ def _written(
         len(old) + len(new) > 2,
         math.log1p(habit),
         math.log((habit + 0.1) / ((counts[0] if old else counts[1]) + 2)),
-        math.log1p(found.slips.get(usage.slip(written, meant), 0)) * bool(old and new),
+        math.log1p(found.slips.get(usage.slip(written, meant), 0)) if old and new else 0.0,
         min(OSA.distance(written, meant), 4),
         min(len(written), 14),
         written[:1] == meant[:1],

@@ -81,7 +81,7 @@ def fit(
 
     logits = [plain(sentence.candidates.rows) for sentence in sentences]
     shifted = (
-        x + ranking.MAX_ASKING_SHIFT * (its.labels.sum() > 1)
+        x + ranking.MAX_ASKING_SHIFT if its.labels.sum() > 1 else x
         for x, its in zip(logits, sentences, strict=True)
     )
     chosen = [ranking.worth_asking(ranking.sigmoid(own)) for own in shifted]

@@ -68,7 +68,8 @@ def find(text: str, known: Mapping[int, int]) -> tuple[list[Extent], list[int]]:
 class _Scan:
     def __init__(self, text: str) -> None:
         self._text = text
-        self._state = _State(0, None, (len(_BYTE_ORDER_MARK) * text.startswith(_BYTE_ORDER_MARK),))
+        start = len(_BYTE_ORDER_MARK) if text.startswith(_BYTE_ORDER_MARK) else 0
+        self._state = _State(0, None, (start,))
         self._found: dict[int, Extent] = {}
         self._ended: set[int] = set()
         self._last: int | None = None

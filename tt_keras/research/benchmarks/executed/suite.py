@@ -33,13 +33,13 @@ class Result(NamedTuple):
         program: The program.
         fixes: With the fixes applied.
         suggestions: With the suggestions applied too.
-        accounts: What the corrector said of each warning, a line each.
+        outcomes: What the corrector said of each warning, a line each.
     """
 
     program: Program
     fixes: Attempt
     suggestions: Attempt
-    accounts: str
+    outcomes: str
 
 
 def results(
@@ -53,10 +53,10 @@ def results(
         for sources in ([fixed] if fixed == suggested else [fixed, suggested])
     ]
     judgements, found = iter(judge(patches)), []
-    for program, (fixed, suggested, accounts) in zip(programs, repairs, strict=True):
+    for program, (fixed, suggested, outcomes) in zip(programs, repairs, strict=True):
         fixes = Attempt(fixed, next(judgements))
         both = fixes if fixed == suggested else Attempt(suggested, next(judgements))
-        found.append(Result(program, fixes, both, accounts))
+        found.append(Result(program, fixes, both, outcomes))
     return found
 
 
@@ -79,8 +79,8 @@ def _repair(
         name = pathlib.Path(file.path).name
         fixed[name] = file.correction.text
         suggested[name] = file.correction.with_suggestions(program.sources[name]).text
-    accounts = (f"{x.warning.message}: {x.outcome}: {x.reason}\n" for x in result.accounts)
-    return fixed, suggested, "".join(accounts)
+    lines = (f"{x.warning.message}: {x.outcome}: {x.reason}\n" for x in result.accounts)
+    return fixed, suggested, "".join(lines)
 
 
 def table(title: str, judged: Sequence[tuple[Flaw, Verdict]]) -> list[str]:
@@ -103,7 +103,7 @@ def write_failures(found: Sequence[Result], folder: pathlib.Path) -> None:
 
     `VERDICT` is that of its fixes, or `wrong_suggestion` if only a suggestion does harm.
     """
-    for program, fixes, suggestions, accounts in found:
+    for program, fixes, suggestions, outcomes in found:
         verdict = fixes.judgement.verdict
         if verdict is not Verdict.WRONG and suggestions.judgement.verdict is Verdict.WRONG:
             place = folder / "wrong_suggestion" / program.name
@@ -116,7 +116,7 @@ def write_failures(found: Sequence[Result], folder: pathlib.Path) -> None:
             f"Idioms: {', '.join(program.idioms)}",
             f"Fixes: {' '.join(fixes.judgement)}",
             f"With suggestions: {' '.join(suggestions.judgement)}",
-            accounts,
+            outcomes,
         ]
         notes = {
             "verdict.txt": "\n".join(summary),

@@ -72,11 +72,11 @@ class WarningResult:
         return self.reason in (SILENCED, TURNED_OFF)
 
     def declined(self, reason: str) -> "WarningResult":
-        """Returns the account of the same warning once its repair has been taken back."""
+        """Returns the result of the same warning once its repair has been taken back."""
         return WarningResult(self.warning, Outcome.DECLINED, reason, self.function)
 
     def with_repair(self, is_applied: bool) -> "WarningResult":
-        """Returns the account of the same warning once its repair is applied, or is held back."""
+        """Returns the result of the same warning once its repair is applied, or is held back."""
         outcome = self.if_applied or self.outcome
         if is_applied:
             return dataclasses.replace(self, outcome=outcome, if_applied=None)
@@ -95,7 +95,7 @@ class WarningResult:
         }
 
 
-def author_of(accounts: Iterable[WarningResult]) -> str:
+def author_of(results: Iterable[WarningResult]) -> str:
     """Says what wrote some repairs, taken together: `model`, `rule`, or `model and rule`."""
-    authors = {name for account in accounts for name in account.author.split(" and ") if name}
+    authors = {name for result in results for name in result.author.split(" and ") if name}
     return " and ".join(sorted(authors))

@@ -1,4 +1,4 @@
-"""How the reports account for each warning."""
+"""How the reports show the outcome of each warning."""
 
 import dataclasses
 import html.parser
@@ -9,8 +9,8 @@ import pytest
 from tt_keras import Tree, files
 from tt_keras.checkers.findings import Finding, Repair
 from tt_keras.correction import reports
-from tt_keras.correction.accounts import Outcome, WarningResult
 from tt_keras.correction.findings import Correction
+from tt_keras.correction.outcomes import Outcome, WarningResult
 from tt_keras.correction.reports import page, sarif, terminal
 from tt_keras.text.changes import Rule
 from tt_keras.text.diagnostic import Diagnostic, Kind
@@ -30,36 +30,36 @@ def leak(name, line, confidence=0.0, include=True):
     """A finding that frees a function's pointer just before its closing brace."""
     lines = Lines(TEXT)
     start = TEXT.index("}", lines.start(line))
-    edits = [Edit(8, 8, INCLUDE, confidence)] * include
+    edits = [Edit(8, 8, INCLUDE, confidence)] if include else []
     edits.append(Edit(start, start, f"free({'pq'[line - 22]}); ", confidence))
     rule, tree = Rule("memory-leak", "It leaks."), Tree("block", [Tree("x")])
     repair = Repair(edits, [], confidence, rule, "Free it.", line, lines.column(start), tree)
     return Finding(name, tree, repair)
 
 
-def account(line, outcome, reason, function="", author="", path="a.c", kind=Kind.LEAK, column=33):
+def result(line, outcome, reason, function="", author="", path="a.c", kind=Kind.LEAK, column=33):
     warning = Diagnostic(path, line, column, kind, "p", "leak of 'p'", "gcc", "-Wleak")
     return WarningResult(warning, outcome, reason, function, author)
 
 
-def report_of(findings, accounts=()):
-    correction = Correction.of(TEXT, findings, accounts=accounts)
+def report_of(findings, results=()):
+    correction = Correction.of(TEXT, findings, results=results)
     return reports.FileReport("a.c", TEXT, files.Encoding(), correction)
 
 
-UNPLACED = [account(7, Outcome.DECLINED, "its file is missing", path="gone.c", column=0)]
+UNPLACED = [result(7, Outcome.DECLINED, "its file is missing", path="gone.c", column=0)]
 
 
 @pytest.fixture
 def report(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    accounts = [
-        account(22, Outcome.RECHECKED, "frees p", "f", "rule"),
-        account(22, Outcome.DECLINED, MARKUP, "f", kind=Kind.NULL),
-        account(23, Outcome.REPAIRED, "frees q", "g", "model"),
-        account(3, Outcome.UNHANDLED, "", kind=Kind.OTHER),
+    results = [
+        result(22, Outcome.RECHECKED, "frees p", "f", "rule"),
+        result(22, Outcome.DECLINED, MARKUP, "f", kind=Kind.NULL),
+        result(23, Outcome.REPAIRED, "frees q", "g", "model"),
+        result(3, Outcome.UNHANDLED, "", kind=Kind.OTHER),
     ]
-    return report_of([leak("g", 23, 0.7), leak("f", 22)], accounts)
+    return report_of([leak("g", 23, 0.7), leak("f", 22)], results)
 
 
 def test_a_shared_include_is_made_once_and_survives_either_finding():
@@ -80,7 +80,7 @@ def test_one_repair_may_make_the_same_insertion_twice():
 
 def test_a_warning_belongs_to_the_function_of_its_name_that_holds_it():
     first, second = leak("f", 22), leak("f", 23)
-    warned = account(23, Outcome.REPAIRED, "", "f")
+    warned = result(23, Outcome.REPAIRED, "", "f")
     assert Correction.of(TEXT, [first, second]).finding_for(warned) is second
     first = dataclasses.replace(first, lines=range(22, 24))
     assert Correction.of(TEXT, [first, second]).finding_for(warned) is first
@@ -96,8 +96,8 @@ def test_the_summary_counts_every_outcome(report):
 
 
 def test_each_warning_gets_one_line_that_an_editor_can_follow(report):
-    odd = account(1, Outcome.DECLINED, "two\nlines \x1b[2J")
-    assert list(terminal.account_lines(reports.accounts_of([report], [*UNPLACED, odd]))) == [
+    odd = result(1, Outcome.DECLINED, "two\nlines \x1b[2J")
+    assert list(terminal.warning_lines(reports.results_of([report], [*UNPLACED, odd]))) == [
         "a.c:22:33: memory-leak: repaired and rechecked: frees p [-Wleak]",
         f"a.c:22:33: null-check: declined: {MARKUP} [-Wleak]",
         "a.c:23:33: memory-leak: repaired but not rechecked: frees q [-Wleak]",
@@ -137,7 +137,7 @@ def test_a_fingerprint_does_not_depend_on_the_include(report):
     assert report_of([leak("f", 22, include=False)]).fingerprints() == report.fingerprints()[:1]
 
 
-def test_without_accounts_no_format_mentions_warnings():
+def test_without_warnings_no_format_mentions_warnings():
     plain = report_of([leak("f", 22, 0.9, include=False)])
     assert list(plain.to_json()) == ["path", "encoding", "findings", "edits", "notes"]
     assert terminal.summary([plain], 1, 0) == "1 finding in 1 of 1 file"
