@@ -155,10 +155,60 @@ def test_a_non_finite_loss_stops_and_keeps_the_last_checkpoint(run, monkeypatch,
     assert_same_weights(ModelFolder.open(tmp_path / "bad"), expected)
 
 
-def test_early_stopping_keeps_the_best_model(run, monkeypatch):
-    expected, losses = run("eight", "steps=8"), iter([3, 1, 2, 2, 0])
-    scores = {"steps_right": 0, "trees_right": 0}
+def validating_at(monkeypatch, *losses):
+    losses, scores = iter(losses), {"steps_right": 0, "trees_right": 0}
     monkeypatch.setattr(Trainer, "validate", lambda *_: {"loss": next(losses), **scores})
+
+
+@pytest.mark.parametrize(
+    ("ends", "losses", "best"),
+    [
+        ([3], [1], 3),
+        ([6, 7], [0.52, 0.5, 0.45], 7),
+        ([6, 10], [3, 1, 2, 2], 6),
+        ([3, 8], [1, 2, 3], 3),
+        ([6, 8], [1, 2, 3], 4),
+    ],
+)
+def test_the_best_folder_has_the_best_of_all_validations(run, monkeypatch, ends, losses, best):
+    expected = run("expected", f"steps={best}")
+    validating_at(monkeypatch, *losses)
+    *_, last = (run("model", f"steps={steps}") for steps in ends)
+    assert_same_weights(ModelFolder.open(last.path / "best"), expected)
+    record = json.loads((last.path / "best/validation.json").read_text())
+    assert (record["weights"], record["score"]) == (f"step {best}", min(losses))
+
+
+def test_the_mean_of_the_checkpoints_can_be_the_best(run, monkeypatch):
+    validating_at(monkeypatch, 3, 2, 1)
+    mean = run("mean", "steps=8", "average_last=2")
+    assert_same_weights(ModelFolder.open(mean.path / "best"), mean)
+
+
+def test_a_best_folder_without_a_record_is_judged_by_the_checkpoint(run, monkeypatch):
+    expected = run("expected", "steps=4")
+    validating_at(monkeypatch, 1, 2)
+    (run("model", "steps=4").path / "best/validation.json").unlink()
+    assert_same_weights(ModelFolder.open(run("model", "steps=6").path / "best"), expected)
+
+
+def test_scores_by_another_measure_are_forgotten(run, monkeypatch):
+    validating_at(monkeypatch, 1, 2)
+    run("model", "steps=4", "best_by=trees_right")
+    resumed = run("model", "steps=8")
+    assert_same_weights(ModelFolder.open(resumed.path / "best"), resumed)
+
+
+def test_progress_is_printed_where_there_is_no_terminal(run, capsys):
+    logged = metrics(run("model", "steps=7"), "train")
+    printed = [x.split(",")[0] for x in capsys.readouterr().err.splitlines() if "pairs/s" in x]
+    assert [line["step"] for line in logged] == [3, 6]
+    assert printed == [f"step {x['step']} of 7: loss {x['loss']:.4f}" for x in logged]
+
+
+def test_early_stopping_keeps_the_best_model(run, monkeypatch):
+    expected = run("eight", "steps=8")
+    validating_at(monkeypatch, 3, 1, 2, 2, 0)
     stopped = run("stopped", "patience=2")
     assert [line["step"] for line in metrics(stopped, "valid")] == [4, 8, 12, 16]
     for path in (stopped.path, stopped.path / "best"):

@@ -26,11 +26,11 @@ from tt_keras.scoring import calibration
 from tt_keras.store import weights
 from tt_keras.store.model_folder import ModelFolder
 from tt_keras.training import checkpoints, devices, fine_tuning, preflight, schedule
+from tt_keras.training.best import BestModel, Validated
 from tt_keras.training.logs import Logs, note
 from tt_keras.training.trainer import Trainer
 from tt_keras.training.validation_search import Sampler
 
-BEST = "best"
 _MAX_DECODED = 2000
 _MIN_CALIBRATION_EDITS = 20
 
@@ -104,14 +104,18 @@ class _Run:
         order = [settings.seed, settings.batch_tokens, [(d.fingerprint, w) for d, w in sources]]
         if settings.batch_groups > 1:
             order.append(settings.batch_groups)
-        self._state = self._resume(
+        self._state, scores_compare = self._resume(
             hashlib.sha256(json.dumps(order).encode()).hexdigest()[:16], init_from
         )
+        self._best = BestModel(folder, self._state, team.is_chief)
         step = self._trainer.step
         if team.greatest(step, -step) != [step, -step]:
             raise InputError(
                 f"{folder.path}: the workers found different checkpoints. They must share it."
             )
+        if not scores_compare:
+            self._best.forget()
+            self._state.best, self._state.stale = None, 0
         self._logs: Logs | None = None
         if team.is_chief:
             folder.write()
@@ -127,7 +131,10 @@ class _Run:
         if 2 * settings.warmup_steps > settings.steps and not settings.max_minutes:
             note("most of this run is warm-up. Lower training.warmup_steps to learn more.")
 
-    def _resume(self, data: str, init_from: ModelFolder | None) -> checkpoints.RunState:
+    def _resume(
+        self, data: str, init_from: ModelFolder | None
+    ) -> tuple[checkpoints.RunState, bool]:
+        """Returns the run's state, and whether its scores compare with those to come."""
         trainer, latest = self._trainer, self._checkpoints.latest(note)
         if latest is None:
             if init_from:
@@ -135,15 +142,18 @@ class _Run:
                 trainer.restore(
                     fine_tuning.initial_weights(init_from, self._folder.vocabulary, fresh)
                 )
-            return checkpoints.RunState(data=data)
+            return checkpoints.RunState(data=data), False
         arrays, state = latest
         with files.located(self._folder.path / checkpoints.FOLDER):
             trainer.restore(arrays)
-        if state.data == data:
-            self._batches.position = state.position
-            return state
-        note("the data, seed or batch size has changed, so the order and the best score restart")
-        return dataclasses.replace(state, data=data, best=None, stale=0)
+        if state.data != data:
+            note("the data, seed or batch size has changed: the order and the best score restart")
+            return dataclasses.replace(state, data=data), False
+        self._batches.position = state.position
+        if ModelFolder.read(self._folder.path).config.training.best_by != self._settings.best_by:
+            note("training.best_by has changed, so the best score restarts")
+            return state, False
+        return state, True
 
     def run(self) -> ModelFolder:
         trainer, settings, state = self._trainer, self._settings, self._state
@@ -162,7 +172,7 @@ class _Run:
                 bar.set_postfix_str(f"loss {self._step():.3f}", refresh=False)
                 bar.update()
                 if trainer.step % settings.log_every == 0:
-                    self._log_training()
+                    self._log_training(has_bar=not bar.disable)
                 if trainer.step % settings.checkpoint_every == 0:
                     self._scheduled_checkpoint()
                     saved = trainer.step
@@ -207,7 +217,7 @@ class _Run:
         }
         return loss
 
-    def _log_training(self) -> None:
+    def _log_training(self, has_bar: bool) -> None:
         sums, self._state.sums = self._state.sums, {}
         figures = {
             "loss": sums["loss"] / max(sums["weight"], 1e-30),
@@ -217,35 +227,45 @@ class _Run:
         }
         if self._logs:
             self._logs.write(self._trainer.step, "train", figures)
+        if not has_bar:
+            limit = self._settings.max_minutes
+            note(
+                f"step {self._trainer.step} of {self._settings.steps}: loss {figures['loss']:.4f}, "
+                f"{figures['pairs_per_second']:,.0f} pairs/s, "
+                f"{figures['minutes']:.1f}{f' of {limit:g}' if limit else ''} minutes"
+            )
 
     def _validate(self, label: str = "") -> float | None:
-        """Returns the score that `training.best_by` names, signed so that lower is better."""
+        """Returns the score that `training.best_by` names, signed so that lower is better.
+
+        The weights go to `best/` if they deserve it. With a `label`, the figures are not logged.
+        """
         if not self._valid_shards:
             return None
         tokens = self._settings.batch_tokens // self._settings.batch_groups
         batches = each_once(self._valid_shards, self._copying, tokens)
         scores, step = self._trainer.validate(batches), self._trainer.step
+        arrays, name = self._trainer.arrays(weights_only=True), label or f"step {step}"
         if self._decoded:
-            arrays = self._trainer.arrays(weights_only=True)
             scores["f_score"] = self._sampler.f_score(arrays, self._decoded)
         note(
-            f"{label or f'step {step}'}: valid loss {scores['loss']:.4f}, "
+            f"{name}: valid loss {scores['loss']:.4f}, "
             f"{scores['steps_right']:.1%} of steps and {scores['trees_right']:.1%} of trees right"
             + (f", F0.5 {100 * scores['f_score']:.2f}" if self._decoded else "")
         )
         if self._logs and not label:
             self._logs.write(step, "valid", scores | {"minutes": self._state.seconds / 60})
-            self._logs.show_samples(step, self._trainer.arrays(weights_only=True))
-        return (
-            scores["loss"] if self._settings.best_by == "loss" else -scores[self._settings.best_by]
-        )
+            self._logs.show_samples(step, arrays)
+        best_by = self._settings.best_by
+        score = float(scores[best_by] if best_by == "loss" else -scores[best_by])
+        self._best.offer(Validated(name, score), arrays)
+        return score
 
     def _scheduled_checkpoint(self) -> None:
         """Only these count for early stopping and averaging, so that a restart changes neither."""
         state, step, score = self._state, self._trainer.step, self._validate()
         if score is not None and (state.best is None or score < state.best):
             state.best, state.best_step, state.stale = score, step, 0
-            self._write_model(self._folder.path / BEST, self._trainer.arrays(weights_only=True))
         elif score is not None:
             state.stale += 1
         state.scheduled = [*state.scheduled, step][-self._settings.average_last :]
@@ -259,7 +279,7 @@ class _Run:
             )
         if self._team.is_chief:
             self._checkpoints.save(self._trainer.step, arrays, self._state)
-        self._write_model(self._folder.path, self._trainer.arrays(weights_only=True))
+        self._write_model(self._trainer.arrays(weights_only=True))
 
     def _finish(self, is_new: bool) -> None:
         """Leaves the last, the averaged or the best weights at the top of the folder."""
@@ -270,7 +290,7 @@ class _Run:
             self._trainer.step,
         )
         score = (
-            self._validate("" if is_new else "the last step")
+            self._validate("" if is_new else f"step {step}")
             if step % settings.checkpoint_every
             else None
         )
@@ -281,13 +301,15 @@ class _Run:
             trainer.restore(self._checkpoints.average(steps))
             score = self._validate(f"the mean of the last {len(steps)} checkpoints")
         arrays = trainer.arrays(weights_only=True)
-        if settings.patience and state.best is not None and (score is None or state.best < score):
-            note(f"keeping the weights of step {state.best_step}")
-            arrays = weights.read_arrays(self._folder.path / BEST / self._folder.weights.name)
+        if best := self._best.held:
+            note(f"{self._best.folder.path} has the weights of {best.weights}")
+            if settings.patience and (score is None or best.score < score):
+                note(f"keeping the weights of {best.weights}")
+                arrays = weights.read_arrays(self._best.folder.weights)
         if self._base and (share := settings.init_share):
             note(f"moving the weights {share:.0%} of the way back to those of {self._base.path}")
             arrays = fine_tuning.blended(self._base, self._folder.vocabulary, arrays, share)
-        self._write_model(self._folder.path, arrays)
+        self._write_model(arrays)
         if settings.calibration_examples and self._folder.config.decoding.correction:
             if self._team.is_chief:
                 self._calibrate(arrays)
@@ -306,11 +328,10 @@ class _Run:
         self._folder.write()
         note(f"calibrated on {len(edits):,} edits, of which {sum(right):,} are right")
 
-    def _write_model(self, path: pathlib.Path, arrays: Mapping[str, np.ndarray]) -> None:
+    def _write_model(self, arrays: Mapping[str, np.ndarray]) -> None:
         if self._team.is_chief:
-            folder = dataclasses.replace(self._folder, path=path)
-            folder.write()
-            weights.write_arrays(folder.weights, arrays)
+            self._folder.write()
+            weights.write_arrays(self._folder.weights, arrays)
 
 
 @contextlib.contextmanager
