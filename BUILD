@@ -80,6 +80,7 @@ py_library(
         "@tt_keras_pypi//rapidfuzz",
         "@tt_keras_pypi//requests",
         "@tt_keras_pypi//ruamel_yaml",
+        "@tt_keras_pypi//sacrebleu",
         "@tt_keras_pypi//safetensors",
         "@tt_keras_pypi//sentencepiece",
         "@tt_keras_pypi//symspellpy",

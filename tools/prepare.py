@@ -13,6 +13,8 @@ Usage:
   tt-prepare --corpus=warned|fixes --input=FOLDER --vocabulary=c_warnings --output_dir=DATA
 """
 
+import collections
+import functools
 import os
 import pathlib
 import re
@@ -29,6 +31,7 @@ from tt_keras.checkers.english.corpora import documents
 from tt_keras.checkers.english.corpora import examples as english
 from tt_keras.config import Config, load_config
 from tt_keras.corpora import functions, history, pairs, sources
+from tt_keras.corpora.dropped import Tally
 from tt_keras.corpora.example import SPLITS, Example, read_examples, split_of
 from tt_keras.data import folder
 from tt_keras.data.prepare import prepare
@@ -92,22 +95,24 @@ def main(_: list[str]) -> int:
     config = _config()
     vocabulary = _load_vocabulary(FLAGS.vocabulary) if FLAGS.vocabulary else None
     output, part, notes = pathlib.Path(FLAGS.output_dir), _part(FLAGS.shard), cli.Notes(_COMMAND)
+    tally = Tally()
+    write = functools.partial(_write, vocabulary=vocabulary, part=part, notes=notes, tally=tally)
     if FLAGS.corpus == "juliet":
         config = config.updated({"data": {"front_end": "c"}})
         for name, examples in _juliet(output, notes):
-            _write(examples, output / name, config, vocabulary, part, notes)
+            write(examples, output / name, config)
     elif FLAGS.datasets:
         raise InputError("--datasets goes with --corpus=juliet")
     elif FLAGS.corpus == "git" and config.data.front_end.startswith("english"):
-        _write(_corrections(config), output, config, vocabulary, part, notes)
+        write(_corrections(config), output, config)
     elif _is_source_code(config):
-        _write(_source_code(config, vocabulary, notes), output, config, vocabulary, part, notes)
+        write(_source_code(config, vocabulary, notes, tally), output, config)
     elif FLAGS.corpus in _REAL:
-        _write(_real(config, vocabulary, notes), output, config, vocabulary, part, notes)
+        write(_real(config, vocabulary, notes), output, config)
     elif FLAGS.corpus in _WARNED:
-        _write(_warned(vocabulary, notes), output, config, vocabulary, part, notes)
+        write(_warned(vocabulary, notes), output, config)
     else:
-        _write(_pairs(config, notes), output, config, vocabulary, part, notes)
+        write(_pairs(config, notes, tally), output, config)
     return cli.DONE
 
 
@@ -148,26 +153,27 @@ def _load_vocabulary(name: str) -> Vocabulary:
     return Vocabulary.load(path / folder.VOCABULARY if path.is_dir() else path)
 
 
-def _pairs(config: Config, notes: cli.Notes) -> Iterator[tuple[str, Example]]:
+def _pairs(config: Config, notes: cli.Notes, tally: Tally) -> Iterator[tuple[str, Example]]:
     # The small files come first, so that a mistake in naming one shows at once.
     named = {"valid": FLAGS.valid, "test": FLAGS.test, "train": FLAGS.input}
     tokenize = registry.tokenizer(config.data.front_end)
     for split, name in named.items():
         if not name:
             continue
+        on_error = tally.counting(split if FLAGS.valid or FLAGS.test else "input", notes)
         if FLAGS.corpus == "trees":
-            examples = pairs.read_tsv(name, notes)
+            examples = pairs.read_tsv(name, on_error)
         elif config.data.front_end.startswith("english"):
             given = FLAGS.tokenized, FLAGS.noisy_copies, FLAGS.noise, FLAGS.max_sentences
             options = english.Options(config.data, *given)
             if FLAGS.corpus == "source":
-                texts = sources.read(name, registry.lookup(config.data).suffixes, notes)
+                texts = sources.read(name, registry.lookup(config.data).suffixes, on_error)
                 examples = english.from_texts(texts, options, notes)
             else:
                 examples = english.read(FLAGS.corpus, name.split(","), options, notes)
         elif name.count(",") == 1:
             before, after = name.split(",")
-            examples = pairs.read_parallel(before, after, notes)
+            examples = pairs.read_parallel(before, after, on_error)
         else:
             raise InputError(f"{name}: --corpus=parallel takes two files, as SOURCES,TARGETS")
         example = None
@@ -192,19 +198,20 @@ def _is_source_code(config: Config) -> bool:
 
 
 def _source_code(
-    config: Config, vocabulary: Vocabulary | None, notes: cli.Notes
+    config: Config, vocabulary: Vocabulary | None, notes: cli.Notes, tally: Tally
 ) -> Iterator[tuple[str, Example]]:
     named = {"valid": FLAGS.valid, "test": FLAGS.test, "train": FLAGS.input}
     suffixes, found = registry.lookup(config.data).suffixes, list[functions.Pair]()
     for split, name in ((split, name) for split, name in named.items() if name):
-        texts = sources.read(name, suffixes, notes)
         own = split if FLAGS.valid or FLAGS.test else ""
-        if not (some := list(sources.function_pairs(texts, config.data, own, notes))):
+        on_error = tally.counting(own or "input", notes)
+        texts = sources.read(name, suffixes, on_error)
+        if not (some := list(sources.function_pairs(texts, config.data, own, on_error))):
             notes.finish()
             raise InputError(f"{files.display_name(name)}: holds no pairs")
         found += some
     names = functions.Names(vocabulary, FLAGS.grow_vocabulary)
-    yield from functions.examples(found, config.data, names)
+    yield from functions.examples(found, config.data, names, 1, tally, bool(FLAGS.test))
 
 
 def _corrections(config: Config) -> Iterator[tuple[str, Example]]:
@@ -285,9 +292,10 @@ def _write(
     vocabulary: Vocabulary | None,
     part: folder.Part,
     notes: cli.Notes,
+    tally: Tally,
 ) -> None:
     vocabulary, splits = prepare(
-        examples, path, config.data, notes, vocabulary, FLAGS.grow_vocabulary, part
+        examples, path, config.data, notes, vocabulary, FLAGS.grow_vocabulary, part, tally
     )
     notes.finish()
     print(f"{path}: {len(vocabulary):,} tokens in the vocabulary")
@@ -299,6 +307,7 @@ def _write(
         part != folder.WHOLE
         or splits["train"].to_change + splits["train"].to_keep > overlap.MAX_TRAINING_SOURCES
     )
+    _print_dropped("input", tally.reasons["input"])
     for name, counts in splits.items():
         line = f"  {name}: {counts.to_change:,} to change, with {counts.targets:,} targets"
         line += f"; {counts.to_keep:,} to keep"
@@ -309,6 +318,16 @@ def _write(
             line += f"; in train: {equal:.1%} exactly, "
             line += f"{'at least ' if sampled else ''}{max(equal, near[name]):.1%} nearly"
         print(line, flush=True)
+        too_large = collections.Counter({"it is past data.max_nodes": counts.too_large})
+        _print_dropped(name, tally.reasons[name] + too_large)
+
+
+def _print_dropped(split: str, reasons: collections.Counter[str]) -> None:
+    if reasons:
+        outcome = ", which count as misses" if split == "test" else ""
+        print(f"  dropped from {split}: {reasons.total():,}{outcome}")
+    for reason, count in reasons.most_common():
+        print(f"    {count:,}: {reason}", flush=True)
 
 
 def run(argv: Sequence[str] | None = None) -> None:

@@ -82,10 +82,12 @@ class DataConfig:
     token_types: str = ""
     block_types: str = ""
     clause_types: str = ""
+    any_change: bool = False
 
-    def language(self) -> dict[str, str]:
+    def language(self) -> dict[str, Any]:
         """Returns the settings that declare a language, if this config does."""
         keys = "grammar suffixes unit_types token_types block_types clause_types".split()
+        keys += ["any_change"] if self.any_change else []
         return {key: getattr(self, key) for key in keys} if self.front_end == "declared" else {}
 
 
@@ -139,6 +141,7 @@ _ADDED = {
     ("decoding", "language_model"): 3,
     ("model", "update_rank"): 4,
     ("decoding", "fix_confidence"): 5,
+    ("data", "any_change"): 6,
 }
 
 
@@ -389,5 +392,7 @@ def _check_combinations(config: Config) -> None:
         raise InputError("model.adapted_layers needs model.pretrained")
     if config.model.update_rank and not config.model.adapted_layers:
         raise InputError("model.update_rank needs model.adapted_layers")
+    if config.data.any_change and config.data.front_end != "declared":
+        raise InputError("data.any_change needs data.front_end=declared")
     if config.data.inflections and not config.data.project_edits:
         raise InputError("data.inflections needs data.project_edits=true")

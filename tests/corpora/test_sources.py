@@ -3,11 +3,12 @@
 import json
 
 import pytest
-from helpers import EXAMPLES, commit, tree, write_files
+from helpers import EXAMPLES, commit, scripted, tree, write_files
 
-from tt_keras import Corrector
+from tt_keras import Corrector, load_config
 from tt_keras.data.folder import DataFolder
-from tt_keras.tools import parse, prepare
+from tt_keras.tools import evaluate, model_flags, parse, prepare
+from tt_keras.training import preflight
 
 PAIRS = [
     ("SELECT a FROM t WHERE a = NULL;", "SELECT a FROM t WHERE a IS NULL;"),
@@ -56,7 +57,7 @@ def test_a_pair_that_is_of_no_use_is_named(command, project):
         "expected JSON",
         "expected JSON",
         "the corrected text",
-        "it changes only",
+        "it changes a signature",
         "its units",
     ]
     assert all(f"p.jsonl:{n}: {cause}" in result.err for n, cause in enumerate(causes, 2))
@@ -91,3 +92,69 @@ def test_the_parser_prints_the_trees_that_a_model_reads(command):
     trees = Corrector.load("c").trees(path.read_text(), path.name)
     assert command(parse, "--model=c", f"--input={path}").text.splitlines() == list(map(str, trees))
     assert [tree.label for tree in trees] == ["function"] * 5
+
+
+LESS = "int f ( int a ) { return a <= 1 ; }", "int f ( int a ) { return a < 1 ; }"
+JAVA_TEST = [
+    LESS,
+    LESS,
+    tuple(x.replace("a ", "b ") for x in LESS),
+    ("void g ( ) { }", "public void g ( ) { }"),
+    ("void g ( ) { h ( ) ; }", "void h ( ) { h ( ) ; }"),
+    ("void g ( ) { h ( 1 ) ; }", "void g ( ) { h ( ( ) - > 1 ) ; }"),
+    ("void g ( ) { h ( 2 ) ; }", ""),
+    ("int g ( ) { return 2 ; }", "int g ( ) { return 3 ; }"),
+]
+
+
+def prepared_java(command, project, *flags, test=JAVA_TEST):
+    texts = {"train": [LESS], "test": test}
+    for split, pairs in texts.items():
+        write_files(project, {f"{split}.{n}": "\n".join(x[n] for x in pairs) for n in (0, 1)})
+    named = "--input=train.0,train.1", "--test=test.0,test.1", "--output_dir=data"
+    return command(prepare, "--corpus=source", "--config=java", *named, *flags)
+
+
+@pytest.mark.parametrize(("any_change", "dropped"), [(True, 2), (False, 4)])
+def test_each_test_pair_is_an_example_or_a_counted_drop(command, project, any_change, dropped):
+    printed = prepared_java(command, project, f"--set=any_change={any_change}").text
+    data = DataFolder("data")
+    to_change = [example for example in data.examples("test") if not example.is_correct]
+    assert (len(to_change), len(data.dropped)) == (len(JAVA_TEST) - dropped, dropped)
+    assert f"dropped from test: {dropped}, which count as misses" in printed
+    assert "    1: the corrected text has no unit that parses" in printed
+    assert ("    1: it changes a signature" in printed) != any_change
+    model = preflight.model_folder(load_config("small"), [(data, 1)], project / "model", None)
+    stored = model.config.to_stored()["data"].get("any_change"), model.config.format_version
+    assert stored == ((True, 6) if any_change else (None, 1))
+
+
+def test_the_test_set_does_not_change_the_training_data(command, project):
+    found = []
+    for test in (JAVA_TEST, [LESS[::-1]]):
+        prepared_java(command, project, test=test)
+        found.append(DataFolder("data").examples("train"))
+    assert found[0] == found[1]
+    assert len(found[0]) == 2
+
+
+def test_scores_count_the_whole_test_set_with_and_without_a_threshold(
+    command, project, monkeypatch
+):
+    prepared_java(command, project)
+    rules = (
+        ("<=", ">", 0.3),
+        ("<=", "<", 0.2),
+        ("(method_declaration NAME0", "(method_declaration public NAME0", 0.9),
+    )
+    monkeypatch.setattr(model_flags, "load", lambda *_: scripted(*rules, config="java"))
+    flags = "--model=m", "--data_dir=data", "--intervals"
+    found = json.loads(command(evaluate, *flags, "--format=json").text)
+    expected = {"to_change": 8, "dropped": 2, "exact_match": 1 / 8}
+    expected |= {"top_1": 1 / 8, "top_5": 4 / 8, "top_10": 4 / 8}
+    assert {key: found[key] for key in expected} == expected
+    assert found["intervals"]["top_5"][0] < 4 / 8 < found["intervals"]["top_5"][1]
+    baseline = found["nearest_neighbour"]
+    assert (baseline["top_1"], baseline["top_5"]) == (3 / 8, None)
+    assert "top 5, no threshold 50.0%" in " ".join(command(evaluate, *flags).text.split())
+    assert "top_1" not in json.loads(command(evaluate, *flags, "--top=", "--format=json").text)

@@ -12,13 +12,14 @@ from tt_keras.frontends.base import Rejected
 from tt_keras.text.edits import apply_edits
 
 PYTHON, SQL = load_config("python").data, load_config("sql").data
+JAVA = load_config("java").data
 NO_NAMES = Vocabulary([], [])
+KNOWN = Vocabulary("len None GROUP BY IN DISTINCT".split(), [])
 
 
-def repaired(old, new, data=PYTHON):
+def repaired(old, new, data=PYTHON, known=KNOWN):
     """Gives `old`'s first function the tree of `new`'s."""
     front_end = registry.lookup(data)
-    known = Vocabulary("len None GROUP BY IN DISTINCT".split(), [])
     before, after = (front_end.read(text, known).units[0] for text in (old, new))
     target = front_end.slots(before.raw, known.has_leaf).abstract_target(after.raw)
     return apply_edits(old, before.patch(target).edits)
@@ -84,6 +85,28 @@ def test_a_language_with_braces_needs_only_its_declaration():
 def test_unsound_repairs_are_rejected(new, reason):
     with pytest.raises(Rejected, match=reason):
         repaired("def f(x):\n  x", new)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("void f ( ) { g ( ) ; }", "void f ( ) { if ( g ( ) ) { return ; } g ( f ( ) , 1 ) ; }"),
+        ("void f ( ) { g ( ) ; f ( ) ; }", "void f ( ) { }"),
+        ("void f ( int g ) { }", "public void g ( final int g ) { g ( ) ; }"),
+        ("public static void f ( ) { }", "int f ( ) { }"),
+        ("void f() { g(); }", "void f() { g(); if (g()) { f(); } }"),
+        ("private void f() {\n  g();\n}", "void f(int g) {\n  g();\n  f(g);\n}"),
+        ("@Override\npublic void f() {\n  g();\n}", "public void f() {\n  g();\n}"),
+    ],
+)
+def test_java_may_change_anywhere_and_a_method_on_one_line_stays_on_it(old, new):
+    rest = "\nint h ( ) { return 1 ; }\n" if " ( " in old else "\n"
+    assert repaired(old + rest, new + rest, JAVA) == new + rest
+
+
+def test_python_on_one_line_gets_the_line_breaks_that_it_needs():
+    new = "def f(x):\n    if x:\n        return x\n"
+    assert repaired("def f(x): return x\n", new) == new
 
 
 def test_a_line_break_that_loses_its_brackets_is_rejected():
@@ -170,6 +193,7 @@ def test_python_is_spaced_as_usual_and_comments_move_with_their_statement(old, n
             "SELECT a\r\nFROM t -- Why.\r\nWHERE (a = 1);",
         ),
         (SQL, "SELECT a,, b FROM t;", "SELECT a, b FROM t;"),
+        (JAVA, "void f ( ) { g ( f class ) ; }", "void f ( ) { g ( f . class ) ; }"),
         (PYTHON, "def f(a)\n    return a\n\nx = 1\n", "def f(a):\n    return a\n\nx = 1\n"),
         (PYTHON, "def f(a:\n    return 1\n", "def f(a):\n    return 1\n"),
         (

@@ -1,9 +1,10 @@
 import json
+import math
 
 import pytest
 
 from tt_keras.data.folder import DataFolder
-from tt_keras.tools import benchmark, evaluate
+from tt_keras.tools import benchmark, evaluate, prepare
 
 GOLD = """\
 S She go to the café
@@ -108,6 +109,43 @@ def test_an_n_best_list_is_scored_at_k(tmp_path, command):
     flags = f"--gold={tmp_path}/gold", f"--hypothesis={tmp_path}/out", "--format=json"
     found = json.loads(command(evaluate, *flags, "--k=2").text)
     assert (found["exact_match"], found["exact_match_at_2"]) == (0.5, 1)
+
+
+def test_the_source_takes_no_place_without_a_threshold(tmp_path, command):
+    (tmp_path / "gold").write_text("(S a)\t(S b)\n(S c)\t(S c)\n")
+    (tmp_path / "out").write_text("(S a)\t-0.1\t(S b)\t-2.0\n(S c)\t-0.1\n")
+    flags = f"--gold={tmp_path}/gold", f"--hypothesis={tmp_path}/out", "--format=json"
+    found = json.loads(command(evaluate, *flags).text)
+    assert (found["exact_match"], found["top_1"], found["top_5"]) == (0, 1, None)
+    assert "--top takes numbers" in command(evaluate, *flags, "--top=0").err
+
+
+def test_bleu_equals_a_value_worked_out_on_paper(project, command):
+    texts = {"gold": "a b c d e\nf g h i\n", "out": "a  b c d\r\nf g h i\r\n", "short": "a\n"}
+    for name, text in (texts | {"source": "a b c d x\nf g h i\n"}).items():
+        (project / name).write_text(text)
+    flags = "--metric=bleu", "--gold=gold", "--format=json"
+    found = json.loads(command(evaluate, *flags, "--hypothesis=out", "--source=source").text)
+    # All n-grams of the output are right, and it has eight tokens of nine.
+    expected = {
+        "bleu": math.exp(1 - 9 / 8),
+        "bleu_unchanged": (8 / 9 * 6 / 7 * 4 / 5 * 2 / 3) ** 0.25,
+    }
+    assert found == pytest.approx({"lines": 2, "exact_match": 0.5} | expected)
+    assert "gold:2 has no partner" in command(evaluate, *flags, "--hypothesis=short").err
+
+
+def test_a_malformed_test_pair_is_a_miss_and_a_header_is_none(project, command):
+    pair = "(S a b c d)\t(S a b c d e)\n"
+    (project / "train").write_text(pair)
+    (project / "test").write_text(f"source\ttarget\n{pair}(S a\t(S b)\n")
+    (project / "out").write_text("(S a b c d e)\n")
+    command(prepare, "--corpus=trees", "--input=train", "--test=test", "--output_dir=data")
+    found = json.loads(
+        command(evaluate, "--data_dir=data", "--hypothesis=out", "--format=json").text
+    )
+    assert (found["to_change"], found["dropped"], found["exact_match"]) == (2, 1, 0.5)
+    assert json.loads((project / "data/data.json").read_text())["version"] == 2
 
 
 def test_a_file_of_trees_is_scored_against_a_split_beside_the_baseline(toy, tmp_path, command):

@@ -10,6 +10,8 @@ from tt_keras import files
 from tt_keras.errors import InputError
 
 SPLITS = ("train", "valid", "test")
+# The tag of an example that counts by itself, even if another has the same source.
+APART = "apart"
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tt_keras.config import DataConfig
-from tt_keras.corpora.example import SPLITS, Example
+from tt_keras.corpora.dropped import DroppedPair, Tally
+from tt_keras.corpora.example import APART, SPLITS, Example
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
 from tt_keras.frontends.base import Rejected
@@ -84,12 +85,15 @@ def compare(
 ) -> tuple[list[tuple[Any, Any]], list[Any]]:
     """Pairs two versions' functions by name, and returns the changed pairs and the unchanged ones.
 
-    Those that share a name are paired in order, if both versions have equally many.
+    Those that share a name are paired in order, if both versions have equally many. With
+    `data.any_change`, a version's only function may have another name in the other.
     """
     sides: dict[str, tuple[list[Any], list[Any]]] = collections.defaultdict(lambda: ([], []))
-    for side, text in enumerate((old, new)):
-        for function in in_text(data, text, filename):
-            sides[function.name][side].append(function)
+    versions = [in_text(data, text, filename) for text in (old, new)]
+    is_alone = data.any_change and all(len(version) == 1 for version in versions)
+    for side, version in enumerate(versions):
+        for function in version:
+            sides["" if is_alone else function.name][side].append(function)
     changed, same = [], []
     for olds, news in (both for both in sides.values() if len(both[0]) == len(both[1])):
         for before, after in zip(olds, news, strict=True):
@@ -114,7 +118,12 @@ def is_small(before: Tree, after: Tree) -> bool:
 
 
 def examples(
-    pairs: Sequence[Pair], data: DataConfig, names: Names, min_groups: int = 1
+    pairs: Sequence[Pair],
+    data: DataConfig,
+    names: Names,
+    min_groups: int = 1,
+    tally: Tally | None = None,
+    whole_test: bool = False,
 ) -> Iterator[tuple[str, Example]]:
     """Puts slots in the place of names, and yields each example with its split.
 
@@ -126,23 +135,38 @@ def examples(
         data: The settings.
         names: Which names stay.
         min_groups: The groups that must use a name for it to be common.
+        tally: It counts the fixes that are left out.
+        whole_test: Keep every fix of the test split, by itself, and let none change another split.
     """
     front_end(data)
+    tally = tally or Tally()
     keeps = _keeps([pair for pair in pairs if pair.split == "train"], names, min_groups)
     seen: dict[str, str] = {}
     flawed: set[str] = set()
+    tested: set[str] = set()
     pairs = sorted(pairs, key=lambda p: (p.source in p.targets, SPLITS.index(p.split)))
     jobs = [(part, data, keeps) for part in _in_parts(pairs)]
     slotted = itertools.chain.from_iterable(parallel.ordered_map(_slotted, jobs, "naming slots"))
     for pair, (source, targets, is_usable) in zip(pairs, slotted, strict=True):
         is_correct = pair.source in pair.targets
-        if source in (flawed if is_correct else targets) or not is_usable:
-            continue
-        if seen.setdefault(source, pair.split) == pair.split:
-            flawed.update(() if is_correct else [source])
-            example = Example(source, targets, pair.family, pair.origin, rate=pair.rate)
-            kinds = (pair.kind,) * len(targets) if pair.kind else ()
-            yield pair.split, dataclasses.replace(example, kinds=kinds)
+        kinds = (pair.kind,) * len(targets) if pair.kind else ()
+        example = Example(source, targets, pair.family, pair.origin, kinds, rate=pair.rate)
+        is_given = whole_test and pair.split == "test"
+        if is_correct:
+            is_free = source not in flawed and not (is_given and source in tested)
+            if is_free and seen.setdefault(source, pair.split) == pair.split:
+                yield pair.split, example
+        elif source in targets or not is_usable:
+            sides = (" ".join(Tree.from_brackets(x).leaves()) for x in (source, targets[0]))
+            tally.add(pair.split, DroppedPair("it needs a name that no model can write", *sides))
+        elif is_given:
+            tested.add(source)
+            yield pair.split, dataclasses.replace(example, tags=(APART,))
+        elif seen.setdefault(source, pair.split) == pair.split:
+            flawed.add(source)
+            yield pair.split, example
+        elif pair.split != "test":
+            tally.add(pair.split, DroppedPair("its source is in an earlier split"))
 
 
 def _in_parts(pairs: Sequence[Pair]) -> list[Sequence[Pair]]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from tt_keras import files
+from tt_keras.corpora.dropped import Dropped, DroppedPair
 from tt_keras.corpora.example import Example
 from tt_keras.errors import InputError
 from tt_keras.trees import SEQUENCE, Tree
@@ -12,6 +13,7 @@ from tt_keras.trees import SEQUENCE, Tree
 OnError = Callable[[InputError], None]
 _Line = tuple[str, str]  # A place, such as `pairs.tsv:17`, and the text there.
 _HEADERS = [pair.split() for pair in ("source target", "src tgt", "input output", "before after")]
+_MALFORMED = DroppedPair("a line is malformed")
 # Pasted text brings such spaces along.
 _ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
 
@@ -24,6 +26,9 @@ def read_tsv(path: files.PathLike, on_error: OnError) -> Iterator[Example]:
         header = _header(file)
         for place, line in _filled(file):
             columns = [_unquoted(cell, all_quoted) for cell in line.strip(" \t").split("\t")]
+            if line == header or [x.strip().lower() for x in columns] in _HEADERS:
+                on_error(InputError(f"{place}: a header, not a pair"))
+                continue
             try:
                 if len(columns) != 2:
                     hint = (
@@ -32,11 +37,9 @@ def read_tsv(path: files.PathLike, on_error: OnError) -> Iterator[Example]:
                     raise InputError(
                         f"{place}: expected 2 tab-separated columns, found {len(columns)}.{hint}"
                     )
-                if line == header or [x.strip().lower() for x in columns] in _HEADERS:
-                    raise InputError(f"{place}: a header, not a pair")
                 source, target = map(_tree, columns, [f"{place}: source", f"{place}: target"])
             except InputError as error:
-                on_error(error)
+                on_error(Dropped(error, _MALFORMED))
                 continue
             yield Example(source, (target,), origin=place)
 
@@ -61,7 +64,7 @@ def read_parallel(
                         raise InputError(f"{place}: blank, but the other file's line is not")
                 source, target = (read(line, place) for place, line in row)
             except InputError as error:
-                on_error(error)
+                on_error(Dropped(error, _MALFORMED))
                 continue
             yield Example(source, (target,), origin=row[0][0])
 
@@ -91,6 +94,13 @@ def read_answers(
             examples.append(Example(source, tuple(targets)) if targets else Example("", (source,)))
             outputs.append(_candidates(output, place, k))
     return examples, outputs
+
+
+def read_token_lines(gold: files.PathLike, other: files.PathLike) -> list[list[str]]:
+    """Reads two files whose lines correspond, with one space between each line's tokens."""
+    with files.TextFile(gold) as first, files.TextFile(other) as second:
+        rows = [[" ".join(line.split()) for _, line in row] for row in side_by_side(first, second)]
+    return [[row[side] for row in rows] for side in (0, 1)]
 
 
 def read_outputs(path: files.PathLike, k: int, inputs: str, count: int) -> list[list[str]]:

@@ -8,11 +8,13 @@ from typing import NamedTuple
 from tt_keras import files
 from tt_keras.config import DataConfig
 from tt_keras.corpora import functions, pairs
+from tt_keras.corpora.dropped import Dropped, DroppedPair
 from tt_keras.corpora.example import split_of
 from tt_keras.corpora.functions import Pair
 from tt_keras.errors import InputError
 from tt_keras.frontends.interface import has_suffix
 
+_SIGNATURE = "it changes a signature, which needs data.any_change in a declared language"
 _KEYS = (("before", "after"), ("source", "target"))
 
 
@@ -49,11 +51,17 @@ def function_pairs(
         right = functions.in_text(data, after, filename)
         found = list(language.syntax_fixes(before, after))
         changed, same = ([], []) if found else functions.compare(data, before, after, filename)
-        found += [(a.raw, b.raw) for a, b in changed if language.may_become(a.raw, b.raw)]
+        for old, new in ((a.raw, b.raw) for a, b in changed):
+            if language.may_become(old, new):
+                found.append((old, new))
+            else:
+                on_error(
+                    Dropped.at(origin, _SIGNATURE, *(" ".join(x.leaves()) for x in (old, new)))
+                )
         if not right:
             problem = "the corrected text has no unit that parses"
         elif changed and not found:
-            problem = "it changes only a signature, which no repair may"
+            continue
         elif not found and len(same) < len(right):
             problem = "its units do not pair up, or the earlier text does not parse"
         else:
@@ -61,7 +69,7 @@ def function_pairs(
             found += [(unit.raw, unit.raw) for unit in right]
             yield from (Pair(own, old, (new,), origin).packed() for old, new in found)
             continue
-        on_error(InputError(f"{origin}: {problem}"))
+        on_error(Dropped.at(origin, problem, before, after))
 
 
 def _json_lines(path: str, on_error: pairs.OnError) -> Iterator[Texts]:
@@ -81,7 +89,7 @@ def _json_lines(path: str, on_error: pairs.OnError) -> Iterator[Texts]:
                 yield Texts(*texts)
             else:
                 expected = '{"before": "...", "after": "..."}'
-                on_error(InputError(f"{file.name}:{number}: expected JSON such as {expected}"))
+                on_error(Dropped.at(f"{file.name}:{number}", f"expected JSON such as {expected}"))
 
 
 def _lines(before: str, after: str, on_error: pairs.OnError) -> Iterator[Texts]:
@@ -90,7 +98,7 @@ def _lines(before: str, after: str, on_error: pairs.OnError) -> Iterator[Texts]:
             if old.strip() and new.strip():
                 yield Texts(old, new, place)
             else:
-                on_error(InputError(f"{place}: blank in only one of the two files"))
+                on_error(Dropped.at(place, "blank in only one of the two files", old, new))
 
 
 def _folders(
@@ -101,11 +109,12 @@ def _folders(
         for top in (before, after)
     )
     for name, path in (news | olds).items():
+        if name not in olds or name not in news:
+            on_error(InputError(f"{path}: the other folder has no such file"))
+            continue
         try:
-            if name not in olds or name not in news:
-                raise InputError(f"{path}: the other folder has no such file")
             texts = files.read_text(olds[name]), files.read_text(news[name])
         except InputError as error:
-            on_error(error)
+            on_error(Dropped(error, DroppedPair("a file cannot be read")))
         else:
             yield Texts(*texts, path, name)

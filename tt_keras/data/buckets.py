@@ -12,7 +12,7 @@ import pathlib
 import zlib
 from collections.abc import Iterable
 
-from tt_keras.corpora.example import SPLITS, Example, Splits
+from tt_keras.corpora.example import APART, SPLITS, Example, Splits
 
 _EXAMPLES_PER_BUCKET = 2000
 _LINES_PER_WRITE = 10_000
@@ -47,14 +47,15 @@ def deal(
 def read(path: pathlib.Path) -> Splits:
     """Reads a bucket. Equal sources become one example, which accepts any of their targets.
 
-    Examples that a corpus tells apart, by family or by rate, stay apart.
+    Examples that a corpus tells apart, by family, by rate or by the tag, stay apart.
     """
     merged: dict[str, dict[object, Example]] = {name: {} for name in SPLITS}
     with open(path, encoding="ascii") as file:
         for number, line in enumerate(file):
             split, _, text = line.partition(" ")
             example = Example.from_json(text)
-            key = number if example.family or example.rate != 1 else example.source
+            is_apart = example.family or example.rate != 1 or APART in example.tags
+            key = number if is_apart else example.source
             first = merged[split].get(key, example)
             targets = tuple(dict.fromkeys(first.targets + example.targets))
             merged[split][key] = dataclasses.replace(first, targets=targets)

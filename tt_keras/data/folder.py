@@ -5,15 +5,16 @@ import json
 import pathlib
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tt_keras import files
+from tt_keras.corpora.dropped import DroppedPair
 from tt_keras.corpora.example import SPLITS, Example, read_examples
 from tt_keras.errors import InputError
 from tt_keras.store import model_folder
 from tt_keras.trees import Vocabulary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 VOCABULARY = "vocabulary.json"
 # Each record holds its target twice: as the paper's tokens, and under this prefix as copy actions.
 COPY_PREFIX = "copy_"
@@ -46,6 +47,7 @@ class DataFolder:
         front_end: The front end that made the trees, or `none`.
         language: The settings that declare its language, if any.
         aligned: Whether the records mark their edits.
+        dropped: The pairs of the test set that made no example.
         fingerprint: A digest of the shards.
     """
 
@@ -81,8 +83,9 @@ class DataFolder:
                 f"{self.path / VOCABULARY}: the shards were made with another vocabulary"
             )
         self.front_end: str = manifests[0]["front_end"]
-        self.language: dict[str, str] = manifests[0].get("language", {})
+        self.language: dict[str, Any] = manifests[0].get("language", {})
         self.aligned: bool = manifests[0]["aligned"]
+        self.dropped = [DroppedPair(**pair) for pair in manifests[0].get("dropped", [])]
         self.fingerprint = hashlib.sha256(
             json.dumps(self._shards, sort_keys=True).encode()
         ).hexdigest()[:16]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from tt_keras import files
 from tt_keras.config import DataConfig
+from tt_keras.corpora.dropped import Tally
 from tt_keras.corpora.example import SPLITS, Example
 from tt_keras.data import buckets, folder, records
 from tt_keras.data.features import source_features, target_features
@@ -35,6 +36,7 @@ class Counts:
         to_keep: The other examples.
         in_train: The examples whose source is also a training source.
         families: The families of those to change.
+        too_large: The pairs that are past the limit on nodes, and so in no shard.
     """
 
     to_change: int = 0
@@ -42,11 +44,12 @@ class Counts:
     to_keep: int = 0
     in_train: int = 0
     families: set[str] = dataclasses.field(default_factory=set)
+    too_large: int = 0
 
     def add(self, other: "Counts") -> None:
         """Takes in another part of the same split."""
         self.families |= other.families
-        for name in ("to_change", "targets", "to_keep", "in_train"):
+        for name in ("to_change", "targets", "to_keep", "in_train", "too_large"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
 
 
@@ -65,6 +68,7 @@ def prepare(
     vocabulary: Vocabulary | None = None,
     grow: bool = False,
     part: folder.Part = folder.WHOLE,
+    tally: Tally | None = None,
 ) -> tuple[Vocabulary, dict[str, Counts]]:
     """Writes every split as text, and `train` and `valid` as shards too, on all cores.
 
@@ -77,6 +81,7 @@ def prepare(
         grow: Add the training split's labels to the given vocabulary.
         part: The share of the encoding to do. Every part reads all the examples, and so arrives at
             the same vocabulary.
+        tally: What counts the pairs that are dropped while `examples` is read.
     """
     path, examples = pathlib.Path(path), iter(examples)
     folder.check_writable(path)
@@ -107,7 +112,11 @@ def prepare(
                 "aligned": config.align,
             }
             manifest |= {"language": language} if (language := config.language()) else {}
-            _publish(jobs, scratch, path, part, vocabulary, manifest)
+            if tally and tally.of_test:
+                manifest["dropped"] = [pair._asdict() for pair in tally.of_test]
+            # What needs no more stays in the format that every release reads.
+            version = folder.FORMAT_VERSION if "dropped" in manifest or config.any_change else 1
+            _publish(jobs, scratch, path, part, vocabulary, manifest, version)
     return vocabulary, counts
 
 
@@ -118,6 +127,7 @@ def _publish(
     part: folder.Part,
     vocabulary: Vocabulary,
     manifest: dict[str, object],
+    version: int,
 ) -> None:
     """The manifest goes first and comes back last, so that half a folder is never trained on."""
     for stale in folder.files_replaced_by(path, part):
@@ -136,7 +146,7 @@ def _publish(
         for split in ("train", "valid")
     }
     content = {**manifest, "vocabulary": vocabulary.fingerprint, "shards": shards}
-    files.write_versioned(path / part.name("data", "json"), "data", folder.FORMAT_VERSION, content)
+    files.write_versioned(path / part.name("data", "json"), "data", version, content)
 
 
 def _build_vocabulary(
@@ -185,7 +195,11 @@ def _encode_bucket(job: _Job) -> tuple[dict[str, Counts], list[tuple[str, str]]]
         )
         text = "".join(example.to_json() + "\n" for example in examples)
         job.bucket.with_suffix(f".{split}").write_text(text, encoding="ascii")
-        if split != "test" and (encoded := [r for e in examples for r in _encode(e, job, notes)]):
+        if split == "test":
+            continue
+        encoded = [record for example in examples for record in _encode(example, job, notes)]
+        counts[split].too_large = sum(len(example.targets) for example in examples) - len(encoded)
+        if encoded:
             records.write_shard(
                 job.path / f"{split}-{int(job.bucket.name):05}.tfrecord.gz", encoded
             )

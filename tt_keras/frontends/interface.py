@@ -90,7 +90,7 @@ class FrontEnd(abc.ABC):
         return None
 
     def may_become(self, old: Tree, new: Tree) -> bool:
-        """With `slots`: says whether a repair could make this change, which keeps the signature."""
+        """With `slots`: says whether a repair could make this change."""
         return old.children[:-1] == new.children[:-1]
 
     def syntax_fixes(self, old: str, new: str) -> Iterable[tuple[Tree, Tree]]:

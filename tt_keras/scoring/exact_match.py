@@ -11,6 +11,8 @@ from tt_keras.corpora.example import Example, rows_by_cwe
 from tt_keras.scoring import bootstrap
 
 Scores = dict[str, float | int | None]
+# With no output, this example is a miss.
+_DROPPED = Example("before", ("after",))
 
 
 def exact_match(examples: Sequence[Example], outputs: Sequence[str]) -> Scores:
@@ -47,6 +49,7 @@ def exact_match_report(
     intervals: bool = False,
     by_cwe: bool = False,
     by_kind: bool = False,
+    dropped: int = 0,
 ) -> dict[str, Any]:
     """Returns `exact_match` for the first of each example's outputs, and more if asked.
 
@@ -57,7 +60,9 @@ def exact_match_report(
         intervals: Add 95% intervals of the shares by function, from resampling by family.
         by_cwe: Add the counts and those shares for each CWE.
         by_kind: The same for each kind of correction.
+        dropped: The pairs that made no example. Each counts as a miss among those to change.
     """
+    examples, candidates = [*examples, *[_DROPPED] * dropped], [*candidates, *[()] * dropped]
     figures: dict[str, Any] = exact_match(examples, [[*found, ""][0] for found in candidates])
     rows = []
     for example, found in zip(examples, candidates, strict=True):
@@ -73,7 +78,7 @@ def exact_match_report(
             name: part / whole if whole else of_nothing for name, (part, whole) in found.items()
         }
 
-    figures |= shares(counts.sum(axis=0), None)
+    figures |= shares(counts.sum(axis=0), None) | ({"dropped": dropped} if dropped else {})
     if intervals and examples:
         found_intervals = bootstrap.intervals(counts, shares, [e.family for e in examples])
         figures["intervals"] = {n: x for n, x in found_intervals.items() if figures[n] is not None}

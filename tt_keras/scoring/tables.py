@@ -23,7 +23,7 @@ def as_text(systems: Mapping[str, Figures]) -> str:
 
 
 def _title(key: str) -> str:
-    return key.replace("_", " ")
+    return key.replace("_", " ") + (", no threshold" if key.startswith("top_") else "")
 
 
 def _cell(figures: Figures, key: str) -> str:
@@ -31,7 +31,8 @@ def _cell(figures: Figures, key: str) -> str:
     if value is None or isinstance(value, int):
         return "-" if value is None else f"{value:,}"
     # Papers give these to two decimals.
-    digits = 2 if key in ("precision", "recall", "f_score", "gleu", "unchanged") else 1
+    precise = ("precision", "recall", "f_score", "gleu", "unchanged", "bleu", "bleu_unchanged")
+    digits = 2 if key in precise else 1
     interval = figures.get("intervals", {}).get(key)
     return f"{value:.{digits}%}" + (" ({:.1%} to {:.1%})".format(*interval) if interval else "")
 

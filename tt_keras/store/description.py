@@ -9,7 +9,7 @@ from tt_keras.config import Config
 from tt_keras.errors import InputError
 from tt_keras.trees import Vocabulary
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 FILE = pathlib.Path("assets.extra", "tt_keras.json")
 _GRAPH = "saved_model.pb"
 

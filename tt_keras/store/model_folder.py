@@ -10,7 +10,7 @@ from tt_keras.config import Config
 from tt_keras.errors import InputError
 from tt_keras.trees import Vocabulary
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 MANIFEST = "model.json"
 VOCABULARY = "vocabulary.json"
 WEIGHTS = "weights.npz"

@@ -44,7 +44,7 @@ def model_folder(
         raise InputError(f"{first.path}: training.patience needs a validation split")
     if config.model.pretrained and (local := pathlib.Path(config.model.pretrained)).is_dir():
         config = config.updated({"model": {"pretrained": local.absolute()}})
-    language = {"front_end": first.front_end, **first.language}
+    language = {"front_end": first.front_end, "any_change": False, **first.language}
     if init_from:
         fine_tuning.check_vocabulary(init_from, first.vocabulary)
         config = fine_tuning.with_parts_of(init_from.config, config)

@@ -90,9 +90,9 @@ class Broken(SlottedUnit):
     def _edits(self, new: Tree) -> Iterator[Edit]:
         """A broken tree says little about its lines, so they stay as they are."""
         text, spans, tokens = self._file.text, self._spans, new.leaves()
-        spaces = [
-            " " if x else "" for x in layout.spaces(self._file.language, self._file.spacing, new)
-        ]
+        usual = layout.spaces(self._file.language, self._file.spacing, new)
+        is_tokenized = layout.is_tokenized(self.raw, spans)
+        spaces = [" " if x or (is_tokenized and n) else "" for n, x in enumerate(usual)]
         matcher = difflib.SequenceMatcher(None, self.raw.leaves(), tokens, autojunk=False)
         for kind, first, last, start, end in matcher.get_opcodes():
             if kind == "equal":

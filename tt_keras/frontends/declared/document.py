@@ -1,7 +1,8 @@
 """A file in a declared language as functions, each of which can be repaired by itself."""
 
+import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import tree_sitter
 
@@ -15,7 +16,7 @@ from tt_keras.frontends.tree_sitter.source import as_parsed, first_error, outwei
 from tt_keras.text.edits import apply_edits
 from tt_keras.text.lines import LINE_END
 from tt_keras.text.splicing import Span, Token, splice
-from tt_keras.trees import Tree, Vocabulary
+from tt_keras.trees import NO_NODE, Tree, Vocabulary
 
 
 def read(
@@ -75,21 +76,36 @@ class Function(SlottedUnit):
     def patch(self, corrected: Tree) -> Patch:
         """Returns the edits that turn `tree` into `corrected`.
 
+        A function on one line stays on it, unless the language needs a line break.
+
         Raises:
             Rejected: The repair changes the signature, makes up a name, or does not read back.
         """
         file, language, new = self._file, self._file.language, self.shown(corrected)
-        if not language.keeps_signature(self.raw, new):
+        if not language.may_become(self.raw, new):
             raise Rejected("it changes the function's signature")
         file.check_new_tokens(self.raw, new, self._keeps)
         spans = list(map(file.span, language.convert(self.node)[1]))
         tokens = layout.Layout(language, self.raw, spans, file.lines, file.spacing).tokens(new)
-        if not tokens or tokens[0].origin != 0:
+        if not tokens or (tokens[0].origin != 0 and not language.any_change):
             raise Rejected("it moves the function's start")
-        # An empty last token lets a repair change the end of a function that has no closing brace.
-        end, indent = self._end(spans[-1].end)
-        tokens.append(Token("", len(spans), False, indent, ("", "")))
-        spans, tokens = comments.attached(file.text, [*spans, Span(end, end)], tokens)
+        if not LINE_END.search(file.text, spans[0].start, spans[-1].end):
+            flat = layout.on_one_line(tokens, layout.is_tokenized(self.raw, spans))
+            with contextlib.suppress(Rejected):
+                return self._written(new, spans, flat)
+        return self._written(new, spans, tokens)
+
+    def _written(self, new: Tree, spans: Sequence[Span], tokens: Sequence[Token]) -> Patch:
+        file, language = self._file, self._file.language
+        # Empty tokens at both ends let a repair change the first token and the last.
+        first, (end, indent) = spans[0].start, self._end(spans[-1].end)
+        spans = [Span(first, first), *spans, Span(end, end)]
+        tokens = [
+            Token("", 0, False, None, ("", "")),
+            *(x if x.origin == NO_NODE else x._replace(origin=x.origin + 1) for x in tokens),
+            Token("", len(spans) - 1, False, indent, ("", "")),
+        ]
+        spans, tokens = comments.attached(file.text, spans, tokens)
         edits = splice(file.text, spans, tokens, file.lines.line_end(end))
         if not edits:
             raise Rejected("it changes no token")

@@ -26,7 +26,7 @@ class Declared(FrontEnd):
         return document.read(self._language, text, vocabulary, self.data.max_nodes)
 
     def may_become(self, old: Tree, new: Tree) -> bool:
-        return self._language.keeps_signature(old, new)
+        return self._language.may_become(old, new)
 
     def syntax_fixes(self, old: str, new: str) -> Iterator[tuple[Tree, Tree]]:
         if (before := File(self._language, old)).root.has_error:

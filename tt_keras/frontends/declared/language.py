@@ -24,10 +24,11 @@ class Language:
         blocks: The node types whose children each start a line, one level deeper.
         clauses: Those that start a line at their parent's level.
         fixed: Its keywords and punctuation.
+        any_change: Whether a repair may change a unit's signature and its first token.
     """
 
     def __init__(self, data: DataConfig) -> None:
-        self._is_python = data.grammar == "python"
+        self._is_python, self.any_change = data.grammar == "python", data.any_change
         self._grammar = grammar = _load(data.grammar)
         named = {i: grammar.node_kind_is_named(i) for i in range(grammar.node_kind_count)}
         kinds = {grammar.node_kind_for_id(i) or "" for i in named}
@@ -77,8 +78,13 @@ class Language:
         """Says whether a node is of a kind that is one token, whatever is inside."""
         return node.type in self._atoms
 
-    def keeps_signature(self, old: Tree, new: Tree) -> bool:
-        """A unit that ends in a block has a signature, which is all that comes before it."""
+    def may_become(self, old: Tree, new: Tree) -> bool:
+        """Says whether a change is allowed. By default it must keep the signature.
+
+        A unit that ends in a block has one, which is all that comes before the block.
+        """
+        if self.any_change:
+            return True
         has_one = bool(old.children) and old.children[-1].label in self.blocks
         return not has_one or (new.label, new.children[:-1]) == (old.label, old.children[:-1])
 

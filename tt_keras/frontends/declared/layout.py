@@ -109,6 +109,23 @@ class Layout:
         return next((self._indents.get(self._first[i]) for i in statements), None)
 
 
+def on_one_line(tokens: Sequence[Token], all_apart: bool) -> list[Token]:
+    """Takes the line breaks out of a layout. With `all_apart`, a space follows every token."""
+    return [
+        token._replace(
+            spaced=number > 0 and (all_apart or token.spaced or token.indent is not None),
+            indent=None,
+        )
+        for number, token in enumerate(tokens)
+    ]
+
+
+def is_tokenized(tree: Tree, spans: Sequence[Span]) -> bool:
+    """Says whether all of a tree's tokens stand apart, even those that people write close up."""
+    are_apart = all(left.end < right.start for left, right in itertools.pairwise(spans))
+    return are_apart and not _NO_SPACE_BEFORE.isdisjoint(tree.leaves())
+
+
 def spaces(language: Language, spacing: Spacing, tree: Tree) -> list[bool]:
     """Says for each token of a tree whether a space goes before it, if it starts no line."""
     flat, found, previous, first = FlatTree(tree), [], None, 0

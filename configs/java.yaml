@@ -1,0 +1,15 @@
+# Java methods, in which a change may touch the signature. It needs the package tree-sitter-java.
+extends: small
+model:
+  dropout: 0.2
+data:
+  front_end: declared
+  grammar: java
+  suffixes: .java
+  unit_types: method_declaration constructor_declaration
+  token_types: string_literal
+  block_types: block constructor_body
+  any_change: true
+  align: false
+decoding:
+  beam_size: 10
