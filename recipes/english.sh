@@ -6,12 +6,13 @@
 #
 #   REPOSITORIES  has a clone in OWNER/NAME for each line of docs/english-sources.tsv.
 #   TEXT          has more correct sentences, one a line, in *.txt.
-#   STAGE         is usage, model_data, model, judge_data or judge. The default is all but the two
-#                 for the model.
+#   STAGE         is usage, model_data, model, judge_data, judge, gpu_data or gpu_model. The default
+#                 is usage, judge_data and judge.
 #
 # Training starts from the preset, or from the folder in START, and ends in OUTPUT/packed. Set
 # PRECISION=mixed_bfloat16 if the processor has bfloat16. The judge is fitted to the preset, or to
-# the folder in MODEL.
+# the folder in MODEL. The stage gpu_model takes the place of model. It needs JAX and no TensorFlow,
+# and ends in OUTPUT/gpu/final.
 set -euo pipefail
 root=$(dirname "$0")/..
 repositories=$1 text=$2 out=$3
@@ -84,6 +85,25 @@ judge_data() {
 judge() {
   tt-fit-judge --model="${MODEL:-english}" --data_dir="$out/judge-"{real,clean,writers,general} \
     --data_weights=1,1,0.3,1 --output="$out/judge.npz"
+}
+
+# It leaves out every sentence that fits the judge or scores the result.
+gpu_data() {
+  judge_data
+  local all
+  IFS=, read -ra all <<<"$(sources train),$(sources history),$(sources more)"
+  python "$root/recipes/english_mining.py" "$out/mined" "${all[@]}"
+  python "$root/recipes/english_corpus.py" "$out/mined" "$(find "$text" -name '*.txt' | sort | paste -sd,)" \
+    "$(printf '%s\n' "$out/judge-"{real,clean,writers,general} | paste -sd,)" "$out/corpus"
+}
+
+# The cores make errors while the GPU learns from them, and it ends on more of people's own.
+gpu_model() {
+  local minutes=${MINUTES:-8}
+  python "$root/recipes/english_rows.py" "$out/corpus" "$out/rows" "$minutes" &
+  KERAS_BACKEND=jax python "$root/recipes/english_fit.py" "$out/rows" "${START:-english}" "$out/gpu" \
+    "main:start:$minutes:1e-3:0.02" final:main:0.4:3e-4:0.2
+  wait $!
 }
 
 (($#)) || set -- usage judge_data judge

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 import tensorflow as tf
-from helpers import VOCABULARY, batch_of, run_python, tiny_config, tiny_model
+from helpers import ROOT, VOCABULARY, batch_of, pad, run_python, tiny_config, tiny_model
 
 import tt_keras
 from tt_keras import InputError, TreeDecoder
@@ -376,3 +376,19 @@ def test_a_model_trains_without_storing_the_encoder_and_its_export_holds_it(
     assert (
         "--set=pretrained=FOLDER" in command(decode, f"--model={tmp_path}/model", stdin=b"(a)").err
     )
+
+
+def test_the_recipe_for_any_backend_computes_what_the_model_does(roberta, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "recipes")
+    from english_encoder import WithEncoder
+    from english_rows import Encoder
+
+    options = {"pretrained_width": WIDTH, "pretrained_layers": 2, "adapted_layers": 2}
+    model = tiny_model(pretrained=str(roberta), copy_actions=True, update_rank=2, **options)
+    model.set_weights([x + RNG.normal(0, 0.2, x.shape) for x in model.get_weights()])
+    trees = map(tt_keras.Tree.from_brackets, ["(S (NP dog cats) ,)", "(S cat)"])
+    encoder = Encoder(VOCABULARY, str(roberta))
+    rows = [encoder.features(tree, tree.leaves(), ["dog"]) for tree in trees]
+    batch = pad(rows)
+    expected, found = (np.exp(x(batch)) for x in (model, WithEncoder(model, str(roberta))))
+    np.testing.assert_allclose(found, expected, atol=1e-4)

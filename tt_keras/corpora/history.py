@@ -83,9 +83,13 @@ def splits_by_time(commits: Sequence[str]) -> dict[str, str]:
 
 
 def log(
-    repository: files.PathLike, suffixes: Set[str], grep: str | None, limit: int
+    repository: files.PathLike,
+    suffixes: Set[str],
+    grep: str | None,
+    limit: int,
+    max_files: int = MAX_FILES,
 ) -> Iterator[Commit]:
-    """Yields the latest commits that change a few files with these extensions."""
+    """Yields the latest commits that change up to `max_files` files with these extensions."""
     options = ["--no-merges", "--no-renames", "--no-abbrev", "--no-show-signature", "--raw", "-z"]
     options += ["--format=%ct %H", "--full-history", f"--max-count={limit}"]
     options += ["--extended-regexp", "--regexp-ignore-case", f"--grep={grep}"] if grep else []
@@ -102,7 +106,7 @@ def log(
             sizes[commits[-1].name] += 1
             if words[4] == "M" and words[1].startswith("100"):
                 commits[-1].changes.append((path, words[2], words[3]))
-    return (commit for commit in commits if commit.changes and sizes[commit.name] <= MAX_FILES)
+    return (commit for commit in commits if commit.changes and sizes[commit.name] <= max_files)
 
 
 def _mine(job: tuple[files.PathLike, DataConfig, Sequence[Commit]]) -> list[list[Pair]]:

@@ -15,6 +15,8 @@ from tt_keras.system import hub
 
 # Those of a model with byte-pair encoding. One with WordPiece has `vocab.txt` for the middle two.
 FILES = ("config.json", "vocab.json", "merges.txt", "model.safetensors")
+# An encoder learned from text in which no space comes before these.
+ATTACHED = r"(?i)[.,;:!?)%]+|n't|'(s|m|re|ve|ll|d)"
 _WITH_WORD_PIECES = ("bert",)
 _BYTES_AT_A_TIME, _ROWS_AT_A_TIME = 15_000_000, 512
 

@@ -19,8 +19,6 @@ from tt_keras.pretrained.interface import Adapters
 from tt_keras.trees import Tree, Vocabulary
 from tt_keras.trees.vocabulary import PAD_ID, PIECES
 
-# The encoder learned from text in which no space comes before these.
-_ATTACHED = r"(?i)[.,;:!?)%]+|n't|'(s|m|re|ve|ll|d)"
 _IDS = tf.TensorSpec([None, None], tf.int32)
 
 
@@ -111,7 +109,8 @@ class LeafEncoder(tf.Module):
         parts = tf.where(is_leaf, tf.gather(self._spellings, tokens), "")
         words = tf.strings.unsorted_segment_join(parts, numbers, tf.size(rows) + 1)[1:]
         is_first = rows != tf.concat([[-1], rows], 0)[:-1]
-        spaces = tf.where(is_first | tf.strings.regex_full_match(words, _ATTACHED), "", " ")
+        is_attached = tf.strings.regex_full_match(words, checkpoint.ATTACHED)
+        spaces = tf.where(is_first | is_attached, "", " ")
         split, count = self.splitter(spaces + words), tf.shape(tokens)[0]
 
         owners = tf.cast(split.value_rowids(), tf.int32)
