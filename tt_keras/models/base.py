@@ -17,14 +17,14 @@ from tt_keras.decoding.interface import Steps
 from tt_keras.errors import InputError
 from tt_keras.layers.base import Tensor, without_mask
 from tt_keras.layers.paper import padding_bias, token_logits
+from tt_keras.layers.ragged import TakesRagged, padded, padding_mask, to_padded
 from tt_keras.layers.source import Source, right_siblings
 from tt_keras.store import weights
 from tt_keras.store.model_folder import ModelFolder
 from tt_keras.trees import Tree, Vocabulary
-from tt_keras.trees.vocabulary import PAD_ID
 
 
-class Transducer(keras.Model):
+class Transducer(TakesRagged, keras.Model):
     """A model that the trainer can train, and that the beam search can run step by step.
 
     A subclass has an `encoder` with an `embedding`, and besides `call` the methods of
@@ -162,6 +162,7 @@ class Transducer(keras.Model):
 
     def encode(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Source:
         """Encodes `source_tokens`, `source_parents` and `source_siblings`."""
+        inputs = padded(inputs)
         tokens, parents, siblings = ids = [ops.cast(inputs[key], "int32") for key in SOURCE_KEYS]
         inputs = {**inputs, **dict(zip(SOURCE_KEYS, ids, strict=True))}
         memory = without_mask(self.encoder(inputs, training=training))
@@ -184,8 +185,23 @@ class Transducer(keras.Model):
         """Scores the vocabulary for `[batch, steps, d_model]`, by the shared embeddings."""
         return token_logits(states, self.encoder.embedding)
 
+    def compute_loss(
+        self,
+        x: Any = None,
+        y: Tensor = None,
+        y_pred: Tensor = None,
+        sample_weight: Tensor = None,
+        training: bool = True,
+    ) -> Tensor:
+        return super().compute_loss(x, to_padded(y), y_pred, to_padded(sample_weight), training)
+
+    def compute_metrics(
+        self, x: Any, y: Tensor, y_pred: Tensor, sample_weight: Tensor = None
+    ) -> dict[str, Tensor]:
+        return super().compute_metrics(x, to_padded(y), y_pred, to_padded(sample_weight))
+
     def compute_mask(self, inputs: Mapping[str, Tensor], previous_mask: Any = None) -> Tensor:
-        return ops.not_equal(inputs["target_actions"], PAD_ID)
+        return padding_mask(inputs["target_actions"])
 
     def compute_output_spec(
         self, inputs: Mapping[str, Tensor], training: bool | None = None

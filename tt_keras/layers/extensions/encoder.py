@@ -12,16 +12,18 @@ from tt_keras.layers.dropout import Dropout
 from tt_keras.layers.extensions.namesakes import NamesakeLinks, find_namesakes
 from tt_keras.layers.extensions.tree_heads import NUM_TREE_HEADS, tree_head_bias
 from tt_keras.layers.paper import PaperEncoder, padding_bias
+from tt_keras.layers.ragged import TakesRagged, padding_mask
 from tt_keras.trees.vocabulary import PAD_ID
 
 
 @serializable
-class TreeEncoder(PaperEncoder):
+class TreeEncoder(TakesRagged, PaperEncoder):
     """An embedding, the input block, and a stack of `TreeEncoderLayer`s.
 
     The input is a dict of `[batch, nodes]` integers, as `TreeTokenizer` makes it: `source_tokens`,
-    `source_parents` and `source_siblings`. The output is `[batch, nodes, d_model]`, with a Keras
-    mask that hides padding. Without the last three arguments, this is the paper's encoder.
+    `source_parents` and `source_siblings`, padded or ragged. The output is `[batch, nodes,
+    d_model]`, with a Keras mask that hides padding. Without the last three arguments, this is the
+    paper's encoder.
 
     Args:
         vocabulary_size: `len(vocabulary)`.
@@ -118,7 +120,7 @@ class TreeEncoder(PaperEncoder):
         return ops.logical_and(tokens != PAD_ID, tokens < self.first_parent_id)
 
     def compute_mask(self, inputs: Mapping[str, Tensor], previous_mask: Any = None) -> Tensor:
-        return ops.not_equal(inputs["source_tokens"], PAD_ID)
+        return padding_mask(inputs["source_tokens"])
 
     def compute_output_shape(self, inputs_shape: Mapping[str, Shape]) -> Shape:
         return (*inputs_shape["source_tokens"], self.d_model)
