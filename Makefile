@@ -5,7 +5,7 @@ RUNS := .venv/.runs
 READY := .venv/.ready
 INSTALL := $(BIN)/pip install --quiet --constraint requirements-lock.txt --editable
 
-.PHONY: demo test lint check-editor check-english check-gpu check-package check-serving check-bazel lock
+.PHONY: demo test lint check-editor check-english check-gpu check-package check-serving check-torch check-bazel lock
 
 demo: $(RUNS)
 	@$(BIN)/tt-correct examples/inventory.c
@@ -35,6 +35,10 @@ check-package: $(READY)
 check-serving: $(READY)
 	PYTHON=$(PYTHON) checks/serving.sh
 
+# torch stays out of the environment, where mypy would read it.
+check-torch: $(READY) .venv/torch
+	PYTHONPATH=$(CURDIR)/.venv/torch TT_KERAS_TEST_BACKEND=torch $(BIN)/pytest -q tests/layers/test_backends.py
+
 check-bazel:
 	buildifier -mode=check -lint=warn BUILD MODULE.bazel
 	bazel query --lockfile_mode=off $(BAZEL_FLAGS) //:all
@@ -45,6 +49,9 @@ lock: $(READY)
 
 $(BIN)/pip:
 	$(or $(PYTHON),$(error Name a Python with PYTHON=...)) -m venv .venv
+
+.venv/torch: | $(READY)
+	$(BIN)/pip install --quiet --no-compile --target $@ torch==2.13.0
 
 $(RUNS): setup.py requirements-lock.txt | $(BIN)/pip
 	$(INSTALL) .

@@ -17,7 +17,7 @@ from absl import flags
 from tt_keras import tools
 from tt_keras.config import Config
 from tt_keras.errors import InputError, Stopped
-from tt_keras.system import parallel
+from tt_keras.system import backend, parallel
 
 DONE, FOUND_EDITS, BAD_INPUT = 0, 1, 2
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
@@ -156,6 +156,7 @@ def import_tensorflow() -> None:
     """Imports TensorFlow without its start-up messages, unless `TF_CPP_MIN_LOG_LEVEL` asks."""
     if "tensorflow" in sys.modules:
         return
+    backend.require_tensorflow("this command")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     with _loading_tensorflow() as is_quiet:
         if is_quiet:

@@ -8,6 +8,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from tt_keras.errors import InputError
+from tt_keras.system.backend import require_tensorflow
 from tt_keras.trees import Tree, Vocabulary
 from tt_keras.version import VERSION
 
@@ -61,6 +62,8 @@ def register() -> None:
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("export", "make_dataset"):
+        require_tensorflow(f"tt_keras.{name}")
     if name in _HOMES:
         return getattr(importlib.import_module(f"tt_keras.{_HOMES[name]}"), name)
     if name in __all__:

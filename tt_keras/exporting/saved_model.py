@@ -17,6 +17,7 @@ from tt_keras.errors import InputError
 from tt_keras.layers.base import Tensor
 from tt_keras.models import Transducer
 from tt_keras.store import description
+from tt_keras.system.backend import require_tensorflow_backend
 from tt_keras.system.scratch import folder_in
 from tt_keras.trees import Tree, Vocabulary
 
@@ -33,6 +34,7 @@ def export(
         export_dir: The folder that the server polls.
         overrides: Settings such as `beam_size=4` or `max_nodes=500`.
     """
+    require_tensorflow_backend("tt_keras.export")
     base, config = pathlib.Path(export_dir), model.settings.for_use(overrides)
     model.require_weights()
     if description.find_export(base) == base:

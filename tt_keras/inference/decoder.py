@@ -14,6 +14,7 @@ from tt_keras.inference import graph_cache, runtime
 from tt_keras.inference.result_cache import CachedSearch, ResultCache
 from tt_keras.store import description
 from tt_keras.store.model_folder import ModelFolder
+from tt_keras.system.backend import require_tensorflow_backend
 from tt_keras.trees.results import Search
 
 if TYPE_CHECKING:
@@ -98,6 +99,7 @@ class TreeDecoder(BaseDecoder):
 
 
 def _in_process(model: "Transducer", config: Config) -> Search:
+    require_tensorflow_backend("the search")
     from tt_keras.decoding import in_process
 
     return in_process.search_with(model, config)

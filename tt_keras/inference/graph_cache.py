@@ -19,6 +19,7 @@ from tt_keras.inference.stored_graph import StoredGraph
 from tt_keras.pretrained import checkpoint, precision
 from tt_keras.store import weights
 from tt_keras.store.model_folder import ModelFolder
+from tt_keras.system import backend
 from tt_keras.trees import Vocabulary
 from tt_keras.trees.results import Search
 
@@ -28,7 +29,12 @@ _MAX_GRAPHS = 32
 def load_search(folder: ModelFolder, config: Config, set_up: SetUp) -> Search:
     """Returns a model folder's search with these settings, tracing it only if no run has yet."""
     arrays, path = weights.read_arrays(folder.weights), _path(config, folder.vocabulary)
-    graph = _graph(path, set_up, lambda tracing: tracing.of_model(config, folder.vocabulary))
+
+    def trace(tracing: ModuleType) -> StoredGraph:
+        backend.require_tensorflow_backend("the first search with a model")
+        return tracing.of_model(config, folder.vocabulary)
+
+    graph = _graph(path, set_up, trace)
     with files.located(folder.weights):
         weights.check_shapes(arrays, graph.weights)
     return runtime.start(graph, arrays, b"", set_up)
@@ -65,6 +71,7 @@ def _graph(
         graph = StoredGraph.from_bytes(path.read_bytes()) if path else None
         if graph and graph.sources == checkpoint.stamps_of(graph.sources):
             return graph
+    backend.require_tensorflow("the search")
     set_up.before_import()
     from tt_keras.inference import tracing
 

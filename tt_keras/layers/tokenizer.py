@@ -7,6 +7,7 @@ import keras
 
 from tt_keras.data.features import SOURCE_KEYS
 from tt_keras.layers.base import Tensor, serializable
+from tt_keras.system.backend import require_tensorflow
 from tt_keras.trees import Tree, Vocabulary
 from tt_keras.trees.status import Status
 
@@ -24,6 +25,7 @@ class TreeTokenizer(keras.layers.Layer):
     """
 
     def __init__(self, vocabulary: Vocabulary, max_bytes: int = 100_000, **kwargs: Any) -> None:
+        require_tensorflow("TreeTokenizer")
         # Importing this module must not need TensorFlow, which other backends lack.
         from tt_keras.data.tables import VocabularyTables
 

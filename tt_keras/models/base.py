@@ -21,6 +21,7 @@ from tt_keras.layers.ragged import TakesRagged, padded, padding_mask, to_padded
 from tt_keras.layers.source import Source, right_siblings
 from tt_keras.store import weights
 from tt_keras.store.model_folder import ModelFolder
+from tt_keras.system.backend import require_tensorflow_backend
 from tt_keras.trees import Tree, Vocabulary
 
 
@@ -151,6 +152,7 @@ class Transducer(TakesRagged, keras.Model):
         Raises:
             InputError: A tree is malformed. So is one past the limits, unless the model corrects.
         """
+        require_tensorflow_backend("generate")
         from tt_keras.decoding import in_process
 
         if not self.built:
