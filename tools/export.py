@@ -12,7 +12,7 @@ from tt_keras.tools import cli
 
 _COMMAND = cli.Command("tt-export", __doc__)
 FLAGS = _COMMAND.flags
-flags.DEFINE_string("model", None, "A preset's name, or a model folder.", FLAGS)
+flags.DEFINE_string("model", None, "A preset's name, a model folder or hf://owner/name.", FLAGS)
 flags.DEFINE_string("export_dir", None, "The folder of versions that the server polls.", FLAGS)
 flags.DEFINE_integer("beam_size", None, "The search's width.", 1, 1024, FLAGS)
 flags.DEFINE_integer("max_nodes", None, "The limit on an input's nodes.", 1, None, FLAGS)

@@ -16,7 +16,10 @@ from tt_keras.tools import cli
 
 def define(values: flags.FlagValues) -> None:
     """Adds `--model`, and the settings of its search."""
-    flags.DEFINE_string("model", None, "A preset's name, a model folder or an export.", values)
+    kinds = (
+        f"A preset ({', '.join(presets.folders())}), a model folder, an export or hf://owner/name."
+    )
+    flags.DEFINE_string("model", None, kinds, values)
     flags.DEFINE_integer(
         "beam_size", None, "The search's width, if not the model's.", 1, 1024, values
     )

@@ -22,7 +22,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from absl import flags
 
-from tt_keras import files, presets
+from tt_keras import files
 from tt_keras.checkers.c import window
 from tt_keras.checkers.c.corpora import projects, students
 from tt_keras.checkers.c.corpora.juliet import datasets, suite
@@ -38,6 +38,7 @@ from tt_keras.data.prepare import prepare
 from tt_keras.errors import InputError
 from tt_keras.frontends import registry
 from tt_keras.scoring import overlap
+from tt_keras.store import model_folder
 from tt_keras.tools import cli
 from tt_keras.trees import Vocabulary
 
@@ -149,7 +150,7 @@ def _part(text: str) -> folder.Part:
 
 
 def _load_vocabulary(name: str) -> Vocabulary:
-    path = presets.folders().get(name, pathlib.Path(name))
+    path = model_folder.locate(name)
     return Vocabulary.load(path / folder.VOCABULARY if path.is_dir() else path)
 
 

@@ -49,7 +49,8 @@ class TreeDecoder(BaseDecoder):
         """Opens a preset, a model folder or an export.
 
         Args:
-            model: The preset's name, or the folder. Of an export's versions, the latest is taken.
+            model: The preset's name, `hf://owner/name`, or the folder. Of an export's versions, the
+                latest is taken.
             overrides: Settings such as `beam_size=12`.
             set_up: How the program prepares for TensorFlow, which is loaded at the first search.
             cache: Such as `ResultCache.of_user()`. With one, no tree is decoded twice.

@@ -20,9 +20,16 @@ from tt_keras.layers.paper import padding_bias, token_logits
 from tt_keras.layers.ragged import TakesRagged, padded, padding_mask, to_padded
 from tt_keras.layers.source import Source, right_siblings
 from tt_keras.store import weights
-from tt_keras.store.model_folder import ModelFolder
+from tt_keras.store.model_folder import ModelFolder, describe_presets
 from tt_keras.system.backend import require_tensorflow_backend
 from tt_keras.trees import Tree, Vocabulary
+
+
+class _Presets:
+    """A property of a model's class, as in KerasHub."""
+
+    def __get__(self, _: object, owner: type["Transducer"]) -> dict[str, dict[str, str]]:
+        return describe_presets(owner.ARCHITECTURE)
 
 
 class Transducer(TakesRagged, keras.Model):
@@ -39,9 +46,11 @@ class Transducer(TakesRagged, keras.Model):
 
     Attributes:
         settings: The whole `Config`.
+        presets: Of the class too: the `description` and the `front_end` of each shipped model.
     """
 
     ARCHITECTURE: ClassVar[str] = ""
+    presets = _Presets()
     encoder: Any
 
     def __init__(
@@ -80,7 +89,7 @@ class Transducer(TakesRagged, keras.Model):
 
     @classmethod
     def from_preset(cls, name: files.PathLike | ModelFolder, **kwargs: Any) -> Self:
-        """Loads a preset, such as `c`, or a model folder. `kwargs` are Keras's, such as `dtype`."""
+        """Loads a preset, a model folder or `hf://owner/name`. `kwargs` are Keras's."""
         folder = name if isinstance(name, ModelFolder) else ModelFolder.open(name)
         model = cls.from_settings(folder.config, folder.vocabulary, **kwargs)
         arrays = weights.read_arrays(folder.weights)
@@ -89,11 +98,15 @@ class Transducer(TakesRagged, keras.Model):
         return model
 
     def save_to_preset(self, path: files.PathLike) -> None:
-        """Writes a model folder, which `from_preset` and every command's `--model` can open."""
+        """Writes a model folder, which `from_preset` and every command's `--model` can open.
+
+        It gets a model card as `README.md`, unless it has one that someone wrote or edited.
+        """
         arrays = self.plain_weights()
         folder = ModelFolder(pathlib.Path(path), self.settings, self.vocabulary)
         folder.write()
         weights.write_arrays(folder.weights, arrays)
+        folder.write_card(arrays)
 
     def plain_weights(self) -> dict[str, np.ndarray]:
         """Returns its weights by name and in order, with any layer's LoRA update merged in."""

@@ -1,10 +1,14 @@
-"""Finds the files of a pretrained model, in a folder or on Hugging Face's hub."""
+"""Finds the files of a model, in a folder or on Hugging Face's hub."""
 
 import pathlib
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from tt_keras.errors import InputError
+
+SCHEME = "hf://"
+_HANDLE = re.compile(rf"{SCHEME}([\w.-]+/[\w.-]+)(?:@(.+))?")
 
 
 def paths(name: str, wanted: Sequence[str], remedy: str) -> list[pathlib.Path]:
@@ -34,12 +38,46 @@ def paths(name: str, wanted: Sequence[str], remedy: str) -> list[pathlib.Path]:
             return fetch(offline=False)
     # Its errors are those of whichever HTTP library its release uses.
     except Exception as error:
-        first_line = (str(error).strip().splitlines() or [type(error).__name__])[0]
-        reason = first_line.split(". ")[0][:200]
         raise InputError(
-            f"{name}: no such folder, and it cannot be downloaded ({reason}). Run this again with "
-            f"a network. Or {remedy}"
+            f"{name}: no such folder, and it cannot be downloaded ({_reason(error)}). Run this "
+            f"again with a network. Or {remedy}"
         ) from None
+
+
+def snapshot(handle: str, wanted: Sequence[str]) -> pathlib.Path:
+    """Returns a folder with some files of `hf://owner/name` or `hf://owner/name@revision`.
+
+    They are all of one commit: the latest, or without a network the last that was downloaded.
+    """
+    if not (named := _HANDLE.fullmatch(handle)):
+        raise InputError(f"{handle}: expected hf://owner/name or hf://owner/name@revision")
+    import huggingface_hub
+    from huggingface_hub import errors
+
+    repository, revision = named.groups()
+    try:
+        for name in wanted:
+            path = huggingface_hub.hf_hub_download(repository, name, revision=revision)
+            # The cache has a folder for each commit, by its hash.
+            revision = pathlib.Path(path).parent.name
+        return pathlib.Path(path).parent
+    except errors.RepositoryNotFoundError:
+        problem = "no such repository, or it is private or gated and HF_TOKEN gives no access"
+    except errors.RevisionNotFoundError:
+        problem = "no such revision"
+    except Exception as error:
+        problem = f"cannot be downloaded ({_reason(error)}). Run this again with a network."
+        # The error for a file that is only not in the cache is a subclass.
+        if isinstance(error, errors.EntryNotFoundError) and not isinstance(
+            error, errors.LocalEntryNotFoundError
+        ):
+            problem = f"not a tt-keras model, since it has no {name}"
+    raise InputError(f"{handle}: {problem}")
+
+
+def _reason(error: Exception) -> str:
+    first_line = (str(error).strip().splitlines() or [type(error).__name__])[0]
+    return first_line.split(". ")[0][:200]
 
 
 def damaged(path: pathlib.Path, cause: object) -> InputError:
