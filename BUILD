@@ -52,6 +52,7 @@ py_library(
         "tt_keras/presets/*/*.json",
         "tt_keras/presets/*/*.md",
         "tt_keras/presets/*/*.npz",
+        "tt_keras/servers/*.yaml",
     ]) + ["tt_keras/py.typed"] + ["tt_keras/" + path for path in MOVED_DATA],
     imports = ["."],
     deps = [
@@ -64,6 +65,7 @@ py_library(
         "@tt_keras_pypi//flask",
         "@tt_keras_pypi//google_crc32c",
         "@tt_keras_pypi//huggingface_hub",
+        "@tt_keras_pypi//jsonschema",
         "@tt_keras_pypi//keras",
         "@tt_keras_pypi//lemminflect",
         "@tt_keras_pypi//libclang",
@@ -73,6 +75,7 @@ py_library(
         "@tt_keras_pypi//ml_dtypes",
         "@tt_keras_pypi//numpy",
         "@tt_keras_pypi//pathspec",
+        "@tt_keras_pypi//prometheus_client",
         "@tt_keras_pypi//protobuf",
         "@tt_keras_pypi//pygls",
         "@tt_keras_pypi//pygments",

@@ -22,7 +22,7 @@ COMMANDS = [
     "lsp",
     "parse",
 ]
-SERVE = ["flask>=3,<4", "waitress>=3,<4"]
+SERVE = ["flask>=3,<4", "jsonschema>=4.20,<5", "prometheus-client>=0.20,<1", "waitress>=3,<4"]
 PLOTS = ["matplotlib>=3.9,<4"]
 
 setuptools.setup(
@@ -46,6 +46,7 @@ setuptools.setup(
         "tt_keras": ["py.typed"],
         "tt_keras.frontends.english": ["*.npz", "README.md"],
         "tt_keras.checkers.english": ["*.npz"],
+        "tt_keras.servers": ["*.yaml"],
         "tt_keras.configs": ["*.yaml"],
         "tt_keras.presets": ["*/*"],
     },
@@ -106,9 +107,9 @@ setuptools.setup(
         "dev": [
             *SERVE,
             *PLOTS,
-            *"build hypothesis import-linter jax mypy nltk ruff uv".split(),
+            *"build hypothesis import-linter jax mypy nltk openapi-spec-validator ruff uv".split(),
             *"pytest pytest-lsp pytest-xdist pyyaml tree-sitter-java tree-sitter-sql".split(),
-            *"types-cachetools types-docutils types-Pygments".split(),
+            *"types-cachetools types-docutils types-jsonschema types-Pygments".split(),
             *"types-requests types-tqdm types-waitress".split(),
         ],
     },

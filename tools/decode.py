@@ -42,8 +42,7 @@ def main(_: list[str]) -> int:
 def _format(result: Decoded) -> str:
     best = result.hypotheses[: FLAGS.n_best]
     if FLAGS.format == "json":
-        listed = [{"tree": h.text, "score": h.score, "confidence": h.confidence} for h in best]
-        return json.dumps({"status": result.status, "hypotheses": listed}, ensure_ascii=False)
+        return json.dumps(result.to_json(FLAGS.n_best), ensure_ascii=False)
     if result.status == Status.EMPTY:
         return ""
     if FLAGS.n_best == 1 or result.status in (Status.MALFORMED, Status.TOO_LARGE):

@@ -1,8 +1,9 @@
-"""Corrects text over HTTP: POST /correct takes {"text": "..."}, and GET /health checks the model.
+"""Serves a model over HTTP: POST /correct takes {"text": "..."}, and POST /decode {"trees": [...]}.
 
 Usage: tt-serve --model=c [--port=8080]
        tt-serve --server=http://localhost:8501/v1/models/c
 
+GET /health checks the model, /metrics is for Prometheus, and /openapi.json describes the routes.
 It has no authentication, so it listens on the loopback address unless --host says otherwise.
 """
 
@@ -17,6 +18,7 @@ from tt_keras import presets
 from tt_keras.checkers.preferences import Preferences
 from tt_keras.correction.corrector import Corrector
 from tt_keras.errors import InputError
+from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.servers import versions
 from tt_keras.store import description
 from tt_keras.tools import cli, model_flags
@@ -28,6 +30,7 @@ flags.DEFINE_bool("suggestions", False, "Apply them too, unless a request says n
 flags.DEFINE_string("host", "127.0.0.1", "The address to listen on.", FLAGS)
 flags.DEFINE_integer("port", 8080, "The port, or 0 for any free one.", 0, 65535, FLAGS)
 flags.DEFINE_integer("max_request_bytes", 1_000_000, "Larger requests get 413.", 1, None, FLAGS)
+flags.DEFINE_integer("max_batch", 1024, "The most texts or trees in one request.", 1, None, FLAGS)
 flags.DEFINE_integer("threads", 4, "The number of requests handled at once.", 1, 256, FLAGS)
 flags.DEFINE_float(
     "poll_seconds", 2.0, "How often to look for a new version, or 0.", 0, None, FLAGS
@@ -35,12 +38,14 @@ flags.DEFINE_float(
 
 
 def main(_: list[str]) -> int:
-    if not all(map(importlib.util.find_spec, ("flask", "waitress"))):
+    if not all(
+        map(importlib.util.find_spec, ("flask", "jsonschema", "prometheus_client", "waitress"))
+    ):
         raise InputError("needs the serve extra: pip install 'tt-keras[serve]'")
     from tt_keras.servers import endpoint, listening
 
     latest = versions.Latest(_load, _version, _COMMAND.note)
-    app = endpoint.create_app(latest, FLAGS.max_request_bytes)
+    app = endpoint.create_app(latest, FLAGS.max_request_bytes, FLAGS.max_batch)
     server = listening.listen(app, FLAGS.host, FLAGS.port, FLAGS.threads, FLAGS.max_request_bytes)
     if FLAGS.poll_seconds:
         given = FLAGS.poll_seconds, threading.Event()
@@ -52,11 +57,12 @@ def main(_: list[str]) -> int:
     return cli.DONE
 
 
-def _load() -> Corrector:
-    preferences = Preferences(suggestions=FLAGS.suggestions)
-    corrector = Corrector(model_flags.load_decoder(FLAGS, FLAGS.model), preferences=preferences)
-    corrector.decoder.decode([""])
-    return corrector
+def _load() -> Corrector | TreeDecoder:
+    decoder = model_flags.load_decoder(FLAGS, FLAGS.model)
+    decoder.decode([""])
+    if decoder.config.data.front_end == "none":
+        return decoder
+    return Corrector(decoder, preferences=Preferences(suggestions=FLAGS.suggestions))
 
 
 def _version() -> object:

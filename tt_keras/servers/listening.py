@@ -18,7 +18,7 @@ def listen(app: Any, host: str, port: int, threads: int, max_request_bytes: int)
 
     At its own limit, waitress answers in plain text, and hangs up on a client that is still
     sending. So a body that is too large is read and dropped instead, and the app refuses it.
-    `/health` has a thread of its own, and so does not wait while the others are busy.
+    `/health` and `/metrics` have their own thread, and so do not wait while the others are busy.
     """
 
     class Body(OverflowableBuffer):
@@ -35,7 +35,7 @@ def listen(app: Any, host: str, port: int, threads: int, max_request_bytes: int)
         parser_class = Parser
 
     def add_task(channel: Any) -> None:
-        is_probe = getattr(channel.requests[0], "path", "") == "/health"
+        is_probe = getattr(channel.requests[0], "path", "") in ("/health", "/metrics")
         (probes if is_probe else server.task_dispatcher).add_task(channel)
 
     listeners: dict[int, Any] = {}

@@ -53,6 +53,12 @@ class Decoded(NamedTuple):
         """The answer in bracket notation, or the empty string."""
         return self.hypotheses[0].text if self.hypotheses else ""
 
+    def to_json(self, n_best: int) -> dict[str, Any]:
+        """Returns the status, and the first so many hypotheses."""
+        best = self.hypotheses[:n_best]
+        listed = [{"tree": x.text, "score": x.score, "confidence": x.confidence} for x in best]
+        return {"status": self.status, "hypotheses": listed}
+
 
 # Takes bracketed trees, the threshold for an edit, and the confidence below which an edit need not
 # be listed.
