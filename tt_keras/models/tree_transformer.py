@@ -20,8 +20,17 @@ from tt_keras.pretrained.part import PretrainedPart
 from tt_keras.trees import Vocabulary
 
 
+class _FirstLayers(keras.Model):
+    """Takes some layers just before `PaperModel` makes its own. On torch, none can come sooner."""
+
+    def __init__(self, first_layers: Mapping[str, Any], **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        for attribute, layers in first_layers.items():
+            setattr(self, attribute, layers)
+
+
 @serializable
-class TreeTransformer(Transducer, PaperModel):
+class TreeTransformer(Transducer, PaperModel, _FirstLayers):
     """Maps a source tree, and the steps so far, to log-probabilities of each next action.
 
     With the default options, this is the paper's model. The input is a dict of `[batch, length]`
@@ -118,12 +127,14 @@ class TreeTransformer(Transducer, PaperModel):
         # A `.keras` file finds each weight by these attributes, and an optimiser's state by their
         # order: the encoder, the adapters, the decoder, and the copy head.
         policy = keras.dtype_policies.get(kwargs.get("dtype"))
-        self.encoder = self._make_encoder(vocabulary, options, policy)
-        if pretrained:
-            self._pretrained = PretrainedPart(options, vocabulary, policy)
-            self.adapters, self.kernel_updates = self._pretrained.adapters, self._pretrained.updates
-        for_paper_model = self.encoder, options
-        super().__init__(vocabulary, options, settings, *for_paper_model, **kwargs)
+        first: dict[str, Any] = {"encoder": self._make_encoder(vocabulary, options, policy)}
+        if part := PretrainedPart(options, vocabulary, policy) if pretrained else None:
+            first |= {"adapters": part.adapters, "kernel_updates": part.updates}
+        for_paper_model = first["encoder"], options
+        super().__init__(
+            vocabulary, options, settings, *for_paper_model, first_layers=first, **kwargs
+        )
+        self._pretrained = part
         if copy_actions:
             self._copy_head = head = CopyHead(self.encoder, locator)
             self.pointer, self.copied_input = head.pointer, head.copied_input
