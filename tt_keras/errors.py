@@ -5,8 +5,10 @@ class InputError(ValueError):
     """Bad input or usage. The message is one line that names the place and the cause."""
 
 
-class Stopped(Exception):
+class Stopped(BaseException):
     """A signal stopped the work in good order.
+
+    Like `KeyboardInterrupt` it can be raised anywhere, so no `except Exception` may catch it.
 
     Attributes:
         signal: The signal's number.

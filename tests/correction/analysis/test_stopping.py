@@ -10,11 +10,14 @@ import sys
 import threading
 
 import pytest
+import tqdm
 
 from tt_keras.correction.analysis.analyzers import Analyzer
 from tt_keras.correction.repairing.analyzing import analyzed
+from tt_keras.errors import Stopped
 from tt_keras.system import background
 from tt_keras.system.build import Build
+from tt_keras.tools import cli
 
 # It never ends by itself. It and its child hold the pipe `alive` open for as long as they live.
 ENDLESS = """#!/bin/sh
@@ -84,3 +87,12 @@ def test_cancelled_work_ends_its_analyzer(alive, tmp_path):
         cancelled.set()
         assert isinstance(future.exception(), concurrent.futures.CancelledError)
     assert hear(alive) == b""
+
+
+def test_a_signal_is_not_lost_in_a_library_that_catches_every_exception(monkeypatch):
+    # tqdm starts its monitor inside an `except Exception`, just after the analyzers have started.
+    monkeypatch.setattr(tqdm.tqdm, "monitor", None)
+    monkeypatch.setattr(tqdm.tqdm, "monitor_interval", 10)
+    monkeypatch.setattr(tqdm.std, "TMonitor", lambda *_: signal.raise_signal(signal.SIGTERM))
+    with pytest.raises(Stopped), cli.stopping_on_sigterm():
+        analyzed([], Build(), 1, "analyzing")
