@@ -82,30 +82,47 @@ def scored(
         model: A language model's name, or nothing.
         cache: Where its scores are kept.
     """
-    found: list[dict[int, float]] = []
-    for candidates, shift in zip(sentences, shifts, strict=True):
-        logits = judge.plain(candidates.rows) if candidates.changes else np.zeros(0)
-        numbers = worth_asking(sigmoid(logits + min(shift, MAX_ASKING_SHIFT)))
-        found.append(dict(zip(numbers, sigmoid(logits[numbers] + shift), strict=True)))
-    open_ = [n for n, own in enumerate(found) if model and min(own.values(), default=1) < _SURE]
-    asked = [(sentences[n], list(found[n])) for n in open_]
-    for n, rows in zip(open_, informed_rows(asked, model, cache), strict=True):
-        logits = judge.plain(sentences[n].rows[list(found[n])]) + judge.informed(rows) + shifts[n]
-        found[n] = dict(zip(found[n], sigmoid(logits), strict=True))
-    return [_normalized(*given) for given in zip(sentences, found, shifts, strict=True)]
+    plain = [judge.plain(x.rows) if x.changes else np.zeros(0) for x in sentences]
+    listed = [
+        worth_asking(sigmoid(logits + min(shift, MAX_ASKING_SHIFT)))
+        for logits, shift in zip(plain, shifts, strict=True)
+    ]
+    open_ = [n for n, own in enumerate(listed) if model and _is_open(plain[n][own])]
+    rows = informed_rows([(sentences[n], listed[n]) for n in open_], model, cache)
+    informed = dict(zip(open_, map(judge.informed, rows), strict=True))
+    found = []
+    for n, (candidates, logits, numbers) in enumerate(zip(sentences, plain, listed, strict=True)):
+        final = logits[numbers] + informed.get(n, 0.0)
+        shifted = _normalized(candidates, numbers, final + shifts[n])
+        # By itself, the sentence lists only the first few, and may never reach the language model.
+        own = worth_asking(sigmoid(logits))
+        alone = _normalized(
+            candidates, own, final[: len(own)] if _is_open(logits[own]) else logits[own]
+        )
+        edits = []
+        for change, confidence in shifted.items():
+            least = alone.get(change, 0.0)
+            rule = candidates.kinds[change]
+            edits.append(ScoredEdit(change, rule, max(confidence, least), (), least))
+        found.append(sorted(edits, key=lambda edit: -edit.confidence))
+    return found
+
+
+def _is_open(logits: np.ndarray) -> bool:
+    return bool((sigmoid(logits) < _SURE).any())
 
 
 def _normalized(
-    candidates: CandidateSet, probabilities: dict[int, float], shift: float
-) -> list[ScoredEdit]:
+    candidates: CandidateSet, numbers: Sequence[int], logits: np.ndarray
+) -> dict[Change, float]:
     """At most one candidate for a place is right, so those for one place share their odds."""
-    odds = {candidates.changes[number]: p / (1 - p) for number, p in probabilities.items()}
-    found = []
-    for change, own in odds.items():
-        rivals = sum(its for other, its in odds.items() if other[:2] == change[:2])
-        shifted, alone = (float(own / (unchanged + rivals)) for unchanged in (1, math.exp(shift)))
-        found.append(ScoredEdit(change, candidates.kinds[change], shifted, (), alone))
-    return sorted(found, key=lambda edit: -edit.confidence)
+    odds = {
+        candidates.changes[n]: p / (1 - p) for n, p in zip(numbers, sigmoid(logits), strict=True)
+    }
+    return {
+        change: float(own / (1 + sum(its for x, its in odds.items() if x[:2] == change[:2])))
+        for change, own in odds.items()
+    }
 
 
 def chosen(

@@ -1,0 +1,32 @@
+"""The errors around a sentence, with networks whose answers each test dictates."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from tt_keras.checkers.english.judging import ranking
+
+
+@pytest.mark.parametrize(
+    "logits",
+    [
+        pytest.param([(2.5, -6)], id="the language model vetoes what the shift makes sure"),
+        pytest.param([(-4, 9)], id="only the shift lists it"),
+        pytest.param([(5, -6), (-4, 0)], id="only the shift lists its rival"),
+        pytest.param([(3, 1)], id="the shift takes it past the clip"),
+    ],
+)
+def test_a_fix_needs_the_same_confidence_among_errors_as_alone(logits, monkeypatch):
+    changes = [(0, 1, (str(number),)) for number in range(len(logits))]
+    kinds = dict.fromkeys(changes, "spelling")
+    sentence = SimpleNamespace(changes=changes, kinds=kinds, rows=np.array(logits, float))
+    judge = SimpleNamespace(plain=lambda rows: rows[:, 0], informed=lambda rows: rows[:, 1])
+    monkeypatch.setattr(ranking, "informed_rows", lambda asked, *_: [x.rows[n] for x, n in asked])
+
+    alone, among_errors = ranking.scored([sentence, sentence], [0, 8], judge, "model", None)
+
+    expected = {edit.change: edit.confidence for edit in alone}
+    found = {x.change: x.confidence_alone for x in among_errors if x.confidence_alone}
+    assert found == pytest.approx(expected)
+    assert among_errors[0].confidence >= among_errors[0].confidence_alone
