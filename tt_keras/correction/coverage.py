@@ -1,11 +1,13 @@
 """What a run has looked at, so that silence about the rest is not taken for a clean result."""
 
 import dataclasses
+import functools
 import itertools
 import os
 import pathlib
 from collections.abc import Container, Iterable, Iterator, Sequence
 
+from tt_keras.correction.repairing.placing import endings
 from tt_keras.text.diagnostic import Diagnostic
 
 # The sources of findings, besides each analyzer and each tool's log.
@@ -47,14 +49,17 @@ def other_copies(
     Yields:
         A logged path, and ours.
     """
-    by_name: dict[str, list[str]] = {}
+    by_ending: dict[tuple[str, ...], list[str]] = {}
     for path in (path for path in paths if path not in warned):
-        by_name.setdefault(os.path.basename(path), []).append(path)
+        for ending in endings(pathlib.PurePath(path).parts):
+            by_ending.setdefault(ending, []).append(path)
+    words = functools.cache(lambda path: set(pathlib.Path(path).read_bytes().split()))
     for other in filter(os.path.isfile, dict.fromkeys(logged)):
-        twins = (x for x in by_name.get(os.path.basename(other), ()) if _are_alike(other, x))
+        shared = endings(pathlib.PurePath(other).parts)
+        namesakes = (path for ending in shared for path in by_ending.get(ending, ()))
+        twins = (path for path in namesakes if _are_alike(words(other), words(path)))
         yield from ((other, own) for own in itertools.islice(twins, 1))
 
 
-def _are_alike(*paths: str) -> bool:
-    one, other = (set(pathlib.Path(path).read_bytes().split()) for path in paths)
+def _are_alike(one: set[bytes], other: set[bytes]) -> bool:
     return len(one & other) >= _MIN_SHARED * len(one | other)

@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import functools
 import os
 import pathlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -32,9 +33,20 @@ class Places:
 
     def __init__(self, paths: Sequence[str]) -> None:
         self._real = {os.path.realpath(path): path for path in paths}
-        self._by_name: dict[str, list[str]] = {}
-        for path in paths:
-            self._by_name.setdefault(legible(os.path.basename(path)), []).append(path)
+        self._paths = frozenset(paths)
+        # Each file's path from here, and the folder that this starts in.
+        self._own: dict[str, tuple[Parts, Parts]] = {}
+        self._by_own: dict[Parts, list[str]] = {}
+        self._by_ending: dict[Parts, list[str]] = {}
+        for path in dict.fromkeys(paths):
+            full = _parts(os.path.realpath(path))
+            own = pathlib.PurePath(legible(os.path.relpath(path))).parts
+            self._own[path] = own, full[: -len(own)]
+            self._by_own.setdefault(own, []).append(path)
+            for ending in endings(full):
+                self._by_ending.setdefault(ending, []).append(path)
+        self._names = collections.Counter(legible(os.path.basename(path)) for path in paths)
+        self._match = functools.cache(self._longest_match)
         self._found_under: dict[Parts, set[str]] = collections.defaultdict(set)
         self._outdone: set[Parts] = set()
 
@@ -63,24 +75,22 @@ class Places:
         match = self._match(logged)
         return match[0] if match and match[1] not in self._outdone else None
 
-    def _match(self, logged: str) -> tuple[str, Parts] | None:
+    def _longest_match(self, logged: str) -> tuple[str, Parts] | None:
         """Returns the one file that shares the longest ending with a path, and the root."""
         parts, found = _parts(logged), dict[str, tuple[int, Parts]]()
-        for path in self._by_name.get(parts[-1] if parts else "", []):
-            full = _parts(os.path.realpath(path))
-            own = pathlib.PurePath(legible(os.path.relpath(path))).parts
-            root = parts[: -len(own)]
-            if full[-len(parts) :] == parts:
-                found[path] = min(len(own), len(parts)), ()
-            elif parts[-len(own) :] == own and not _is_a_dependency(root, full[: -len(own)]):
-                found[path] = len(own), root
+        for own in endings(parts):
+            for path in self._by_own.get(own, ()):
+                if not _is_a_dependency(root := parts[: -len(own)], self._own[path][1]):
+                    found[path] = len(own), root
+        for path in self._by_ending.get(parts, ()):
+            found[path] = min(len(self._own[path][0]), len(parts)), ()
         most = max((length for length, _ in found.values()), default=0)
         longest = [(path, root) for path, (length, root) in found.items() if length == most]
         return longest[0] if len(longest) == 1 else None
 
     def count_named(self, logged: str) -> int:
         """Counts the files with the same last name as a log's path."""
-        return len(self._by_name.get(legible(os.path.basename(logged)), []))
+        return self._names[legible(os.path.basename(logged))]
 
     def resolved(self, warning: Diagnostic) -> Diagnostic:
         """Names a warning's files as they are named here, where they are among these."""
@@ -90,12 +100,17 @@ class Places:
         )
 
     def __contains__(self, path: object) -> bool:
-        return path in self._by_name.get(legible(os.path.basename(str(path))), [])
+        return path in self._paths
 
 
 def _parts(path: str) -> Parts:
     names = legible(path).replace("\\", "/").split("/")
     return tuple(name for name in names if name not in ("", ".", ".."))
+
+
+def endings(parts: Parts) -> Iterator[Parts]:
+    """Yields a path's last parts, the longest first."""
+    return (parts[start:] for start in range(len(parts)))
 
 
 def _is_a_dependency(root: Parts, here: Parts) -> bool:
