@@ -96,6 +96,7 @@ py_library(
         "@tt_keras_pypi//tree_sitter",
         "@tt_keras_pypi//tree_sitter_c",
         "@tt_keras_pypi//tree_sitter_cpp",
+        "@tt_keras_pypi//tree_sitter_javascript",
         "@tt_keras_pypi//tree_sitter_python",
         "@tt_keras_pypi//urllib3",
         "@tt_keras_pypi//waitress",

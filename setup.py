@@ -64,7 +64,7 @@ setuptools.setup(
         "libclang>=18,<19",
         "lsprotocol>=2025",
         "markdown-it-py>=3,<5",
-        "mdit-py-plugins>=0.4,<1",
+        "mdit-py-plugins>=0.4.1,<1",
         "ml-dtypes>=0.5,<1",
         # TensorFlow 2.22 sets an attribute on `np.issubdtype`, which NumPy 2.6 writes in C.
         "numpy>=2,<2.6",
@@ -90,6 +90,7 @@ setuptools.setup(
         # A preset knows the node types of these grammars' releases.
         "tree-sitter-c>=0.24.2,<0.25",
         "tree-sitter-cpp>=0.23.4,<0.24",
+        "tree-sitter-javascript>=0.23,<0.26",
         "tree-sitter-python>=0.23,<0.26",
         "urllib3>=2,<3",
     ],

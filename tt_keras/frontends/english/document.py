@@ -1,16 +1,19 @@
 """An English text as sentences, each of which can be corrected by itself."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 
 from tt_keras.errors import InputError
 from tt_keras.frontends.base import Document, Note, Patch, Rejected
-from tt_keras.frontends.english import inflection, parser, rewriting, tokens
+from tt_keras.frontends.english import inflection, parser, quotations, rewriting, tokens
 from tt_keras.frontends.english.markup import formats
 from tt_keras.frontends.english.markup.block import Block
-from tt_keras.text.edits import Edit
+from tt_keras.text.edits import Edit, apply_edits
 from tt_keras.text.lines import Lines
 from tt_keras.trees import SEQUENCE, Tree
+
+# In a longer block, an edit's effect on the markup is checked in its sentence alone.
+_MAX_REPARSED = 5000
 
 
 def trees_of(sentences: Sequence[Sequence[str]], flat: bool = False) -> list[Tree]:
@@ -38,6 +41,7 @@ def read(
         comments: Whether to read the comments of a source file.
         skips: Says from a sentence's words whether to leave it out, before it is parsed.
     """
+    quoted: set[tokens.Token] = set()
     if tokenized:
         found = [(sentence, Block(sentence)) for sentence in _tokenized_lines(text)]
     else:
@@ -46,6 +50,7 @@ def read(
         except InputError as error:
             return Document([], [Note(1, "unparsable", str(error))])
         found = [(x, block) for block in blocks for x in tokens.sentences(block.tokens)]
+        quoted.update(*(quotations.quoted(text, block.tokens) for block in blocks))
     lines, usable, notes = Lines(text), [], []
     for sentence, block in found:
         words = [token.text for token in sentence]
@@ -56,7 +61,7 @@ def read(
             usable.append((sentence, block))
     trees = trees_of([[token.text for token in sentence] for sentence, _ in usable], flat)
     units = [
-        Sentence(text, x, tree, lines.number(x[0].start), tokenized, block)
+        Sentence(text, x, tree, lines.number(x[0].start), tokenized, block, quoted)
         for (x, block), tree in zip(usable, trees, strict=True)
     ]
     return Document(units, notes)
@@ -75,7 +80,12 @@ class Sentence:
         name: What a message calls it.
         line: Its first line.
         tree: Its tree.
+        text: The whole document.
+        tokens: Its tokens.
+        is_tokenized: Whether the document is in tokens, without markup.
+        block: The block that it stands in.
         kind: That of its block.
+        quoted: The document's tokens that stand between quotation marks.
     """
 
     def __init__(
@@ -86,10 +96,11 @@ class Sentence:
         line: int,
         tokenized: bool,
         block: Block,
+        quoted: Set[tokens.Token],
     ) -> None:
-        self._text, self._tokens, self._tokenized = text, found, tokenized
+        self.text, self.tokens, self.is_tokenized = text, found, tokenized
         self.name, self.line, self.tree = "a sentence", line, tree
-        self._block, self.kind = block, block.kind
+        self.block, self.kind, self.quoted = block, block.kind, quoted
 
     def patch(self, corrected: Tree) -> Patch:
         """Returns the edits that give the sentence the words of `corrected`.
@@ -101,12 +112,24 @@ class Sentence:
 
     def rewritten(self, words: Sequence[str]) -> Patch:
         """Like `patch`, given the words."""
-        if not (edits := rewriting.rewrite(self._text, self._tokens, words, self._tokenized)):
+        if not (edits := rewriting.rewrite(self.text, self.tokens, words, self.is_tokenized)):
             raise Rejected("it changes no word that may be changed")
-        more = sum(len(x.replacement) - (x.end - x.start) for x in edits) - self._block.room
-        ends = self._block.rules if more > 0 else ()
-        longer = (Edit(end, end, self._text[end - 1] * more) for end in ends)
+        if not self._keeps_markup(edits):
+            raise Rejected("it would change the markup")
+        more = sum(len(x.replacement) - (x.end - x.start) for x in edits) - self.block.room
+        ends = self.block.rules if more > 0 else ()
+        longer = (Edit(end, end, self.text[end - 1] * more) for end in ends)
         return Patch(sorted([*edits, *longer], key=lambda edit: edit.start), [])
+
+    def _keeps_markup(self, edits: Sequence[Edit]) -> bool:
+        if not self.block.source:
+            return True
+        start, end, markup_of = self.block.source
+        if end - start > _MAX_REPARSED:
+            start, end = self.tokens[0].start, self.tokens[-1].end
+        old = self.text[start:end]
+        moved = (Edit(x.start - start, x.end - start, x.replacement) for x in edits)
+        return markup_of(apply_edits(old, moved)) == markup_of(old)
 
     def shown(self, tree: Tree) -> Tree:
         """Returns the tree, whose words are the text's own already."""

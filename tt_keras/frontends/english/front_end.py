@@ -23,7 +23,7 @@ class English(FrontEnd):
     is_code = False
     packages = tuple(
         """breame docutils lemminflect markdown-it-py mdit-py-plugins pygments pylatexenc
-        symspellpy""".split()
+        symspellpy tree-sitter tree-sitter-javascript tree-sitter-python""".split()
     )
     option = "tokenized"
     is_flat = False

@@ -18,11 +18,11 @@ _HIDDEN = re.compile(
 _TAG_OR_FOOTNOTE = re.compile(r"<[^<>]*>|\[\^[^\]]*\]")
 _BRACKETED = r"\[(?:[^\[\]]|\[[^\[\]]{0,1000}\]){0,1000}\]"
 _LITERAL = re.compile(
-    r"""(?<!`)(`+)(?!`).{1,2000}?(?<!`)\1(?!`)
-    | (?i:<(code|kbd|samp|var|tt|pre|math|del|s|a)\b[^<>]{0,2000}>.{0,2000}?</\2>)
+    r"""\\[`$] | (?:\{[\w:+-]+\})?(?<![^\\]`)(?<!^`)(`+)(?!`).{1,2000}?(?<!`)\1(?!`)
+    | (?i:<(code|kbd|samp|var|tt|pre|math|del|s|q|a)\b[^<>]{0,2000}>.{0,2000}?</\2>)
     | \{[{%].{1,500}?[%}]\} | <!--.{0,2000}?--> | <[A-Za-z/!][^<>]{0,2000}>
     | \$\$.{1,2000}?\$\$ | \$(?!\s)[^$\r\n]{1,200}(?<!\s)\$(?!\d) | \\\(.{1,500}?\\\)
-    | \\\[.{1,2000}?\\\] | \\begin\{([\w*]+)\}.{0,5000}?\\end\{\3\} | \{[\#:.][^{}]{1,200}\}""",
+    | \\\[.{1,2000}?\\\] | \\begin\{([\w*]+)\}.{0,5000}?\\end\{\3\} | \{[^{}]{1,200}\}""",
     re.VERBOSE | re.DOTALL,
 )
 _LINK = re.compile(
@@ -52,6 +52,11 @@ def hidden(text: str) -> str:
     return ("\ue000" + "\ue001" * len(text))[: len(text)]
 
 
+def mark(text: str) -> str:
+    """Masks a text as one `OPAQUE` that leaves the letters beside it free, as a tag does."""
+    return "\ue003".ljust(len(text), "\ue004")
+
+
 def blank(text: str) -> str:
     """Masks a text as white space, with its line ends."""
     return re.sub(r"[^\r\n]", " ", text)
@@ -79,7 +84,7 @@ def _literal(match: re.Match[str]) -> str:
 
 
 def _markup(text: str) -> str:
-    return "\ue003".ljust(len(text), "\ue004") if _TAG_OR_FOOTNOTE.fullmatch(text) else hidden(text)
+    return mark(text) if _TAG_OR_FOOTNOTE.fullmatch(text) else hidden(text)
 
 
 def _link(match: re.Match[str]) -> str:

@@ -122,6 +122,9 @@ def _is_safe(place: _Place) -> bool:
             return False
     if len(words) == len(removed):
         return True
+    # A contraction's second part would pass to another word, as from `in it's` to `in's`.
+    if right.lower() in CLITICS and not (words and removed):
+        return False
     # Markup or a picture between two tokens has a place only as long as they both stand.
     marked = [bool(_LAYOUT.sub("", gap)) for gap in gaps]
     if not removed:

@@ -7,26 +7,40 @@ from collections.abc import Iterator
 from typing import Any
 
 from pygments import lexers
+from pygments.lexers import c_cpp, python
 from pygments.token import Comment, String
 
 from tt_keras.frontends.english import prose
-from tt_keras.frontends.english.markup.block import Block
+from tt_keras.frontends.english.markup import remarks
+from tt_keras.frontends.english.markup.block import Block, Source
 
 _NO_COMMENTS = (Comment.Preproc, Comment.PreprocFile)
+_PYTHONS = (python.PythonLexer, python.Python2Lexer, python.CythonLexer)
+# A compiler or a tool reads these comments whole: a first line, a pragma, a hint for a database.
+_FOR_A_TOOL = ("#!", "{-#", "/*+", "<!--[", "<!--#")
+# cgo compiles the comment above its import, and an installer reads the settings of a script.
+_PROGRAMS = re.compile(
+    r"""(?m)(?:(?:^[ \t]*//.*\n)+|/\*[\s\S]*?(?:\*/\s*|\Z))
+        (?P<cgo>[ \t]*(?:import[ ])?"C")?
+    | ^\#[ ]///[ ][\w-]+\r?\n(?:\#.*\n)*?(?P<script>\#[ ]///)""",
+    re.VERBOSE,
+)
 _MARKERS = re.compile(
     r"""(?m)^[ \t]*(?:<!--|\(\*|\{-|[/*\#;%!-]+<?|[rRuU]?(?:\"{3}|'{3}))
     | (?:\*+/|-->|\*\)|-\}|\"{3}|'{3})\s*\Z""",
     re.VERBOSE,
 )
-# A line of code, of a table, or for a tool.
-_NO_PROSE = re.compile(
-    r"""(?m)^[ \t]*(?:(?:>>>|\.\.\.|\$)[ ].*|.*(?:[;{}\\]|[ ]=[ ].*|\|.*|\w\(.*\):?)
-    | (?:SPDX-|noqa|type:|pylint|pragma|eslint|NOLINT|tt-correct:).*)[ \t]*\r?$""",
-    re.VERBOSE,
-)
-_FENCED = re.compile(r"(?s)```.*?(?:```|\Z)|[@\\]code\b.*?(?:[@\\]endcode|\Z)")
 # A blank line ends a paragraph, and an item, a tag or a key starts one.
 _PARAGRAPH = re.compile(r"\S(?:.|\n(?![ \t]*(?:[\r\n@\\:\0]|[-*] |\d+\. |\w+: )))*")
+# A tag of Doxygen, Javadoc or Sphinx, with the name that it documents.
+_TAGGED = re.compile(
+    r"""[@\\](?:t?param(?:\[[\w, ]*\])?|arg|throws|exception|retval|ref|see|var|property|[acp])
+        [ \t]+(?:\{[^{}\n]*\}[ \t]+)?[^\s.,]+
+    | :(?:param|arg|type|raises?|[ic]?var|keyword)[ ][^:\n]*:""",
+    re.VERBOSE,
+)
+# What could end a comment or join two of its lines.
+_DELIMITERS = re.compile(r"[^\w \t.,;:!?'-]|(?<=\n)[ \t]*[;!'-]+|-{2,}|'{2,}")
 
 
 @functools.cache
@@ -36,15 +50,36 @@ def lexer_for(filename: str) -> Any:
 
 
 def blocks(text: str, filename: str) -> Iterator[Block]:
-    """Yields the paragraphs of the comments, without any code that is commented out."""
+    """Yields the paragraphs of the comments, without any code that they hold."""
     parts, done, text = [], 0, text.replace("\ufeff", "\n")
-    for start, kind, value in lexer_for(filename)().get_tokens_unprocessed(text + "\n"):
-        is_comment = kind in String.Doc or (kind in Comment and kind not in _NO_COMMENTS)
-        is_comment &= not value.startswith("#!")
-        if is_comment and start >= done and text.startswith(value := value.rstrip(), start):
+    for start, value in _comments(text, lexer_for(filename)):
+        if start >= done and text.startswith(value, start):
             parts += [re.sub(r"\S", "\0", text[done:start]), prose.blank_out(_MARKERS, value)]
             done = start + len(value)
-    mask = prose.blank_out(_NO_PROSE, prose.blank_out(_FENCED, "".join(parts)))
+    mask = remarks.only_prose("".join(parts))
     for run in re.finditer(r"[^\0]+", mask):
         for paragraph in _PARAGRAPH.finditer(mask, *run.span()):
-            yield Block(prose.tokens_of(paragraph[0], paragraph.start()), "comment")
+            source = Source(paragraph.start(), paragraph.end(), _DELIMITERS.findall)
+            tokens = prose.tokens_of(prose.hide(_TAGGED, paragraph[0]), source.start)
+            yield Block(tokens, "comment", source=source)
+
+
+def _comments(text: str, lexer: Any) -> Iterator[tuple[int, str]]:
+    docstrings: set[int] = set()
+    if issubclass(lexer, _PYTHONS):
+        from tt_keras.frontends.english.markup import docstrings as of_python
+
+        docstrings = of_python.starts(text)
+    programs = _PROGRAMS.finditer(text)
+    in_programs = {n for x in programs if x["cgo"] or x["script"] for n in range(*x.span())}
+    for start, kind, value in lexer().get_tokens_unprocessed(text + "\n"):
+        if kind in String.Doc:
+            # A lexer takes any long string at the start of a line for a docstring.
+            quote = re.match(r"""\s*[rRuUbB]{0,2}(?=["'])""", value)
+            is_comment = not quote or start + quote.end() in docstrings
+        else:
+            # The lexers of C give this kind to what `#if 0` leaves out.
+            is_code = kind is Comment and issubclass(lexer, c_cpp.CFamilyLexer)
+            is_comment = kind in Comment and kind not in _NO_COMMENTS and not is_code
+        if is_comment and not value.startswith(_FOR_A_TOOL) and start not in in_programs:
+            yield start, value.rstrip()

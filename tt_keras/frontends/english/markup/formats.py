@@ -18,7 +18,7 @@ def blocks(text: str, filename: str | None = None, comments: bool = False) -> It
         comments: Whether only the comments are read in a source file.
 
     Raises:
-        InputError: It is nested too deeply for its parser.
+        InputError: It is nested too deeply for its parser, or its JavaScript does not parse.
     """
     try:
         yield from _blocks(text, filename or "", comments)
@@ -46,9 +46,14 @@ def _blocks(text: str, filename: str, only_comments: bool) -> Iterator[Block]:
         from tt_keras.frontends.english.markup import latex
 
         return latex.blocks(text)
-    from tt_keras.frontends.english.markup import markdown
+    from tt_keras.frontends.english.markup import commits, markdown
 
-    return markdown.blocks(text, is_markdown=suffix_of(filename) != ".txt")
+    if suffix_of(filename) == ".mdx":
+        return markdown.blocks(text, "mdx")
+    if suffix_of(filename) in (".md", ".markdown"):
+        return markdown.blocks(text)
+    is_plain = suffix_of(filename) == ".txt"
+    return markdown.blocks(commits.masked(text), "text" if is_plain else "markdown")
 
 
 def suffix_of(filename: str) -> str:

@@ -1,35 +1,47 @@
 """reStructuredText, through docutils. It reads no other file, and runs no directive of Sphinx's."""
 
+import copy
+import functools
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from docutils import frontend, nodes, utils
 from docutils.parsers import rst
+from docutils.parsers.rst.languages import en
 
 from tt_keras.frontends.english import prose
-from tt_keras.frontends.english.markup.block import Block
+from tt_keras.frontends.english.markup import containers
+from tt_keras.frontends.english.markup.anchors import Anchors
+from tt_keras.frontends.english.markup.block import Block, Source
 from tt_keras.text.lines import Lines
 
-# The bodies of these directives of Sphinx's are prose. They are read as notes.
-_SPHINX = re.compile(
-    r"""(?m)\.\.[ ](?:\w+:)?(?:seealso|version\w+|deprecated|todo|only|glossary|function|class
-    |method|classmethod|staticmethod|attribute|property|data|exception|decorator|option|envvar
-    |describe|confval|setting)::[^\r\n]*""",
+# A directive's first line, and the options and the further signatures right below it.
+_DIRECTIVE = re.compile(
+    r"""(?<![^\r\n])(?P<indent>[ \t]*+)\.\.[ ](?:\w+:)?(?P<name>[\w-]+)::(?P<first>[^\r\n]*)
+    (?P<more>(?:(?:\r\n|\r|\n)(?P=indent)[ \t]+(?!\.\.[ ])\S[^\r\n]*)*)""",
     re.VERBOSE,
 )
+# The bodies of Sphinx's descriptions are prose.
+_DESCRIPTIONS = frozenset(
+    """glossary function class method classmethod staticmethod attribute property data exception
+    decorator option envvar describe confval setting autoclass autofunction automethod""".split()
+)
+_WITHOUT_ARGUMENT = ("seealso", "todo")
 _OTHER_LINE_ENDS = re.compile("[\v\f\x1c-\x1e\x85\u2028\u2029]")
 _ROLE = r":[\w.+:-]{1,60}:"
+# With its target beside it, a link's text is free to change, unless another link names it.
 _MARKED_UP = re.compile(
-    rf"""``.{{1,2000}}?``(?!`) | (?:{_ROLE}|_)?`[^`]{{1,2000}}`(?:{_ROLE}|__?)?
+    rf"""``.{{1,2000}}?``(?!`) | (?::ref:|:doc:)?`(?P<text>[^`<\s]+\s[^`<]*\s)<[^`<>]+>`_{{0,2}}
+    | (?:{_ROLE}|_)?`[^`]{{1,2000}}`(?:{_ROLE}|__?)?
     | \[[^\[\]\s]{{1,100}}\]_ | \|[^|\s][^|]{{0,100}}\|_{{0,2}} | (?<![\w.-])[\w.-]+__?(?!\w)""",
     re.VERBOSE | re.DOTALL,
 )
-# With its target beside it, a link's text is free to change.
-_LINK = re.compile(r"(?:`|:ref:`|:doc:`)([^`<\s]+\s[^`<]*\s)<[^`<>]+>`_{0,2}")
+_INDENT = re.compile(r"(?<=[\r\n])[ \t]+")
 _ADORNMENT = re.compile(r"([^\w\s])\1{2,}")
 # An edit would break the columns of a table, and a field mostly holds a name or a setting.
 _UNREAD = (nodes.system_message, nodes.table, nodes.field_list)
+_EXACT = (nodes.literal, nodes.title_reference, nodes.substitution_reference)
 _SETTINGS = {
     "file_insertion_enabled": False,
     "raw_enabled": False,
@@ -56,25 +68,54 @@ def blocks(text: str) -> Iterator[Block]:
     """Yields the paragraphs and the titles, outside tables and unknown directives."""
     source = _OTHER_LINE_ENDS.sub(" ", text.removeprefix("\ufeff"))
     text, lines = source.rjust(len(text)), Lines(text)
-    settings = frontend.get_default_settings(rst.Parser)
-    vars(settings).update(_SETTINGS, line_length_limit=len(text))
-    document = utils.new_document("", settings)
-    source = _SPHINX.sub(lambda match: ".. note::".ljust(len(match[0])), source)
-    inliner: Any = _NoInliner()
-    rst.Parser(inliner=inliner).parse(source, document)
-    done = 0
+    anchors, done = Anchors(text), 0
+    document = _parsed(_DIRECTIVE.sub(_as_note, source), _NoInliner())
     for node, in_list in _prose(document, False):
         # A title's line is that of its underline.
         near = lines.start(max(1, (node.line or 1) - 1))
         if not (span := _find(node.rawsource, text, max(done, near))):
             continue
         start, done = span
-        mask = _LINK.sub(_link, text[start:done])
-        tokens = prose.tokens_of_mask(prose.hide(_MARKED_UP, mask), start)
+        mask = _MARKED_UP.sub(lambda match: _masked(match, anchors), text[start:done])
+        block = Block(prose.tokens_of_mask(mask, start), source=Source(start, done, _markup_of))
         if isinstance(node, nodes.title):
-            yield _title(Block(tokens, "heading"), lines, lines.number(start))
+            is_section = isinstance(node.parent, nodes.section)
+            role = anchors.role_of(text[start:done]) if is_section else ""
+            yield _title(block._replace(kind="heading", role=role), lines, lines.number(start))
         else:
-            yield Block(tokens, "item" if in_list else "paragraph")
+            role = "quotation" if isinstance(node.parent, nodes.block_quote) else ""
+            yield block._replace(kind="item" if in_list else "paragraph", role=role)
+
+
+def _parsed(source: str, inliner: Any = None) -> nodes.document:
+    settings = copy.copy(_default_settings())
+    vars(settings).update(_SETTINGS, line_length_limit=len(source))
+    document = utils.new_document("", settings)
+    rst.Parser(inliner=inliner).parse(source, document)
+    return document
+
+
+@functools.cache
+def _default_settings() -> Any:
+    return frontend.get_default_settings(rst.Parser)
+
+
+def _as_note(match: re.Match[str]) -> str:
+    """Writes a directive that holds prose as one that docutils knows, on as many lines."""
+    name, note = match["name"], match["indent"] + ".. note::"
+    is_sphinxs = containers.directive_holds_prose(name) and name not in en.directives
+    if not (is_sphinxs or name in _DESCRIPTIONS or name.startswith("version")):
+        return match[0]
+    if name in _WITHOUT_ARGUMENT:
+        return note + match["first"] + match["more"]
+    if name == "deprecated" or name.startswith("version"):
+        return note + re.sub(r"^\s*\S+", "", match["first"]) + match["more"]
+    return note + prose.blank(match["more"])
+
+
+def _markup_of(text: str) -> object:
+    parts = _parsed(_INDENT.sub("", text)).findall(nodes.Element)
+    return [(x.tagname, x.get("refuri"), isinstance(x, _EXACT) and x.astext()) for x in parts]
 
 
 def _prose(parent: nodes.Element, in_list: bool) -> Iterator[tuple[nodes.TextElement, bool]]:
@@ -103,8 +144,10 @@ def _find(raw: str, text: str, start: int) -> tuple[int, int] | None:
     return None
 
 
-def _link(match: re.Match[str]) -> str:
-    return (" " * (match.start(1) - match.start()) + match[1]).ljust(len(match[0]))
+def _masked(match: re.Match[str], anchors: Anchors) -> str:
+    if not match["text"] or anchors.role_of(match["text"]) == "linked":
+        return prose.hidden(match[0])
+    return (" " * (match.start("text") - match.start()) + match["text"]).ljust(len(match[0]))
 
 
 def _title(block: Block, lines: Lines, number: int) -> Block:
