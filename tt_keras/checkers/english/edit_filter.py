@@ -57,6 +57,8 @@ class EditFilter:
             return False
         if not closed.NEGATIVE_PRONOUNS.isdisjoint({*old} - {*new}):
             return False
+        if start == 0 and words[0] in self._names and words[0].lower() in change[2]:
+            return False
         is_a_or_an = {*old, *new} == {"a", "an"}
         if "an" in (*old, *new) and (words[end : end + 1] == [OPAQUE]):
             return False
@@ -96,6 +98,12 @@ class EditFilter:
         sound_alike = meant in closed.SOUNDS_LIKE.get(written, ())
         is_slip = not sound_alike and closed.SMALL_WORDS.isdisjoint([written, meant])
         return is_slip and self._uses[written] >= _MIN_USES
+
+    @functools.cached_property
+    def _names(self) -> set[str]:
+        """Inside a sentence, only a name has a capital. Titles give one to small words too."""
+        found = re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", self._text)
+        return {word for word in found if word.lower() not in closed.SMALL_WORDS}
 
     @functools.cached_property
     def _uses(self) -> collections.Counter[str]:

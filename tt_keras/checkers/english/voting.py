@@ -8,7 +8,7 @@ agree on the sure one.
 import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 
-from tt_keras.checkers.english import nbest, projection, respelling, rules
+from tt_keras.checkers.english import cautions, nbest, projection, respelling, rules
 from tt_keras.checkers.english.rules import Change
 from tt_keras.checkers.english.scorer import Proposal, Scorer, SentenceState
 from tt_keras.checkers.interface import Request
@@ -120,7 +120,7 @@ def _allowed(state: SentenceState, corrections: Iterable[Hypothesis]) -> Iterato
         old, verbs, kept = sentence.tree.leaves(), rules.verbs_of(sentence.tree), []
         for start, end, new in rewriting.changes(old, words_of(found.tree)):
             rule = rules.kind_of(old, change := (start, end, tuple(new)), verbs)
-            if (
+            if not cautions.forbids(sentence, change, rule) and (
                 edit_filter.is_wanted(old, change, rule)
                 if sentence.kind == "paragraph"
                 else edit_filter.allows(old, sentence.kind, change, rule)

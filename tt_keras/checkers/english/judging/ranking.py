@@ -89,7 +89,7 @@ def scored(
     ]
     open_ = [n for n, own in enumerate(listed) if model and _is_open(plain[n][own])]
     rows = informed_rows([(sentences[n], listed[n]) for n in open_], model, cache)
-    informed = dict(zip(open_, map(judge.informed, rows), strict=True))
+    informed = {n: judge.informed(own) for n, own in zip(open_, rows, strict=True)}
     found = []
     for n, (candidates, logits, numbers) in enumerate(zip(sentences, plain, listed, strict=True)):
         final = logits[numbers] + informed.get(n, 0.0)

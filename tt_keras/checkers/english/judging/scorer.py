@@ -1,18 +1,15 @@
 """The scorer of a model with a judge. Each edit that it accepts is a repair of its own."""
 
-import dataclasses
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 
-from tt_keras.checkers.english import dialects, projection, rules
-from tt_keras.checkers.english.judging import judge, ranking
+from tt_keras.checkers.english import dialects
+from tt_keras.checkers.english.judging import consistency, judge, ranking
+from tt_keras.checkers.english.judging.accepted import AcceptedEdits
 from tt_keras.checkers.english.judging.candidate_set import MIN_EDIT_PROBABILITY, CandidateSet
 from tt_keras.checkers.english.judging.ranking import ScoredEdit
-from tt_keras.checkers.english.rules import Change
 from tt_keras.checkers.english.scorer import Proposal, Scorer, SentenceState
 from tt_keras.checkers.interface import Request
-from tt_keras.frontends.base import Rejected
-from tt_keras.frontends.english.document import Sentence
 from tt_keras.frontends.english.rewriting import applied
 from tt_keras.trees import Tree
 from tt_keras.trees.results import Decoded
@@ -22,7 +19,6 @@ from tt_keras.trees.status import Status
 MIN_DOUBTFUL = 0.1
 # A list of spellings is sure, but the word may stand in a name or a quotation.
 _DIALECT_CONFIDENCE = 0.9
-_UNPROVED = "whether this is what the writer meant"
 
 
 class JudgeScorer(Scorer):
@@ -34,7 +30,7 @@ class JudgeScorer(Scorer):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self._judge = judge.load(self.settings.judge)
-        self._accepted: dict[SentenceState, _AcceptedEdits] = {}
+        self._accepted: dict[SentenceState, AcceptedEdits] = {}
         self._shifts: dict[SentenceState, float] = {}
 
     def search(self, trees: Sequence[Tree]) -> list[Decoded]:
@@ -57,6 +53,8 @@ class JudgeScorer(Scorer):
         return edited
 
     def proposals(self, states: Sequence[SentenceState]) -> list[list[Proposal]]:
+        for _, group in itertools.groupby(states, lambda state: state.document):
+            consistency.even_out([self._accepted[x] for x in group if not x.sentence.is_tokenized])
         for state in states:
             for edit in _dialect_edits(state):
                 self._accepted[state].add(edit)
@@ -65,71 +63,11 @@ class JudgeScorer(Scorer):
 
     def _start(self, sets: Mapping[SentenceState, CandidateSet]) -> None:
         """Takes each document's rate of errors from its sentences as they were written."""
-        self._accepted = {state: _AcceptedEdits(state.sentence, self.request) for state in sets}
+        self._accepted = {state: AcceptedEdits(state.sentence, self.request) for state in sets}
         for _, group in itertools.groupby(sets, lambda state: state.document):
             states = list(group)
             shifts = ranking.prior_shifts([sets[state] for state in states], self._judge)
             self._shifts.update(zip(states, shifts, strict=True))
-
-
-@dataclasses.dataclass
-class _AcceptedEdits:
-    """A sentence's edits so far. Their places count in the sentence as it was written."""
-
-    sentence: Sentence
-    request: Request
-    made: dict[Change, Proposal] = dataclasses.field(default_factory=dict)
-
-    def add_all(self, edits: Sequence[ScoredEdit]) -> bool:
-        """Keeps edits of the edited sentence, and says whether there was any."""
-        # These were scored with the earlier edits made, which a suggestion may never be.
-        if any(proposal.unproved for proposal in self.made.values()):
-            edits = [edit._replace(confidence_alone=0.0) for edit in edits]
-        moved = [_moved(edit, to) for edit in edits if (to := self._original(edit.change))]
-        return sum(map(self.add, moved)) > 0
-
-    def add(self, edit: ScoredEdit) -> bool:
-        """Keeps an edit of the sentence as it was written, if its text can take that."""
-        if not (proposal := self._proposal(edit)):
-            return False
-        spans = [span for other in self.made.values() for span in other.patch.edits]
-        if any(a.start < b.end and b.start < a.end for a in proposal.patch.edits for b in spans):
-            return False
-        others = filter(None, map(self._proposal, edit.alternatives))
-        self.made[edit.change] = proposal._replace(alternatives=list(others))
-        return True
-
-    def _original(self, change: Change) -> Change | None:
-        """Moves a change of the edited sentence back, unless it touches an earlier one."""
-        start, end, new = change
-        for first, last, words in sorted(self.made):
-            if end <= first and start < first + bool(words and start < end):
-                break
-            if start < first + len(words) or (start == end == first + len(words) and first == last):
-                return None
-            start, end = (place + last - first - len(words) for place in (start, end))
-        return start, end, new
-
-    def _proposal(self, edit: ScoredEdit) -> Proposal | None:
-        tree = self.sentence.tree
-        words = applied(tree.leaves(), [edit.change])
-        try:
-            patch = self.sentence.rewritten(words)
-        except Rejected:
-            return None
-        return Proposal(
-            patch,
-            projection.project(tree, words),
-            edit.confidence,
-            rules.RULES[edit.rule],
-            unproved="" if edit.confidence_alone >= self.request.fix_confidence else _UNPROVED,
-            is_doubtful=edit.confidence < self.request.min_confidence,
-        )
-
-
-def _moved(edit: ScoredEdit, to: Change) -> ScoredEdit:
-    others = [x._replace(change=(*to[:2], x.change[2])) for x in edit.alternatives]
-    return edit._replace(change=to, alternatives=others)
 
 
 def _dialect_edits(state: SentenceState) -> Iterator[ScoredEdit]:
