@@ -15,6 +15,7 @@ Usage: tt-benchmark --data_dir=JULIET/preset [--suite=search,start_up,bfloat16]
        tt-benchmark --data_dir=BUILT_PROJECTS --suite=injected|analyzer_time [--analyzer=gcc]
        tt-benchmark --data_dir=SAVER/benchmarks --suite=saver
        tt-benchmark --suite=executed [--inputs=2000] [--seed=0] [--analyzer=gcc] [--repairs=FOLDER]
+       tt-benchmark --suite=readers
 
 The comparisons with keras-hub, CTranslate2, codespell and Harper need the benchmark extra.
 """
@@ -39,6 +40,7 @@ from tt_keras.research.benchmarks import (
     corrections,
     injected,
     parsing,
+    readers,
     real_fixes,
     round_trip,
     saver,
@@ -92,8 +94,8 @@ _OF_FILES = "analyzer_time commands injected keystrokes parsing real_fixes saver
 
 
 def main(_: list[str]) -> int:
-    if FLAGS.suite == ["executed"]:
-        for line in _executed():
+    if FLAGS.suite in (["executed"], ["readers"]):
+        for line in _executed() if FLAGS.suite == ["executed"] else readers.table(FLAGS.repeats):
             print(line, flush=True)
         return cli.DONE
     _COMMAND.require("data_dir")
