@@ -1,6 +1,7 @@
 load("@bazel_skylib//rules:copy_file.bzl", "copy_file")
 load("@rules_python//python:py_binary.bzl", "py_binary")
 load("@rules_python//python:py_library.bzl", "py_library")
+load("@rules_python//python:py_test.bzl", "py_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -71,6 +72,7 @@ py_library(
         "@tt_keras_pypi//libclang",
         "@tt_keras_pypi//lsprotocol",
         "@tt_keras_pypi//markdown_it_py",
+        "@tt_keras_pypi//matplotlib",
         "@tt_keras_pypi//mdit_py_plugins",
         "@tt_keras_pypi//ml_dtypes",
         "@tt_keras_pypi//numpy",
@@ -100,6 +102,7 @@ py_library(
         "@tt_keras_pypi//tree_sitter_python",
         "@tt_keras_pypi//urllib3",
         "@tt_keras_pypi//waitress",
+        "@tt_keras_pypi//werkzeug",
     ],
 )
 
@@ -122,3 +125,68 @@ py_library(
     main = path,
     deps = [":library"],
 ) for path in glob(["examples/*.py"])]
+
+# These test what pip installs, or the repository itself.
+NOT_FOR_BAZEL = [
+    "tests/released/test_documented.py",
+    "tests/test_docs.py",
+    "tests/test_integrations.py",
+    "tests/test_packaging.py",
+]
+
+TESTS = glob(
+    ["tests/**/test_*.py"],
+    exclude = NOT_FOR_BAZEL,
+)
+
+py_library(
+    name = "test_support",
+    testonly = True,
+    srcs = glob(
+        ["tests/**/*.py"],
+        exclude = ["tests/**/test_*.py"],
+    ),
+    data = glob(
+        [
+            "docs/*",
+            "examples/*",
+            "recipes/*",
+            "tests/**",
+        ],
+        exclude = [
+            "**/*.pyc",
+            "tests/**/*.py",
+        ],
+    ) + [
+        ".pre-commit-hooks.yaml",
+        "pyproject.toml",
+    ],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":library",
+        "@tt_keras_pypi//hypothesis",
+        "@tt_keras_pypi//jax",
+        "@tt_keras_pypi//nltk",
+        "@tt_keras_pypi//openapi_spec_validator",
+        "@tt_keras_pypi//pytest",
+        "@tt_keras_pypi//pytest_lsp",
+        "@tt_keras_pypi//pytest_xdist",
+        "@tt_keras_pypi//pyyaml",
+        "@tt_keras_pypi//tree_sitter_java",
+        "@tt_keras_pypi//tree_sitter_sql",
+    ],
+)
+
+# `tests/trees/test_tree.py` is the target `//:trees_test_tree`.
+[py_test(
+    name = path[len("tests/"):-len(".py")].replace("/", "_"),
+    size = "large",
+    srcs = [
+        "tests/bazel_main.py",
+        path,
+    ],
+    args = [path],
+    legacy_create_init = False,
+    main = "tests/bazel_main.py",
+    deps = [":test_support"],
+) for path in TESTS]

@@ -22,7 +22,13 @@ COMMANDS = [
     "lsp",
     "parse",
 ]
-SERVE = ["flask>=3,<4", "jsonschema>=4.20,<5", "prometheus-client>=0.20,<1", "waitress>=3,<4"]
+SERVE = [
+    "flask>=3,<4",
+    "jsonschema>=4.20,<5",
+    "prometheus-client>=0.20,<1",
+    "waitress>=3,<4",
+    "werkzeug>=3,<4",
+]
 PLOTS = ["matplotlib>=3.9,<4"]
 
 setuptools.setup(

@@ -1,8 +1,12 @@
+import ast
 import collections
 import importlib.metadata
 import inspect
+import pathlib
 import re
+import sys
 
+import pathspec
 import yaml
 from helpers import ROOT
 from packaging.requirements import Requirement
@@ -15,14 +19,17 @@ def bazel_targets():
     """Runs BUILD, whose Starlark is also Python, and collects each rule's arguments."""
     targets = collections.defaultdict(list)
 
-    def glob(patterns):
+    def glob(patterns, exclude=()):
+        patterns = (re.sub(r"\*\*$", "**/*", pattern) for pattern in patterns)
         found = (path for pattern in patterns for path in ROOT.glob(pattern) if path.is_file())
-        return [path.relative_to(ROOT).as_posix() for path in found]
+        left_out = pathspec.GitIgnoreSpec.from_lines(exclude)
+        paths = (path.relative_to(ROOT).as_posix() for path in found)
+        return [path for path in paths if not left_out.match_file(path)]
 
     def rule(kind):
         return lambda *_, **arguments: targets[kind].append(arguments)
 
-    kinds = "load package licenses exports_files copy_file py_library py_binary".split()
+    kinds = "load package licenses exports_files copy_file py_library py_binary py_test".split()
     exec((ROOT / "BUILD").read_text(), {"glob": glob} | {kind: rule(kind) for kind in kinds})
     return targets
 
@@ -37,6 +44,7 @@ def test_every_source_file_belongs_to_a_bazel_target():
     owned = {
         origins.get(path, path)
         for target in targets["py_library"] + targets["py_binary"]
+        if not target.get("testonly")
         for path in target["srcs"] + target.get("data", [])
     }
     sources = {
@@ -53,14 +61,35 @@ def test_bazel_and_the_lock_file_agree_with_setup_py():
     requirements = [
         r
         for r in map(Requirement, distribution.requires)
-        if not r.marker or r.marker.evaluate({"extra": "serve"})
+        if not r.marker or any(r.marker.evaluate({"extra": x}) for x in ("serve", "experiment"))
     ]
-    (library,) = targets["py_library"]
+    library, _ = targets["py_library"]
     assert {dep.split("//")[1] for dep in library["deps"]} == {normal(r.name) for r in requirements}
     assert {e.name for e in distribution.entry_points} <= {b["name"] for b in targets["py_binary"]}
     lines = re.findall(r"(?m)^(\S+)==(\S+)", (ROOT / "requirements-lock.txt").read_text())
     locked = {normal(name): version for name, version in lines}
     assert all(locked[normal(r.name)] in r.specifier for r in requirements)
+
+
+def test_bazel_has_what_the_tests_import_and_a_target_for_each_file():
+    targets = bazel_targets()
+    tests = [target["args"][0] for target in targets["py_test"]]
+    assert len({target["name"] for target in targets["py_test"]}) == len(tests)
+    assert len(list(ROOT.glob("tests/**/test_*.py"))) - len(tests) == 4
+    support = targets["py_library"][1]["srcs"]
+    imported = {
+        name.partition(".")[0]
+        for path in [*tests, *support]
+        for node in ast.parse((ROOT / path).read_text()).body
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for name in (
+            [x.name for x in node.names] if isinstance(node, ast.Import) else [node.module]
+        )
+    }
+    own = {"tt_keras", *(pathlib.Path(path).stem for path in support), *sys.stdlib_module_names}
+    deps = {dep.rpartition("/")[2] for target in targets["py_library"] for dep in target["deps"]}
+    packages = importlib.metadata.packages_distributions()
+    assert [x for x in imported - own if deps.isdisjoint(map(normal, packages[x]))] == []
 
 
 def test_the_compose_file_mounts_a_batching_config_that_fits_our_clients():
