@@ -94,6 +94,7 @@ def test_unsound_repairs_are_rejected(new, reason):
         ("void f ( ) { g ( ) ; f ( ) ; }", "void f ( ) { }"),
         ("void f ( int g ) { }", "public void g ( final int g ) { g ( ) ; }"),
         ("public static void f ( ) { }", "int f ( ) { }"),
+        ("a.B f ( ) { g ( ) ; }", "a.B f ( a.B g ) { g . f ( ) ; assert g ; }"),
         ("void f() { g(); }", "void f() { g(); if (g()) { f(); } }"),
         ("private void f() {\n  g();\n}", "void f(int g) {\n  g();\n  f(g);\n}"),
         ("@Override\npublic void f() {\n  g();\n}", "public void f() {\n  g();\n}"),

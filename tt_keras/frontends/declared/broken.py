@@ -90,9 +90,8 @@ class Broken(SlottedUnit):
     def _edits(self, new: Tree) -> Iterator[Edit]:
         """A broken tree says little about its lines, so they stay as they are."""
         text, spans, tokens = self._file.text, self._spans, new.leaves()
-        usual = layout.spaces(self._file.language, self._file.spacing, new)
-        is_tokenized = layout.is_tokenized(self.raw, spans)
-        spaces = [" " if x or (is_tokenized and n) else "" for n, x in enumerate(usual)]
+        given = self._file.language, self._file.spacing, new, layout.is_tokenized(self.raw, spans)
+        spaces = [" " if is_spaced else "" for is_spaced in layout.spaces(*given)]
         matcher = difflib.SequenceMatcher(None, self.raw.leaves(), tokens, autojunk=False)
         for kind, first, last, start, end in matcher.get_opcodes():
             if kind == "equal":

@@ -90,9 +90,8 @@ class Function(SlottedUnit):
         if not tokens or (tokens[0].origin != 0 and not language.any_change):
             raise Rejected("it moves the function's start")
         if not LINE_END.search(file.text, spans[0].start, spans[-1].end):
-            flat = layout.on_one_line(tokens, layout.is_tokenized(self.raw, spans))
             with contextlib.suppress(Rejected):
-                return self._written(new, spans, flat)
+                return self._written(new, spans, layout.on_one_line(tokens))
         return self._written(new, spans, tokens)
 
     def _written(self, new: Tree, spans: Sequence[Span], tokens: Sequence[Token]) -> Patch:

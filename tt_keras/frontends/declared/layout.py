@@ -50,7 +50,7 @@ class Layout:
         self, language: Language, tree: Tree, spans: Sequence[Span], lines: Lines, spacing: Spacing
     ) -> None:
         self._language, self._old, self._spacing = language, FlatTree(tree), spacing
-        self._first = _first_leaves(self._old)
+        self._first, self._is_tokenized = _first_leaves(self._old), is_tokenized(tree, spans)
         self._margin = lines.indent(spans[0].start)
         # The indentation of each token that starts a line.
         self._indents = {
@@ -71,7 +71,7 @@ class Layout:
                 origins.update((target + n, source + n) for n in range(new.nodes[target].size))
         levels, shifts = [self._margin] * tree.size, [("", "")] * tree.size
         tokens: list[Token] = []
-        indent, spaced = None, iter(spaces(self._language, self._spacing, tree))
+        indent, spaced = None, iter(spaces(self._language, self._spacing, tree, self._is_tokenized))
         for index, (node, parent) in enumerate(zip(new.nodes, new.parents, strict=True)):
             if parent != NO_NODE:
                 levels[index], shifts[index] = levels[parent], shifts[parent]
@@ -109,41 +109,48 @@ class Layout:
         return next((self._indents.get(self._first[i]) for i in statements), None)
 
 
-def on_one_line(tokens: Sequence[Token], all_apart: bool) -> list[Token]:
-    """Takes the line breaks out of a layout. With `all_apart`, a space follows every token."""
-    return [
-        token._replace(
-            spaced=number > 0 and (all_apart or token.spaced or token.indent is not None),
-            indent=None,
-        )
-        for number, token in enumerate(tokens)
-    ]
+def on_one_line(tokens: Sequence[Token]) -> list[Token]:
+    """Takes the line breaks out of a layout."""
+    return [x if x.indent is None else x._replace(spaced=True, indent=None) for x in tokens]
 
 
 def is_tokenized(tree: Tree, spans: Sequence[Span]) -> bool:
-    """Says whether all of a tree's tokens stand apart, even those that people write close up."""
-    are_apart = all(left.end < right.start for left, right in itertools.pairwise(spans))
-    return are_apart and not _NO_SPACE_BEFORE.isdisjoint(tree.leaves())
+    """Says whether a tree's tokens stand apart, even those that people write close up.
+
+    A tokenised corpus may still write a name with dots as one word.
+    """
+    tokens = tree.leaves()
+    neighbours = zip(itertools.pairwise(tokens), itertools.pairwise(spans), strict=True)
+    are_apart = all("." in pair or left.end < right.start for pair, (left, right) in neighbours)
+    return are_apart and not _NO_SPACE_BEFORE.isdisjoint(set(tokens) - {"."})
 
 
-def spaces(language: Language, spacing: Spacing, tree: Tree) -> list[bool]:
+def spaces(language: Language, spacing: Spacing, tree: Tree, tokenized: bool) -> list[bool]:
     """Says for each token of a tree whether a space goes before it, if it starts no line."""
     flat, found, previous, first = FlatTree(tree), [], None, 0
     for index, node in enumerate(flat.nodes):
         first = index if flat.siblings[index] != NO_NODE else first
         if node.is_leaf:
             around = (flat.nodes[x] for x in (flat.parents[first], flat.siblings[first], first))
-            given = language, spacing, previous or "", node.label
+            given = language, spacing, tokenized, previous or "", node.label
             found.append(previous is not None and _is_spaced(*given, *around))
             previous = node.label
     return found
 
 
 def _is_spaced(
-    language: Language, spacing: Spacing, previous: str, token: str, parent: Tree, *pair: Tree
+    language: Language,
+    spacing: Spacing,
+    tokenized: bool,
+    previous: str,
+    token: str,
+    parent: Tree,
+    *pair: Tree,
 ) -> bool:
     """The pair is the two children of `parent` that meet between the two tokens."""
     left, right = (n.label if n.is_leaf and n.label in language.fixed else "" for n in pair)
+    if tokenized:
+        return "." not in (left, right) or spacing.get((parent.label, left, right), True)
     opens_arguments = token in "([" and (pair[1].is_leaf or _ARGUMENTS.search(pair[1].label))
     is_call = opens_arguments and (previous in ")]" or previous not in language.fixed)
     # As in `-1` and `*rest`, and as in `f(key=1)`.
