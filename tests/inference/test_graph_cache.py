@@ -50,5 +50,5 @@ def test_other_settings_get_another_graph_and_the_cache_can_be_turned_off(toy_de
 
 def test_a_graphs_name_depends_on_every_source_file():
     package = pathlib.Path(tt_keras.__file__).parent
-    wanted = {"config.py", "layers/tree_convolution.py", "decoding/beam_search.py"}
+    wanted = {"config.py", "layers/paper.py", "decoding/beam_search.py"}
     assert {package / name for name in wanted} <= set(caches._SOURCES)
