@@ -103,6 +103,9 @@ def of_markdown(text):
 def of_rst(text):
     quiet = {"report_level": 5, "halt_level": 5, "syntax_highlight": "none"}
     parsed = docutils.core.publish_doctree(text, settings_overrides=quiet)
+    # docutils remarks on a title that stands twice.
+    for remark in [x for x in parsed.findall(nodes.system_message) if x["level"] == 1]:
+        remark.parent.remove(remark)
     return [(x.tagname, x.get("refuri")) for x in parsed.findall(nodes.Element)]
 
 

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tt_keras.frontends.english import document
+from tt_keras.frontends.english.markup import formats
 from tt_keras.text.edits import apply_edits
 
 INPUTS = pathlib.Path(__file__).with_name("inputs")
@@ -117,6 +118,7 @@ def test_mdx_whose_javascript_does_not_parse_is_named_and_left_alone():
     found = document.read("It is so.\n\n{a go\n\nIt is so.", "a.mdx", flat=True)
     assert found.units == []
     assert [x.message for x in found.notes] == ["the JavaScript in line 3 does not parse"]
+    assert len(list(formats.blocks("It is so.\n\n{a go", "a.mdx"))) == 2
 
 
 PIECES = "word,It , ,\n,\n\n,\r\n,`,$,{,},\\,\\emph,[,](,),|,-,=====,.. ,::,/*,*/,#,*,\t,\u00e9"

@@ -135,6 +135,8 @@ def test_only_the_correction_changes(text, words, expected):
         ("It is *the* good", "It is good"),
         ("I can't go", "I ca go"),
         ("I go", "I go n't"),
+        ("In it's design", "In it its design"),
+        ("I go", ": I go"),
         ("It is in it's design", "It is in 's design"),
         ("So it's here", "So it all 's here"),
         ("I go", "I *go*"),

@@ -161,12 +161,14 @@ def test_correct_text_gets_no_edit(name):
         ("The committee have agreed .", "paragraph", (2, 3, ("has",)), "agreement"),
         ("Run kubelet .", "paragraph", (1, 2, ("Kubelet",)), "capitalization"),
         ("Tortoise is quick .", "paragraph", (0, 1, ("The", "tortoise")), "article"),
+        ("Use the through model .", "paragraph", (2, 3, ()), "preposition"),
         ("Run the frobber .", "paragraph", (2, 3, ("robber",)), "spelling"),
     ],
 )
 def test_what_a_writer_is_free_to_do_is_never_changed(words, kind, change, rule):
     edit_filter = EditFilter(
-        "frobber(); " * 3 + "Use Tortoise.", Preferences(words=frozenset(["kubelet"]))
+        "frobber(); " * 3 + "Use Tortoise, or the Through model.",
+        Preferences(words=frozenset(["kubelet"])),
     )
     assert not edit_filter.allows(words.split(), kind, change, rule)
 

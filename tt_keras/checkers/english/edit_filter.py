@@ -57,7 +57,7 @@ class EditFilter:
             return False
         if not closed.NEGATIVE_PRONOUNS.isdisjoint({*old} - {*new}):
             return False
-        if start == 0 and words[0] in self._names and words[0].lower() in change[2]:
+        if self._loses_a_name(words, change, rule):
             return False
         is_a_or_an = {*old, *new} == {"a", "an"}
         if "an" in (*old, *new) and (words[end : end + 1] == [OPAQUE]):
@@ -99,11 +99,23 @@ class EditFilter:
         is_slip = not sound_alike and closed.SMALL_WORDS.isdisjoint([written, meant])
         return is_slip and self._uses[written] >= _MIN_USES
 
+    def _loses_a_name(self, words: Sequence[str], change: rules.Change, rule: str) -> bool:
+        """A name keeps its capital, and one such as `Through` is no preposition."""
+        start, end, new = change
+        if start == 0 and words[0] in self._names and words[0].lower() in new:
+            return True
+        replaced = (word.capitalize() for word in words[start:end] if word not in new)
+        return rule == "preposition" and not self._names.isdisjoint(replaced)
+
     @functools.cached_property
     def _names(self) -> set[str]:
-        """Inside a sentence, only a name has a capital. Titles give one to small words too."""
-        found = re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", self._text)
-        return {word for word in found if word.lower() not in closed.SMALL_WORDS}
+        """Inside a sentence, only a name has a capital. A small word must follow an article."""
+        found = re.findall(r"\b([A-Z]?[a-z]+),? (?=([A-Z][a-z]+))", self._text)
+        return {
+            word
+            for before, word in found
+            if before.lower() in closed.ARTICLES or word.lower() not in closed.SMALL_WORDS
+        }
 
     @functools.cached_property
     def _uses(self) -> collections.Counter[str]:

@@ -46,7 +46,7 @@ def read(
         found = [(sentence, Block(sentence)) for sentence in _tokenized_lines(text)]
     else:
         try:
-            blocks = list(formats.blocks(text, filename, comments))
+            blocks = list(formats.blocks(text, filename, comments, strict=True))
         except InputError as error:
             return Document([], [Note(1, "unparsable", str(error))])
         found = [(x, block) for block in blocks for x in tokens.sentences(block.tokens)]

@@ -19,6 +19,7 @@ _STEMS = frozenset("ca wo sha".split())
 _TAKES_NOT = _STEMS | set(
     "do does did is are was were has have had could would should must need might".split()
 )
+_FULL_FORMS = CLITICS | set("am is are was were has have had does did will would not us".split())
 # What a model may write. Anything else could become markup, or not fit the file's encoding.
 _WRITABLE = re.compile(r"[A-Za-z0-9.,;:!?'-]+")
 # A line end, and what continues a block quote after it.
@@ -120,6 +121,12 @@ def _is_safe(place: _Place) -> bool:
     for before, after in itertools.pairwise(map(str.lower, place.new)):
         if (after == "n't" and before not in _TAKES_NOT) or (after != "n't" and before in _STEMS):
             return False
+    # Half of a contraction would be left behind, as from `it's` to `it its`.
+    if words and "".join(removed[:1]).lower() in CLITICS and words[0].lower() not in _FULL_FORMS:
+        return False
+    # At the start of a paragraph, a mark can open a list.
+    if words and not left and not words[0][0].isalnum():
+        return False
     if len(words) == len(removed):
         return True
     # A contraction's second part would pass to another word, as from `in it's` to `in's`.

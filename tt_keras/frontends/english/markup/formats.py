@@ -9,19 +9,22 @@ from tt_keras.frontends.english.markup.block import Block
 SUFFIXES = frozenset(".markdown .md .mdx .rst .tex .txt".split())
 
 
-def blocks(text: str, filename: str | None = None, comments: bool = False) -> Iterator[Block]:
+def blocks(
+    text: str, filename: str | None = None, comments: bool = False, strict: bool = False
+) -> Iterator[Block]:
     """Yields a document's prose, in order. Without a known extension, it is read as Markdown.
 
     Args:
         text: The document.
         filename: Its name.
         comments: Whether only the comments are read in a source file.
+        strict: Whether to refuse MDX whose JavaScript does not parse, or to read it as Markdown.
 
     Raises:
-        InputError: It is nested too deeply for its parser, or its JavaScript does not parse.
+        InputError: It is nested too deeply for its parser, or `strict` refuses it.
     """
     try:
-        yield from _blocks(text, filename or "", comments)
+        yield from _blocks(text, filename or "", comments, strict)
     except RecursionError:
         raise InputError("its markup is nested too deeply") from None
 
@@ -33,7 +36,7 @@ def has_comments(filename: str) -> bool:
     return suffix_of(filename) not in SUFFIXES and bool(comments.lexer_for(filename))
 
 
-def _blocks(text: str, filename: str, only_comments: bool) -> Iterator[Block]:
+def _blocks(text: str, filename: str, only_comments: bool, strict: bool) -> Iterator[Block]:
     if only_comments and has_comments(filename):
         from tt_keras.frontends.english.markup import comments
 
@@ -49,7 +52,7 @@ def _blocks(text: str, filename: str, only_comments: bool) -> Iterator[Block]:
     from tt_keras.frontends.english.markup import commits, markdown
 
     if suffix_of(filename) == ".mdx":
-        return markdown.blocks(text, "mdx")
+        return markdown.blocks(text, "mdx", strict)
     if suffix_of(filename) in (".md", ".markdown"):
         return markdown.blocks(text)
     is_plain = suffix_of(filename) == ".txt"

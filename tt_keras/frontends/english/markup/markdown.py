@@ -43,13 +43,13 @@ _INDENT = re.compile(r"(?<=[\r\n])[ \t]+")
 _KINDS: dict[str, Kind] = {"heading": "heading", "th": "cell", "td": "cell", "dt": "cell"}
 
 
-def blocks(text: str, dialect: Dialect = "markdown") -> Iterator[Block]:
+def blocks(text: str, dialect: Dialect = "markdown", strict: bool = False) -> Iterator[Block]:
     """Yields the paragraphs, headings and table cells. Code, mathematics and HTML have none.
 
     Raises:
-        InputError: The JavaScript of MDX does not parse.
+        InputError: It is `strict`, and the JavaScript of MDX does not parse.
     """
-    mask = _masked(text, dialect)
+    mask = _masked(text, dialect, strict)
     lines, anchors, done = Lines(mask), Anchors(text), 0
     for part, around, is_quoted in _inlines(_parser(dialect).parse(mask)):
         assert part.map
@@ -78,19 +78,19 @@ def blocks(text: str, dialect: Dialect = "markdown") -> Iterator[Block]:
         yield Block(prose.tokens_of(content, start), kind, role, Source(start, done, _markup_of))
 
 
-def _masked(text: str, dialect: Dialect) -> str:
+def _masked(text: str, dialect: Dialect, strict: bool) -> str:
     """Leaves only what markdown-it can parse."""
     text = re.sub(r"\A\ufeff", "\n", prose.blank_out(_FRONT_MATTER, text))
     if dialect == "text":
         return embedded.masked(*_fences(text, dialect), is_mdx=False)
     text = _ADMONITION.sub(lambda match: match[1] + "!!! ".ljust(len(match[2]), "x"), text)
     text, without_code = _fences(text, dialect)
+    # Docusaurus takes MDX under either extension.
     if dialect == "mdx" or _IMPORT.search(without_code):
         try:
             return embedded.masked(text, without_code, is_mdx=True)
         except InputError:
-            # Docusaurus takes MDX under either extension.
-            if dialect == "mdx":
+            if strict:
                 raise
     return embedded.masked(text, without_code, is_mdx=False)
 
