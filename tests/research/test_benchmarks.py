@@ -11,7 +11,7 @@ from helpers import VOCABULARY, batch_of, tiny_model
 from tt_keras import InputError, Tree, TreeDecoder
 from tt_keras.config import load_config
 from tt_keras.corpora.example import Example
-from tt_keras.research.benchmarks import commands, sentences
+from tt_keras.research.benchmarks import commands, readers, sentences
 from tt_keras.research.benchmarks.measuring import training_flops
 from tt_keras.tools import benchmark
 from tt_keras.trees.results import Decoded, Hypothesis
@@ -92,3 +92,12 @@ def test_a_model_with_a_locator_has_a_twin_that_does_not_copy(tmp_path):
     decoding._without_copying(decoder, [("(S cat)", "(S dog)")], str(tmp_path))
     twin = TreeDecoder.load(tmp_path).config.model
     assert (twin.copy_actions, twin.locator) == (False, False)
+
+
+def test_the_readers_benchmark_places_its_log_and_reads_each_format(command, monkeypatch, tmp_path):
+    monkeypatch.setattr(readers, "_COUNT", 1)
+    monkeypatch.chdir(tmp_path)
+    assert [x.path for x in readers._log_reader(2)()] == ["app0/main.c", "app1/main.c"]
+    assert all(readers._document_reader(*given, 1)() for given in readers._DOCUMENTS.values())
+    rows = command(benchmark, "--suite=readers", "--repeats=1").text.splitlines()
+    assert len(rows) == 3 + len(readers._DOCUMENTS)
