@@ -88,6 +88,8 @@ def sentences(text, name):
         ("a.rs", "/// It is.\n/// ```\n/// a go\n/// ```\nfn b() {}", ["It is ."]),
         ("a.c", "/** @param[in] go It is, for @p go. */", ["_ It is , for _ ."]),
         ("a.md", "import {\n  go,\n} from 'a b'\n\nIt is {a go}.", ["It is _ ."]),
+        ("a.py", '"""\nSo:\n\n* It is.\n* Yes.\n"""', ["So :", "It is .", "Yes ."]),
+        ("a.mdx", "import a from 'a'\rimport b from 'b'\r\rIt is.", ["It is ."]),
         ("a.c", "// free(it);\n// x = y", []),
         ("a.py", '#!/bin/python\ndef f():\n    """It is so."""\n    "a" + b', ["It is so ."]),
     ],

@@ -25,11 +25,8 @@ _PROGRAMS = re.compile(
     | ^\#[ ]///[ ][\w-]+\r?\n(?:\#.*\n)*?(?P<script>\#[ ]///)""",
     re.VERBOSE,
 )
-_MARKERS = re.compile(
-    r"""(?m)^[ \t]*(?:<!--|\(\*|\{-|[/*\#;%!-]+<?|[rRuU]?(?:\"{3}|'{3}))
-    | (?:\*+/|-->|\*\)|-\}|\"{3}|'{3})\s*\Z""",
-    re.VERBOSE,
-)
+_MARKERS = re.compile(r"(?m)^[ \t]*(?:<!--|\(\*|\{-|[/*#;%!-]+<?)|(?:\*+/|-->|\*\)|-\})\s*\Z")
+_QUOTES = re.compile(r"""\A\s*[rRuU]?(?:"{3}|'{3})|(?:"{3}|'{3})\Z""")
 # A blank line ends a paragraph, and an item, a tag or a key starts one.
 _PARAGRAPH = re.compile(r"\S(?:.|\n(?![ \t]*(?:[\r\n@\\:\0]|[-*] |\d+\. |\w+: )))*")
 # A tag of Doxygen, Javadoc or Sphinx, with the name that it documents.
@@ -54,7 +51,8 @@ def blocks(text: str, filename: str) -> Iterator[Block]:
     parts, done, text = [], 0, text.replace("\ufeff", "\n")
     for start, value in _comments(text, lexer_for(filename)):
         if start >= done and text.startswith(value, start):
-            parts += [re.sub(r"\S", "\0", text[done:start]), prose.blank_out(_MARKERS, value)]
+            markers = _QUOTES if _QUOTES.match(value) else _MARKERS
+            parts += [re.sub(r"\S", "\0", text[done:start]), prose.blank_out(markers, value)]
             done = start + len(value)
     mask = remarks.only_prose("".join(parts))
     for run in re.finditer(r"[^\0]+", mask):

@@ -29,7 +29,8 @@ def statements_end(text: str, start: int) -> int:
 def _end(text: str, start: int, ends: re.Pattern[str], as_program: Callable[[str], str]) -> int:
     parser = tree_sitter.Parser(_LANGUAGE)
     for end in itertools.islice(ends.finditer(text, start), _MAX_TRIES):
-        program = as_program(text[start : end.end()]).encode(errors="replace")
+        # The grammar does not take a lone carriage return for the end of a statement.
+        program = as_program(text[start : end.end()].replace("\r", "\n")).encode(errors="replace")
         if not parser.parse(program).root_node.has_error:
             return end.end()
     raise InputError(f"the JavaScript in line {Lines(text).number(start)} does not parse")
