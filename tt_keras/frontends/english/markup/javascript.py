@@ -13,6 +13,8 @@ from tt_keras.text.lines import Lines
 _LANGUAGE = tree_sitter.Language(tree_sitter_javascript.language())
 _BRACE = re.compile(r"\}")
 _BLANK_LINE = re.compile(r"(?=(?:\r\n|\r(?!\n)|\n)[ \t]*[\r\n])|\Z")
+# JavaScript takes these for white space, but the grammar does not.
+_SPACES = str.maketrans("\r\u00a0", "\n ")
 _MAX_TRIES = 1000
 
 
@@ -29,8 +31,7 @@ def statements_end(text: str, start: int) -> int:
 def _end(text: str, start: int, ends: re.Pattern[str], as_program: Callable[[str], str]) -> int:
     parser = tree_sitter.Parser(_LANGUAGE)
     for end in itertools.islice(ends.finditer(text, start), _MAX_TRIES):
-        # The grammar does not take a lone carriage return for the end of a statement.
-        program = as_program(text[start : end.end()].replace("\r", "\n")).encode(errors="replace")
+        program = as_program(text[start : end.end()].translate(_SPACES)).encode(errors="replace")
         if not parser.parse(program).root_node.has_error:
             return end.end()
     raise InputError(f"the JavaScript in line {Lines(text).number(start)} does not parse")
