@@ -167,7 +167,6 @@ py_library(
         "@tt_keras_pypi//hypothesis",
         "@tt_keras_pypi//jax",
         "@tt_keras_pypi//markdown",
-        "@tt_keras_pypi//markdown",
         "@tt_keras_pypi//nltk",
         "@tt_keras_pypi//openapi_spec_validator",
         "@tt_keras_pypi//pytest",
