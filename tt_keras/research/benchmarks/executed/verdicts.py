@@ -101,7 +101,9 @@ def _reports_failure(reference: Runs, case: Case, run: Run) -> bool:
     expected = _run(reference, case)
     if not run.status or not run.errors:
         return False
-    if _ends_alike(run, expected):
+    has_survived = _behaviour(expected) == _behaviour(reference[Case(case.arguments, 0)])
+    is_its_own = has_survived and run.errors.count("\n") > expected.errors.count("\n")
+    if _ends_alike(run, expected) and not is_its_own:
         return run.output == expected.output
     # It fails where the correct program does not, or in another of that program's ways.
     true_lines = iter(reference[Case(case.arguments, 0)].output.splitlines())
