@@ -15,10 +15,14 @@ HEADERS += "void idle(void)\n{\n    while (0) {\n    }\n}\n"
 _MARK = re.compile(r" */\* !(\w+) ?(.*?) \*/")
 
 
+def without_marks(text):
+    return _MARK.sub("", text)
+
+
 def mend(folder, source, decoder=None, others=(), headers=HEADERS):
     """Returns the repaired text without its headers, and the accounts."""
     path, text = folder / "main.c", headers + source
-    path.write_bytes(_MARK.sub("", text).encode())
+    path.write_bytes(without_marks(text).encode())
     for name, content in dict(others).items():
         (folder / name).write_text(content)
     lines = enumerate(text.splitlines(), 1)
@@ -42,4 +46,4 @@ def versions(marked):
         "".join(line[1:] if line[0] == sign else line for line in lines if line[0] != other)
         for sign, other in ("-+", "+-")
     )
-    return before, _MARK.sub("", after)
+    return before, without_marks(after)

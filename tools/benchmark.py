@@ -11,7 +11,7 @@ Usage: tt-benchmark --data_dir=JULIET/preset [--suite=search,start_up,bfloat16]
        tt-benchmark --data_dir=STUDENTS_FOLDER --suite=students
        tt-benchmark --data_dir=SVEN_FOLDER --suite=sven
        tt-benchmark --data_dir=PROJECTS --suite=parsing|unwarned
-       tt-benchmark --data_dir=CLONES --suite=real_fixes [--fixes=LABELLED.jsonl]
+       tt-benchmark --data_dir=CLONES --suite=real_fixes [--fixes=PLACES.tsv]
        tt-benchmark --data_dir=BUILT_PROJECTS --suite=injected|analyzer_time [--analyzer=gcc]
        tt-benchmark --data_dir=SAVER/benchmarks --suite=saver
        tt-benchmark --suite=executed [--inputs=2000] [--seed=0] [--analyzer=gcc] [--repairs=FOLDER]

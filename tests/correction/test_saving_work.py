@@ -9,7 +9,6 @@ import pytest
 from helpers import EXAMPLES, scripted, write_files
 
 from tt_keras import Corrector, TreeDecoder, presets
-from tt_keras.checkers.c.symbols import project
 from tt_keras.correction.batch import Source
 from tt_keras.frontends.c import document, syntax
 from tt_keras.inference import graph_cache
@@ -64,9 +63,7 @@ def test_other_settings_are_not_answered_from_the_cache(work, command):
     assert command(correct, "a.c").out != command(correct, "--min_confidence=1", "a.c").out == b""
 
 
-@pytest.mark.parametrize("is_quick", [True, False])
-def test_a_change_to_a_header_changes_the_result(work, command, tmp_path, monkeypatch, is_quick):
-    monkeypatch.setattr(project._Project, "is_quick_to_read", is_quick)
+def test_a_change_to_a_header_changes_the_result(work, command, tmp_path):
     repaired = []
     for size in (8, 9, 8):
         write_files(tmp_path, {"a.c": LOOP, "size.h": f"#define SIZE {size}\n"})
@@ -81,13 +78,13 @@ def test_code_without_a_sign_of_a_flaw_needs_no_model(work, command, tmp_path):
     assert work == ["a.c"]
 
 
-def test_a_few_files_of_a_large_project_go_to_the_model_first(work, command, tmp_path):
+def test_a_result_that_needed_no_other_file_outlives_a_change_to_one(work, command, tmp_path):
     others = {f"{n}.h": "/* padding */\n" * 100_000 for n in range(3)}
     write_files(tmp_path, {"a.c": "int f(int a)\n{\n    return a;\n}\n", **others})
     command(correct, "a.c")
     (tmp_path / "0.h").write_text("")
     command(correct, "a.c")
-    assert work == ["a.c", "model"]
+    assert work == ["a.c"]
 
 
 def test_new_weights_have_another_fingerprint(toy, tmp_path):

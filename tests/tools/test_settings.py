@@ -5,7 +5,7 @@ import json
 import pytest
 from helpers import FORMAT, LEAK, UNCLOSED, write_files
 
-from tt_keras.checkers.c.symbols import project as symbols_project
+from tt_keras.checkers.c.analysis.project import Project
 from tt_keras.tools import correct
 
 BOTH = ["memory-leak", "format-string"]
@@ -120,8 +120,8 @@ def test_a_writers_settings(command, project, settings, expected):
 def test_folders_with_other_settings_share_one_reading_of_the_project(
     command, project, monkeypatch
 ):
-    readings, read = [], symbols_project._Project._read
-    monkeypatch.setattr(symbols_project._Project, "_read", lambda x: readings.append(x) or read(x))
+    readings, read = [], Project._read
+    monkeypatch.setattr(Project, "_read", lambda x: readings.append(x) or read(x))
     settings = {f"{x}/tt-correct.toml": "rules = ['memory-leak']" for x in "ab"}
     write_files(project, settings | {f"{x}/x.c": f"/* {x} */\n{LEAK}" for x in "ab"})
     assert found(command, "--no_cache", "a", "b") == {"a/x.c": BOTH[:1], "b/x.c": BOTH[:1]}

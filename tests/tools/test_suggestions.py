@@ -222,10 +222,9 @@ void moved(const char *s)
         return;
     strcpy(a, s);
     free(a);
-    char *b = malloc(16);
-    strcpy(b, a);
-    puts(b);
-    free(b);
+    FILE *b = fopen("log", "w");
+    fputs(a, b);
+    fclose(b);
 }
 """
 

@@ -2,7 +2,7 @@
 
 import abc
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from tt_keras.checkers.interface import Checker, Decoder
@@ -44,7 +44,6 @@ class Task:
     Attributes:
         warning: As it was reported.
         site: Where it is, in the checker's own terms.
-        thorough: Whether to repair the other sure leaks of its variable too.
         banned: The repairs that the analyzer has refused, as the texts that they add.
         refusal: Why no more repairs are tried, once that is so.
         doubt: What the analyzer had against the latest banned repair.
@@ -52,12 +51,12 @@ class Task:
         author: What wrote that.
         reason: What the repair does, or else why there is none.
         unproved: If its repair can only be a suggestion, what completes "We cannot tell ...".
+        setting: The key of `on_failure` that would make it a fix, if there is one.
         is_suggested: Whether the fixes have left it to `FunctionRepair.start_suggestions`.
     """
 
     warning: Diagnostic
     site: Any
-    thorough: bool = False
     banned: set[tuple[str, ...]] = dataclasses.field(default_factory=set)
     refusal: str = ""
     doubt: str = ""
@@ -65,6 +64,7 @@ class Task:
     author: str = ""
     reason: str = ""
     unproved: str = ""
+    setting: str = ""
     is_suggested: bool = False
 
 
@@ -88,10 +88,6 @@ class FunctionRepair(Protocol):
 
     def task_for(self, warning: Diagnostic, seen: Diagnostic) -> Task:
         """Makes a task of a warning that is `seen` in this function, or raises `Declined`."""
-        ...
-
-    def could_do_more(self, task: Task) -> bool:
-        """Says whether the task would get a wider repair if it were `thorough`."""
         ...
 
     def start_fixes(self) -> None:
@@ -143,8 +139,8 @@ class WarningChecker(Checker, abc.ABC):
         """Says whether one of its files is compiled by itself, and not only included."""
 
     @abc.abstractmethod
-    def open(self, path: str, text: str, project: Any) -> FileRepair:
-        """Opens a file that has warnings."""
+    def open(self, path: str, text: str, project: Any, on_failure: Mapping[str, str]) -> FileRepair:
+        """Opens a file that has warnings. `on_failure` is the setting of that name."""
 
 
 class Writer:

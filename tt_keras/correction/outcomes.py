@@ -45,6 +45,7 @@ class WarningResult:
         function: The function that holds it, if one does.
         author: What wrote the repair: `model`, `rule`, or `model and rule`.
         unproved: What the flow check could not establish about the repair, if anything.
+        setting: The key of `on_failure` that would make its suggestion a fix, if there is one.
         if_applied: While the outcome is `SUGGESTED`, the one that applying the repair gives.
     """
 
@@ -55,6 +56,7 @@ class WarningResult:
     author: str = ""
     unproved: str = ""
     if_applied: Outcome | None = None
+    setting: str = ""
 
     @property
     def is_repaired(self) -> bool:

@@ -107,6 +107,7 @@ class Router:
             project=reader.checker.project(paths, list(include)),
             silenced=lambda path: settings_for(path).silenced,
             codec_for=self.codec_for,
+            on_failure=lambda path: dict(settings_for(path).on_failure),
         )
         setup = functools.cache(lambda own: Setup(tuple(self._analyzers(own.analyzers)), own.build))
         run.analyze(lambda path: setup(settings_for(path)), self.seconds)

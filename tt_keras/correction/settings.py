@@ -33,6 +33,7 @@ class Settings:
         folder: The top of the project, from which patterns count.
         withheld: The keys that were passed over, because the user has not trusted the project.
         min_confidence: Each front end's threshold, or under the empty name that of all.
+        on_failure: For some functions, the statement that meets their failure.
     """
 
     folder: pathlib.Path
@@ -47,6 +48,7 @@ class Settings:
     compile_commands: str = ""
     include: tuple[str, ...] = ()
     define: tuple[str, ...] = ()
+    on_failure: tuple[tuple[str, str], ...] = ()
     prose: bool = False
     comments: bool = False
     dialect: str = ""
@@ -166,7 +168,8 @@ def _in_full(folder: pathlib.Path, key: str, value: Any) -> Any:
         return tuple(_in_full(folder, key, one) for one in value)
     return (
         value
-        if not value or (key == "models" and value in presets.folders())
+        if not value
+        or (key == "models" and (value in presets.folders() or value.startswith("hf://")))
         else str(folder / value)
     )
 
@@ -178,6 +181,10 @@ def _checked(key: str, value: Any) -> Any:
         if not all(type(x) in (int, float) and 0 <= x <= 1 for x in table.values()):
             raise InputError(f"{key} must be from 0 to 1, or a table such as {{ c = 0.8 }}")
         return tuple(table.items())
+    if key == "on_failure":
+        if not (isinstance(value, dict) and all(isinstance(x, str) for x in value.values())):
+            raise InputError(f'{key} must be a table such as {{ malloc = "die_no_memory()" }}')
+        return tuple(value.items())
     if isinstance(_KEYS[key], tuple):
         if not (isinstance(value, list) and all(isinstance(one, str) for one in value)):
             raise InputError(f'{key} must be a list of strings, such as ["a", "b"]')

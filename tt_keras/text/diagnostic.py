@@ -20,6 +20,7 @@ class Kind(enum.StrEnum):
     BAD_FREE = "mismatched-free"
     UNINITIALISED = "missing-initializer"
     FORMAT = "format-string"
+    FORMAT_TYPE = "format-type"
     BOUNDS = "off-by-one"
     SIZE = "wrong-size"
     UNBOUNDED = "unbounded-copy"

@@ -126,7 +126,7 @@ def test_arithmetic_on_a_null_pointer_is_guarded():
 
 def test_arithmetic_on_a_number_is_not_guarded():
     [result] = results([Diagnostic("newer.c", 91, kind=Kind.NULL)], "newer.c")
-    assert "'x' is no pointer" in result.reason
+    assert result.reason == "we cannot tell which pointer it means"
 
 
 @pytest.mark.parametrize("name", analyzers.NAMES)

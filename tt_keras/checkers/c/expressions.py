@@ -211,6 +211,11 @@ def mentions(tree: Tree, place: Tree) -> bool:
     return False
 
 
+def replaced(tree: Tree, old: Tree, new: Tree) -> Tree:
+    """Puts one expression in the place of another throughout a tree."""
+    return tree.transform(lambda node: new if node == old else node)
+
+
 def sounds_like_release(name: str) -> bool:
     """Says whether a function's name is like `free`, `xmlFreeDoc` or `list_destroy`."""
     return bool(_RELEASES.search(name)) and not _NOT_A_RELEASE.search(name.replace("block", ""))
@@ -235,3 +240,32 @@ def released(call: Tree) -> Tree | None:
     places = [p for p in given if is_place(p) and not p.label.isupper()]
     sized = [p for p in places if not re.search(r"(?i)len|size|count|num|^n$", p.leaves()[-1])]
     return (sized or places)[-1] if places else None
+
+
+def measured(node: Tree) -> Tree | None:
+    """Returns what a `sizeof` is applied to, without casts, and None for any other node."""
+    is_sizeof = node.label in ("sizeof", "sizeof_expression") and node.children
+    return bare(node.children[-1]) if is_sizeof else None
+
+
+def failure_test(condition: Tree) -> tuple[Tree | None, bool]:
+    """Returns the place that `!p` or `fd < 0` is about, and whether it holds for its failure."""
+    if test := null_test(condition):
+        return test
+    if not (sides := operands(condition, "<", ">=", "==", "!=", ">")):
+        return None, False
+    sign, (left, right) = bare(condition).children[1].label, map(bare, sides)
+    left, right = (right, left) if is_constant(left) and sign in ("==", "!=") else (left, right)
+    left = bare(left.children[0]) if is_a(left, "assign") else left
+    fits = number(right) == (0 if sign in ("<", ">=") else -1)
+    return (left, sign in ("<", "==")) if fits and is_place(left) else (None, False)
+
+
+def is_valid(place: Tree, is_descriptor: bool = False) -> Tree:
+    """Returns the condition `place != NULL`, or `place >= 0`."""
+    return Tree(BINARY, [place, *((">=", "0") if is_descriptor else ("!=", "NULL"))])
+
+
+def is_invalid(place: Tree, is_descriptor: bool = False) -> Tree:
+    """Returns the opposite condition."""
+    return Tree(BINARY, [place, *(("<", "0") if is_descriptor else ("==", "NULL"))])

@@ -1,10 +1,15 @@
 """Trees for scraps of C, and the types that a function declares."""
 
+import itertools
+from collections.abc import Iterator
+
 from tt_keras.checkers.c import expressions as ex
 from tt_keras.checkers.c.statements import Code
 from tt_keras.frontends.c import syntax
 from tt_keras.frontends.tree_sitter.source import as_parsed
 from tt_keras.trees import NO_NODE, Tree
+
+_INNER = {"pointer": -1, "array": 0, "signature": 0, "parenthesized_declarator": 1}
 
 
 def statement(text: str) -> Tree | None:
@@ -39,16 +44,43 @@ def declarator_of(code: Code, name: str, at: int) -> int:
 
 def type_of(code: Code, name: str, at: int) -> str:
     """Spells a variable's type, with `[]` after that of an array, or gives the empty string."""
-    if (index := declarator_of(code, name, at)) == NO_NODE:
-        return ""
-    words, node = [], code.nodes[index]
-    for part in code.nodes[code.parents[index]].children:
-        if part.label in ("init", "pointer", "array", ",") or part.label in code.declarations:
-            break
-        words += [w for w in part.leaves() if w not in ("static", "register", "extern")]
-    ending = []
-    while node.children and node.label in ("init", "array", "pointer"):
-        words += ["*"] * (node.label == "pointer")
-        ending += ["[]"] * (node.label == "array")
-        node = node.children[-1 if node.label == "pointer" else 0]
-    return " ".join(words + ending)
+    index = code.declaration_of(name, at)
+    found = declarators(code.nodes[index]) if index != NO_NODE else ()
+    return next((kind for own, kind, _ in found if own == name), "")
+
+
+def declarators(declaration: Tree) -> Iterator[tuple[str, str, Tree | None]]:
+    """Yields the name, the type and the first value of each variable in a declaration."""
+    parts, base = declaration.children, ""
+    for number, (part, following) in enumerate(itertools.pairwise([*parts, Tree(",")])):
+        if following != Tree(",") or not number:
+            continue
+        words = (word for x in parts[:number] for word in _type_words(x))
+        base = base or " ".join(x for x in words if x not in ("static", "register", "extern"))
+        value, node = (
+            (part.children[1], part.children[0]) if ex.is_a(part, "init") else (None, part)
+        )
+        marks = []
+        while node.children and node.label in _INNER:
+            marks.append({"pointer": "*", "array": "[]", "signature": "()"}.get(node.label, ""))
+            node = node.children[_INNER[node.label]]
+        if node.is_leaf and syntax.is_name(node.label) and marks[-1:] != ["()"]:
+            yield node.label, " ".join(filter(None, [base, *marks])), value
+
+
+def parameters(code: Code) -> list[tuple[str, str]]:
+    """Returns each parameter's name and type. One without a name has the empty string."""
+    signature = next((x for x in code.nodes[: code.body] if ex.is_a(x, "signature")), None)
+    found = []
+    for part in signature.children if signature else ():
+        if ex.is_a(part, "parameter_declaration") and part.leaves() != ["void"]:
+            found.append(next(((name, kind) for name, kind, _ in declarators(part)), ("", "")))
+        elif part.is_leaf and syntax.is_name(part.label):
+            found.append((part.label, type_of(code, part.label, code.body)))
+    return found
+
+
+def _type_words(part: Tree) -> list[str]:
+    """A struct that is defined in its variable's declaration is known only by its keyword."""
+    words = part.leaves()
+    return [words[0], "nested"] if "{" in words else words

@@ -149,6 +149,35 @@ class Code(FlatTree):
             elif node.label in ("assignment_expression", "update_expression") and node.children:
                 yield ex.bare(node.children[node.children[0].label in ("++", "--")]), node
 
+    def last_assignment(self, at: int, place: Tree) -> int:
+        """Returns the latest statement before a position that sets a place, or `NO_NODE`."""
+        earlier = (i for i in reversed(self.statements) if i < at)
+        return next((i for i in earlier if self.assigns(i, place)), NO_NODE)
+
+    def last_holder(self, at: int, place: Tree) -> int:
+        """Like `last_assignment`, of anything but a constant. A block counts from its end."""
+        index = self.end(at) if self.nodes[at].label == "block" else at
+        while (index := self.last_assignment(index, place)) != NO_NODE:
+            if not ex.is_constant(self.assigns(index, place) or ex.NULL):
+                break
+        return index
+
+    def is_automatic(self, place: Tree) -> bool:
+        """Says whether a place is a parameter, or a variable that ends with the call."""
+        found = self.declarations.get(place.label, []) if place.is_leaf else []
+        return bool(found) and not any("static" in self.nodes[at].leaves() for at in found)
+
+    def is_late(self, index: int) -> bool:
+        """Says whether a declaration follows a statement, which C89 forbids."""
+        earlier = (self.nodes[i].label for i in self.preceding(index))
+        is_in_case = self.nodes[self.parents[index]].label in ("case", "default")
+        return is_in_case or any(x != "declare" and x not in CONDITIONALS for x in earlier)
+
+    @property
+    def has_late_declarations(self) -> bool:
+        """Whether it needs C99."""
+        return any(self.is_late(index) for index, _ in self.each("declare"))
+
     def constant_condition(self, index: int) -> tuple[Tree, Tree] | None:
         """Returns the two sides of `if (x = 0)`, which can only have been meant to compare."""
         pair = (

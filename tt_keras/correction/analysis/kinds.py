@@ -12,7 +12,8 @@ _CHECKS = {
         memleak leakReturnValNotUsed leakNoVarFunctionCall
         cpp/memory-never-freed cpp/memory-may-not-be-freed MEMORY_LEAK MEMORY_LEAK_C""",
     Kind.RESOURCE_LEAK: """
-        analyzer-file-leak analyzer-fd-leak resourceLeak
+        analyzer-file-leak analyzer-fd-leak analyzer-va-list-leak valist.Unterminated
+        resourceLeak va_end_missing
         cpp/file-never-closed cpp/file-may-not-be-closed cpp/descriptor-never-closed
         cpp/descriptor-may-not-be-closed RESOURCE_LEAK PULSE_RESOURCE_LEAK""",
     Kind.REALLOC: """
@@ -21,6 +22,7 @@ _CHECKS = {
     Kind.NULL: """
         analyzer-null-dereference analyzer-possible-null-dereference analyzer-null-argument
         analyzer-possible-null-argument analyzer-deref-before-check null-dereference nonnull
+        analyzer-fd-use-without-check
         core.NullDereference core.NonNullParamChecker core.NullPointerArithm unix.cstring.NullArg
         nullPointer nullPointerRedundantCheck nullPointerOutOfMemory nullPointerOutOfResources
         nullPointerArithmetic nullPointerArithmeticRedundantCheck nullPointerArithmeticOutOfMemory
@@ -45,6 +47,9 @@ _CHECKS = {
         cpp/uninitialized-local cpp/not-initialised UNINITIALIZED_VALUE
         PULSE_UNINITIALIZED_VALUE""",
     Kind.FORMAT: "format-security cpp/non-constant-format cpp/tainted-format-string",
+    Kind.FORMAT_TYPE: """
+        invalidPrintfArgType_sint invalidPrintfArgType_uint invalidPrintfArgType_float
+        invalidScanfArgType_int invalidScanfArgType_float""",
     Kind.BOUNDS: """
         analyzer-out-of-bounds array-bounds stringop-overflow stringop-overread fortify-source
         aggressive-loop-optimizations security.ArrayBound security.ArrayBoundV2
@@ -60,6 +65,7 @@ _CHECKS = {
         cpp/no-space-for-terminator""",
     Kind.UNBOUNDED: """
         format-overflow security.insecureAPI.strcpy security.insecureAPI.gets
+        invalidscanf invalidScanfFormatWidth
         cpp/unbounded-write cpp/overrunning-write cpp/very-likely-overrunning-write""",
     Kind.ASSIGNMENT: "bugprone-assignment-in-if-condition cpp/assign-where-compare-meant",
     Kind.FALLTHROUGH: "implicit-fallthrough",
@@ -168,6 +174,8 @@ def kind_of(check: str, message: str, quoted: str = "", cwes: Iterable[int] = ()
     # Earlier releases of Clang's compiler number their rules in SARIF.
     if not name or name.isdigit() or name in _MIXED:
         kind = next((k for k, words in _BY_MESSAGE.items() if re.search(words, message)), None)
+    elif name == "format" and re.match(r"format (\S+ expects argument of|specifies) type", message):
+        kind = Kind.FORMAT_TYPE
     else:
         kind = _BY_CHECK.get(name)
     if kind is None and name not in _MIXED:

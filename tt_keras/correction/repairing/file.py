@@ -181,7 +181,13 @@ class WarnedFile:
     def _repaired(self, result: WarningResult, task: Task) -> WarningResult:
         outcome = Outcome.RECHECKED if result.warning in self._rechecked else Outcome.REPAIRED
         unproved = task.unproved if task.is_suggested else ""
-        return dataclasses.replace(result, outcome=outcome, author=task.author, unproved=unproved)
+        return dataclasses.replace(
+            result,
+            outcome=outcome,
+            author=task.author,
+            unproved=unproved,
+            setting=unproved and task.setting,
+        )
 
     def _with_side_effects(self, result: WarningResult) -> WarningResult:
         """A repair may also rid its function of a warning that we had declined."""

@@ -52,7 +52,8 @@ def confirms(
         return True
     for (work, task), reason in {id(pair[1]): (pair, why) for pair, why in blamed}.values():
         if round_ < RETRIES:
-            _try_another(work, task, reason)
+            task.banned.update(task.repairs)
+            task.doubt = reason
             continue
         wider = [t for m, t in open_ if m is work] if round_ == ROUNDS - 2 else [task]
         for other in [other for _, other in repaired] if round_ >= ROUNDS - 1 else wider:
@@ -61,15 +62,6 @@ def confirms(
         # From here on the repairs only become fewer, so the rounds come to an end.
         task.refusal = task.refusal or ("" if task.repairs else task.reason)
     return False
-
-
-def _try_another(work: FunctionRepair, task: Task, reason: str) -> None:
-    # Some analyzers report only the first way on which a variable leaks.
-    if reason.endswith(_STILL) and work.could_do_more(task):
-        task.thorough = True
-    else:
-        task.banned.update(task.repairs)
-        task.doubt = reason
 
 
 def _as_before(file: WarnedFile, edits: list[Edit], warning: Diagnostic) -> Diagnostic:

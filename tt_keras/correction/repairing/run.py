@@ -1,7 +1,6 @@
 """From warnings, or from analyzers that give them, to repaired files."""
 
 import dataclasses
-import functools
 import os
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -81,6 +80,7 @@ class Run:
         silenced: Returns the rules that are off for a file.
         texts: What some of the files hold, in the place of what is stored.
         codec_for: Returns a file's encoding, or nothing if the user has named none.
+        on_failure: Returns a file's setting of that name.
     """
 
     def __init__(
@@ -92,12 +92,13 @@ class Run:
         silenced: Callable[[str], Container[str]] = lambda _: (),
         texts: Mapping[str, str] | None = None,
         codec_for: Callable[[str], str] = lambda _: "",
+        on_failure: Callable[[str], Mapping[str, str]] = lambda _: {},
     ) -> None:
         self._silenced, self._texts, self._codec_for = silenced, texts or {}, codec_for
         self._paths, self._places = paths, placing.Places(paths)
         self.checker, self._writer = _checker_of(decoder), Writer(decoder, rules)
         project = project or self.checker.project(paths)
-        self._open = functools.partial(self.checker.open, project=project)
+        self._open = lambda path, text: self.checker.open(path, text, project, on_failure(path))
         self._files: dict[str, WarnedFile | None] = {}
         self._seen: set[tuple[object, ...]] = set()
         self._result = RepairResult([], [], [])

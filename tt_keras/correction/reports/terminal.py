@@ -111,7 +111,18 @@ def summary(
         ends = ", ".join(f"{counts[end]:,} {end.words}" for end in Outcome if counts[end])
         said += f"; {_some(len(results), 'warning')}: {ends}"
     in_baseline = f"{hidden:,} in the baseline" if hidden else ""
-    return "; ".join(filter(None, [said, in_baseline, suggestions_left(reports)]))
+    return "; ".join(
+        filter(None, [said, in_baseline, suggestions_left(reports), _setting(results)])
+    )
+
+
+def _setting(results: Iterable[WarningResult]) -> str:
+    """Names the line of settings that would settle the most suggestions."""
+    keys = collections.Counter(x.setting for x in results if x.outcome == Outcome.SUGGESTED)
+    for key, count in (pair for pair in keys.most_common() if pair[0]):
+        line = f'on_failure = {{ {key} = "..." }}'
+        return f"the setting {line} would turn {count:,} of the repairs into fixes"
+    return ""
 
 
 def suggestions_left(reports: Iterable[FileReport]) -> str:

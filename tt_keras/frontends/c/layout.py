@@ -186,6 +186,8 @@ class Layout:
             return (deeper if self._is_gnu else level) if self._braces_start_lines else inline
         if previous == "else" and child.label == "if":
             return inline
+        if node.label == "label" and (neighbour := self._inner_indent(origin)) is not None:
+            return level._replace(indent=shifted(neighbour, outer.shift))
         return level if node.label == "label" else deeper
 
     def _indent(self, token: int) -> str:

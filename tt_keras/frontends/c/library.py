@@ -1,4 +1,4 @@
-"""The standard library: the names that a repair may use, and what they do with a pointer."""
+"""The standard library: the names that a repair may use, and their headers."""
 
 from collections.abc import Container
 
@@ -33,7 +33,7 @@ _NAMES = {
         strerror strlen strncat strncmp strncpy strndup strrchr strspn strstr strtok strcoll
         strpbrk strxfrm""",
     "time.h": "clock difftime mktime time time_t",
-    "unistd.h": "close",
+    "unistd.h": "close _exit",
     "wchar.h": """WEOF fgetwc fgetws fputwc fputws fwprintf fwscanf putwc putwchar swprintf swscanf
         vfwprintf vswprintf vwprintf wcscat wcschr wcscmp wcscpy wcslen wcsncat wcsncmp wcsncpy
         wcsrchr wcsstr wint_t wmemcpy wmemmove wmemset wprintf""",
@@ -45,46 +45,6 @@ _ALSO_FROM = {
     "size_t": "stdio.h stdlib.h string.h time.h wchar.h",
     "wchar_t": "stdlib.h wchar.h",
 }
-
-_ACQUIRED_FOR = {
-    "free": """aligned_alloc asprintf calloc malloc posix_memalign realloc reallocarray realpath
-        strdup strndup vasprintf wcsdup getline getdelim""",
-    "fclose": "fdopen fmemopen fopen open_memstream tmpfile",
-    "pclose": "popen",
-    "closedir": "fdopendir opendir",
-    "close": "accept accept4 creat dup epoll_create epoll_create1 mkstemp open openat socket",
-}
-# The function that gives back what each of these returns.
-RELEASERS = {name: release for release, names in _ACQUIRED_FOR.items() for name in names.split()}
-RETURN_FIRST = frozenset("memcpy memmove memset strcat strcpy strncat strncpy".split())
-# These return a pointer into their first argument.
-SEARCHES = frozenset(
-    "memchr strchr strpbrk strrchr strstr strtok strtok_r basename dirname".split()
-)
-MAY_RETURN_NULL = (
-    SEARCHES - {"basename", "dirname"}
-    | {name for name, release in RELEASERS.items() if release != "close"}
-    | {"getenv", "getpwnam", "getpwuid", "gmtime", "localtime"}
-)
-# These follow every pointer that they get, and keep none.
-NEED_POINTERS = SEARCHES - {"strtok", "strtok_r"} | frozenset(
-    """atof atoi atol fclose feof ferror fgetc fgets fileno fopen fputc fputs fread fscanf fseek
-    ftell fwrite getc memcmp memcpy memmove memset putc puts rewind sprintf sscanf strcasecmp strcat
-    strcmp strcpy strcspn strdup strlen strncasecmp strncat strncmp strncpy strndup strnlen strspn
-    """.split()
-)
-_FROM_POSIX = """access asprintf bind bzero chdir connect fchmod fcntl fstat fsync ftruncate
-    getdelim getline getsockopt ioctl listen lseek lstat mkdir open opendir pread pwrite read
-    readdir recv send setsockopt stat strlcat strlcpy syslog unlink warn warnx write""".split()
-KEEP = frozenset(
-    "atexit openlog pthread_create pthread_setspecific putenv setbuf setvbuf signal".split()
-)
-# These give a new block through an argument, unless their result is negative.
-FILLS = frozenset(["asprintf", "vasprintf"])
-KEEP_NOTHING = NEED_POINTERS.union(HEADERS, _FROM_POSIX) - KEEP
-
-# Where each function has its format.
-FORMATS = {"printf": 0, "fprintf": 1, "sprintf": 1, "syslog": 1, "dprintf": 1, "snprintf": 2}
 
 # What Juliet's fixes call, and the standard way to say it.
 _ALIASES = {"printLine": "puts", "SNPRINTF": "snprintf", "GETENV": "getenv", "RAND32": "rand"}

@@ -154,7 +154,7 @@ def results(
         )
         database = files.read_text(copy / DATABASE).replace(str(project.resolve()), str(copy))
         (copy / DATABASE).write_text(database, encoding="utf-8")
-        # The symbols are read from the repository around a file.
+        # The project is the repository around a file.
         (copy / ".git").mkdir(exist_ok=True)
         build = Build(compile_commands=copy)
         listed = {

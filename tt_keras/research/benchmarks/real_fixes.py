@@ -1,7 +1,7 @@
 """How often the repair of a warning is the one that the maintainers committed."""
 
 import collections
-import json
+import csv
 import os
 import pathlib
 import tempfile
@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from tt_keras import files
 from tt_keras.checkers.c import expressions as ex
+from tt_keras.checkers.c.analysis.project import Project
 from tt_keras.checkers.c.corpora.warned import examples
-from tt_keras.checkers.c.symbols import Symbols
 from tt_keras.corpora import history
 from tt_keras.correction.outcomes import WarningResult
 from tt_keras.correction.repairing.run import Run
@@ -52,23 +52,21 @@ class Fix(NamedTuple):
 
 
 def listed(path: files.PathLike, repositories: files.PathLike) -> Iterator[Fix]:
-    """Reads JSON Lines of labelled fixes, whose projects are cloned inside a folder."""
-    for line in files.read_text(path).splitlines():
-        row = json.loads(line)
+    """Reads a table of the places of fixes, whose projects are cloned inside a folder.
+
+    Its tab-separated columns are `project`, `commit`, `path`, `function`, `kind`, `subject` and
+    `warn_line`, which counts from the function's first line.
+    """
+    for row in csv.DictReader(files.read_lines(path), delimiter="\t", quoting=csv.QUOTE_NONE):
         repository = os.path.join(repositories, row["project"].rpartition("/")[2])
-        text = _before(repository, row["commit"], row["path"])
-        start = Lines(text).number(text.index(row["before"].replace("\r\n", "\n").strip()))
-        subject = row["subject"] if row["subject"] not in (None, "None") else ""
-        warning = Diagnostic(
-            row["path"], start + int(row["warn_line"]) - 1, 0, _KINDS[row["kind"]], subject
+        text, later = (
+            _text(repository, x, row["path"]) for x in (row["commit"] + "^", row["commit"])
         )
-        yield Fix(
-            repository,
-            row["commit"],
-            text,
-            warning,
-            next((f.raw for f in _functions(row["after"])), None),
-        )
+        old, new = ([f for f in _functions(x) if f.name == row["function"]] for x in (text, later))
+        # One that we cannot parse counts as a miss.
+        line = old[0].line + int(row["warn_line"]) - 1 if old else 1
+        warning = Diagnostic(row["path"], line, 0, _KINDS[row["kind"]], row["subject"])
+        yield Fix(repository, row["commit"], text, warning, new[0].raw if new else None)
 
 
 def mined(folder: str) -> Iterator[Fix]:
@@ -76,7 +74,7 @@ def mined(folder: str) -> Iterator[Fix]:
     for repository in examples.repositories(folder):
         seen = set()
         for change, (code, flaw, fixed) in examples.real_faults(repository, _NO_NAMES):
-            text = _before(repository, change.commit, change.path)
+            text = _text(repository, change.commit + "^", change.path)
             same = [
                 f
                 for f in _functions(text)
@@ -98,8 +96,8 @@ def mined(folder: str) -> Iterator[Fix]:
                 )
 
 
-def _before(repository: str, commit: str, path: str) -> str:
-    return files.decode(git.ask(repository, "show", f"{commit}^:{path}"))[0].replace("\r\n", "\n")
+def _text(repository: str, commit: str, path: str) -> str:
+    return files.decode(git.ask(repository, "show", f"{commit}:{path}"))[0].replace("\r\n", "\n")
 
 
 def _functions(text: str) -> list[document.Function]:
@@ -108,18 +106,13 @@ def _functions(text: str) -> list[document.Function]:
     ]
 
 
-def project_before(fix: Fix) -> Symbols:
-    """Returns the project's symbols as they were, so that they cannot give the fix away."""
-
-    def texts() -> Iterator[str]:
-        rows = git.ask(fix.repository, "ls-tree", "-r", "-z", f"{fix.commit}^").decode(
-            errors="replace"
-        )
-        blobs = [row.split()[2] for row in rows.split("\0") if row.endswith((".c", ".h"))]
-        found = history.texts_of(fix.repository, set(blobs))
-        return (found[blob] for blob in blobs if blob in found)
-
-    return Symbols(texts)
+def project_before(fix: Fix) -> Project:
+    """Returns the project as it was, so that it cannot give the fix away."""
+    listing = git.ask(fix.repository, "ls-tree", "-r", "-z", f"{fix.commit}^")
+    rows = (row.split(None, 3) for row in os.fsdecode(listing).split("\0") if row)
+    blobs = {path: blob for _, _, blob, path in rows if path.endswith((".c", ".h"))}
+    found = history.texts_of(fix.repository, set(blobs.values()))
+    return Project.of({path: found[blob] for path, blob in blobs.items() if blob in found})
 
 
 def plain(function: Tree) -> Tree:
@@ -144,7 +137,7 @@ def plain(function: Tree) -> Tree:
 
 
 def attempt(
-    fix: Fix, decoder: TreeDecoder | None, rules: bool, project: Symbols
+    fix: Fix, decoder: TreeDecoder | None, rules: bool, project: Project
 ) -> tuple[WarningResult, Tree | None]:
     """Returns what becomes of a fix's warning, and the repaired function if there is one."""
     with tempfile.TemporaryDirectory() as folder:

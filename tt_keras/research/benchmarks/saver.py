@@ -6,7 +6,7 @@ import pathlib
 from collections.abc import Iterator
 
 from tt_keras import files
-from tt_keras.checkers.c.symbols.project import project_of
+from tt_keras.checkers.c.analysis.project import Project
 from tt_keras.correction.repairing.run import RepairResult, Run
 from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.scoring.tables import markdown
@@ -22,17 +22,14 @@ def results(
     """
     labels = json.loads(files.read_text(folder / "benchmarks.json"))
     for project in sorted((folder / "projects").iterdir()):
-        symbols, true = (
-            project_of([], [project]),
-            labels[project.name]["MEMORY_LEAK"]["true_alarms"],
-        )
+        whole, true = Project([], [project]), labels[project.name]["MEMORY_LEAK"]["true_alarms"]
         for report in sorted(folder.glob(f"error-reports/memory-leak/{project.name}_*.json")):
             stored = json.loads(files.read_text(report))
             source, sink = (
                 Place(str(project / stored[key]["filepath"]), stored[key]["line"], 0, Role.ACQUIRED)
                 for key in ("source", "sink")
             )
-            run = Run([sink.path], decoder, project=symbols)
+            run = Run([sink.path], decoder, project=whole)
             run.report([Diagnostic(sink.path, sink.line, 0, Kind.LEAK, related=(source,))])
             yield (
                 report.stem,

@@ -8,10 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tt_keras import files
+from tt_keras.checkers.c.analysis.project import Project
 from tt_keras.checkers.c.corpora import faults
 from tt_keras.checkers.c.corpora.projects import LEFT_OUT
-from tt_keras.checkers.c.symbols import Symbols
-from tt_keras.checkers.c.symbols.project import project_of
 from tt_keras.checkers.findings import Finding
 from tt_keras.correction.corrector import Corrector
 from tt_keras.errors import InputError
@@ -55,7 +54,7 @@ def table(folder: pathlib.Path, corrector: Corrector, count: int | None) -> Iter
     )
     if not (functions := sum(unit.tree.size <= limit for found in units for unit in found)):
         raise InputError(f"{folder}: holds no function of C or C++")
-    drawn, project = cases(folder, count or FAULTS_PER_KIND, limit), project_of(list(texts))
+    drawn, project = cases(folder, count or FAULTS_PER_KIND, limit), Project(list(texts))
     both = with_and_without(corrector.decoder)
     edited = [len(list(findings(one, texts, project))) for one in both]
     scores = [undone(one, drawn, project) for one in both]
@@ -91,7 +90,7 @@ def with_and_without(decoder: TreeDecoder) -> list[Corrector]:
 
 
 def findings(
-    corrector: Corrector, texts: Mapping[str, str], project: Symbols
+    corrector: Corrector, texts: Mapping[str, str], project: Project
 ) -> Iterator[tuple[str, Finding]]:
     """Yields what a corrector would edit in some files, after each file's path."""
     paths = list(texts)
@@ -102,7 +101,7 @@ def findings(
 
 
 def undone(
-    corrector: Corrector, drawn: Sequence[Case], project: Symbols
+    corrector: Corrector, drawn: Sequence[Case], project: Project
 ) -> collections.Counter[str]:
     """Counts by kind the faults that are undone exactly, apart from braces and brackets."""
     counts = collections.Counter[str]()

@@ -109,13 +109,18 @@ class Checker:
         """Repairs another program's warnings about a text."""
         if not self._reads_warnings(path) or len(text) > MAX_TEXT_LENGTH:
             return []
-        reader = self.workspace.warning_reader(self.workspace.settings_for(path))
-        project = self._project(reader, path) or reader.checker.project([])
-        run = Run([path], reader.decoder, project=project, texts={path: text})
+        reader = self.workspace.warning_reader(found := self.workspace.settings_for(path))
+        project, stated = (
+            self._project(reader, path) or reader.checker.project([]),
+            dict(found.on_failure),
+        )
+        run = Run(
+            [path], reader.decoder, project=project, texts={path: text}, on_failure=lambda _: stated
+        )
         run.report(warnings)
         result = run.finish(reader.checker.preferences.suggestions)
-        found = (marks.of(text, file.correction, True) for file in result.files)
-        return [mark for own in found for mark in own if mark.fixes]
+        marked = (marks.of(text, file.correction, True) for file in result.files)
+        return [mark for own in marked for mark in own if mark.fixes]
 
     def can_ignore(self, path: str, text: str) -> bool:
         """Says whether a file's format has comments."""

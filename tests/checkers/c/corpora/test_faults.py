@@ -3,7 +3,7 @@ import random
 import pytest
 
 from tt_keras import Tree, Vocabulary
-from tt_keras.checkers.c import rules
+from tt_keras.checkers.c import naming
 from tt_keras.checkers.c.corpora import faults, slips
 from tt_keras.checkers.c.corpora.faults import rewrites
 from tt_keras.checkers.c.statements import Code
@@ -71,7 +71,7 @@ def test_a_fault_is_what_its_text_parses_to_and_its_repair_is_named(kind, body, 
     assert [fault.tree for fault in faults.inject(good.raw)[kind]] == [bad.raw]
     edits = bad.patch(Slots(bad.raw, NAMES.has_leaf).abstract_target(good.raw)).edits
     assert document.read(apply_edits(text, edits), NAMES).units[0].raw == good.raw
-    assert rules.rule_for(Change.of(text, Lines(text), edits)).id == rule
+    assert naming.rule_for(Change.of(text, Lines(text), edits)).id == rule
 
 
 def test_a_projects_own_release_is_dropped_only_where_a_warning_will_say_so():

@@ -1,16 +1,20 @@
 """Turns projects and their histories into marked trees, each with its repair."""
 
 import collections
+import contextlib
 import os
 import random
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from tt_keras import files
-from tt_keras.checkers.c import exits
+from tt_keras.checkers.c.analysis.evaluation import TooComplex
+from tt_keras.checkers.c.analysis.function import FunctionAnalysis
+from tt_keras.checkers.c.analysis.scope import Scope
 from tt_keras.checkers.c.corpora import faults, projects
 from tt_keras.checkers.c.corpora.faults.base import WarnedFault
 from tt_keras.checkers.c.corpora.warned import fixes, mining
+from tt_keras.checkers.c.rules import null
 from tt_keras.checkers.c.statements import Code
 from tt_keras.checkers.c.window import Window
 from tt_keras.corpora.example import Example
@@ -57,7 +61,7 @@ def _inject_into(
     (listed, vocabulary), found, errors = job, [], []
     for file in listed:
         try:
-            functions = document.read(projects.text_of(file), vocabulary, file.path).units
+            functions = document.read(text := projects.text_of(file), vocabulary, file.path).units
         except InputError as error:
             errors.append(error)
             continue
@@ -66,23 +70,26 @@ def _inject_into(
             for f in functions
             if isinstance(f, document.Function) and f.raw.size <= _MAX_FUNCTION_NODES
         }
-        habits = exits.Habits(codes.values())
+        scope = Scope.of(text)
         for line, code in codes.items():
             rng = random.Random(f"{file.name}:{line}")
             for name, fault in faults.warned(code, rng):
                 if example := _example(
-                    _hinted(fault, habits), vocabulary, name, f"{file.name}:{line}"
+                    _hinted(fault, scope), vocabulary, name, f"{file.name}:{line}"
                 ):
                     found.append((file.split, example))
     return found, errors
 
 
-def _hinted(fault: WarnedFault, habits: exits.Habits) -> WarnedFault:
-    code, flaw = fault.code, fault.flaw
-    if flaw.kind != Kind.NULL or not flaw.subject:
+def _hinted(fault: WarnedFault, scope: Scope) -> WarnedFault:
+    """Tells the model how the file gives up, as the rule does when it asks."""
+    if fault.flaw.kind != Kind.NULL or not fault.flaw.subject:
         return fault
-    hint = habits.failure(code, exits.origin(code, flaw.source, flaw.subject))
-    return fault._replace(flaw=flaw._replace(hint=hint))
+    with contextlib.suppress(TooComplex):
+        return fault._replace(
+            flaw=null.hinted(FunctionAnalysis(fault.code.tree, scope), fault.flaw, {})
+        )
+    return fault
 
 
 def _example(fault: WarnedFault, vocabulary: Vocabulary, kind: str, origin: str) -> Example | None:

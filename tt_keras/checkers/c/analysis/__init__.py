@@ -1,0 +1,1 @@
+"""One analysis of a whole program, on which every repair of C rests."""

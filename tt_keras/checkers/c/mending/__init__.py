@@ -1,1 +1,0 @@
-"""From a warning to the candidate repairs of one C function."""

@@ -1,0 +1,185 @@
+"""Chooses the call that releases an object, and writes it before a way out."""
+
+import itertools
+from collections.abc import Sequence
+
+from tt_keras.checkers.c import expressions as ex
+from tt_keras.checkers.c import fragments, statements
+from tt_keras.checkers.c.analysis import conventions, libc
+from tt_keras.checkers.c.analysis import state as st
+from tt_keras.checkers.c.analysis.dataflow import summary_of
+from tt_keras.checkers.c.analysis.function import FunctionAnalysis
+from tt_keras.checkers.c.analysis.machine import Fault, Harm
+from tt_keras.checkers.c.analysis.state import Name
+from tt_keras.checkers.c.analysis.summaries import RESULT
+from tt_keras.checkers.c.obligations import Change
+from tt_keras.trees import NO_NODE, Tree
+
+EXCLUSIVE = "whether the conditions around its releases exclude one another"
+_MAX_COMPLETIONS, _MAX_RELEASES = 12, 3
+
+
+def releases(function: FunctionAnalysis, origin: Name, place: Tree) -> list[Tree]:
+    """Returns the statements that may release an object: the function's own, and its project's."""
+    code, scope, source = function.code, function.scope, function.source_of(origin)
+    standard = function.flow.made[origin].release if origin in function.flow.made else ""
+    is_wrapped = (
+        not standard
+        or not all(scope.is_standard(ex.callee(x)) for _, x in function.filled(source))
+        or function.flow.holders_inside(origin)
+    )
+    done = function.flow.releases.get(origin, ())
+    own = [
+        call
+        for at, node in code.each("stmt")
+        if len((call := ex.expression_of(node)).children) > 1 and ex.is_a(call, "call")
+        if ex.released(call) == place or (at in done and call.children[1:] == (place,))
+        if all(
+            x == place or ex.addressed(x) == place or ex.root(x) in code.parameters
+            for x in map(ex.bare, call.children[1:])
+        )
+        if at in done or not scope.is_standard(ex.callee(call)) or ex.callee(call) == standard
+    ]
+    # A callee may release it in passing, and be called for what else it does.
+    own = [x for x in own if _only_releases(function, x) or (ex.released(x) and is_wrapped)]
+    acquirers = [ex.callee(call) for filled, call in function.filled(source) if filled == place]
+    usual = (
+        x
+        for name in acquirers
+        if not scope.is_standard(name)
+        for x in conventions.releases_of(scope, name)
+    )
+    plain = [Tree("call", [standard, conventions.RELEASED])] if standard not in ("", "?") else []
+    by_type = conventions.destructors_of(scope, function.type_of(place, max(source, code.body)))
+    is_raw = all(map(scope.is_standard, acquirers))
+    found = itertools.chain(usual, *((plain, by_type) if is_raw else (by_type, plain)))
+    callable_ = (
+        x
+        for x in found
+        if scope.is_standard(ex.callee(x)) or scope.is_declared_before(ex.callee(x), function.name)
+        if all(
+            ex.mentions(y, conventions.RELEASED) or y.label in code.parameters
+            for y in x.children[1:]
+        )
+    )
+    filled = (ex.replaced(x, conventions.RELEASED, place) for x in callable_)
+    # What lies further off takes longer to find, and the first usually fits.
+    calls = own or list(
+        itertools.islice(
+            filled, 1 if is_raw and not function.flow.holders_inside(origin) else _MAX_RELEASES
+        )
+    )
+    calls += [Tree("call", [standard, place])] if plain else []
+    return [statements.statement(call) for call in dict.fromkeys(calls)][: _MAX_RELEASES + 1]
+
+
+def _only_releases(function: FunctionAnalysis, call: Tree) -> bool:
+    summary = summary_of(function.scope, ex.callee(call))
+    if not summary:
+        return bool(ex.released(call))
+    is_silent = not any(x.calls or st.GLOBALS in x.cells for x in summary.outcomes)
+    return is_silent and bool(
+        ex.released(call) or not any(x.cells.keys() - {RESULT} for x in summary.outcomes)
+    )
+
+
+def may_do_more(function: FunctionAnalysis, call: Tree) -> bool:
+    """Says whether a release of the project's also calls something whose effect lasts."""
+    summary = summary_of(function.scope, ex.callee(call))
+    called = (name for outcome in (summary.outcomes if summary else ()) for name in outcome.calls)
+    return any(name != libc.INPUT_OR_OUTPUT and not ex.sounds_like_release(name) for name in called)
+
+
+def is_only_memory(function: FunctionAnalysis, call: Tree) -> bool:
+    """Says whether nothing could notice at which moment a release happens."""
+    summary = summary_of(function.scope, ex.callee(call))
+    kinds = {
+        x.release
+        for own in (summary.outcomes if summary else ())
+        for x in own.objects.values()
+        if x.released
+    }
+    return ex.callee(call) == "free" or (kinds == {"free"} and _only_releases(function, call))
+
+
+def guarded(release: Tree, place: Tree) -> Tree:
+    """Returns a release that is skipped for a null pointer, or for a descriptor that is none."""
+    return Tree(
+        "if", [ex.is_valid(place, ex.callee(ex.expression_of(release)) == "close"), release]
+    )
+
+
+def before(function: FunctionAnalysis, at: int, new: Sequence[Tree]) -> Tree:
+    """Puts statements before another, or at the end of a block."""
+    code, node = function.code, function.code.nodes[at]
+    if ex.is_a(node, "block"):
+        return code.edited({at: [Tree("block", [*node.children, *new])]})
+    return code.edited({at: [*new, node]})
+
+
+def after_its_value(function: FunctionAnalysis, at: int, new: Sequence[Tree]) -> Tree | None:
+    """Like `before`, once a `return` or an assignment has computed its value."""
+    code, node = function.code, function.code.nodes[at]
+    pair = ex.assignment(ex.expression_of(node))
+    if node.label == "return" and node.children and not ex.is_constant(node.children[0]):
+        kind, value, name = code.returns, node.children[0], fresh(function, "result", "ret")
+        last = Tree("return", [name])
+    elif pair:
+        kind, value, name = function.type_of(pair[0], at), pair[1], fresh(function, "next", "tmp")
+        last = statements.assigning(pair[0], name)
+    else:
+        return None
+    value = value.children[0] if ex.is_a(value, "paren") else value
+    # The tree of a function that returns a function pointer has two signatures.
+    is_plain = (
+        kind != "void" and sum(x.label == "signature" for x in code.tree.children[-2].walk()) < 2
+    )
+    if not (is_plain and (declaration := fragments.declaration(kind, name.label, value))):
+        return None
+    steps = [declaration, *new, last]
+    return code.edited(
+        {at: [Tree("block", steps)] if code.nodes[code.parents[at]].label == "label" else steps}
+    )
+
+
+def completed(function: FunctionAnalysis, tree: Tree) -> Tree:
+    """Adds the releases that a repair's new statements would otherwise leave undone."""
+    for _ in range(_MAX_COMPLETIONS):
+        change = Change(function, function.changed(tree))
+        leaks = [x for x in change.new_faults if x.harm == Harm.LEAK and _is_its_own(change, x.at)]
+        # The latest goes first, as a member must before its struct.
+        leaks.sort(key=lambda fault: -change.new.source_of(fault.origin))
+        if not leaks or not (better := _with_release(change, leaks[0])):
+            break
+        tree = better
+    return tree
+
+
+def _is_its_own(change: Change, at: int) -> bool:
+    """Says whether a repair has written a statement, or the condition that leads to it."""
+    code = change.new.code
+    tests = [x + 1 for x in code.above(at) if code.nodes[x].label == "if"][:1]
+    return any(map(change.is_fresh, [at, *(i for x in tests for i in range(x, code.end(x)))]))
+
+
+def _with_release(change: Change, leak: Fault) -> Tree | None:
+    new, harms = change.new, sum(x.harm != Harm.LEAK for x in change.new_faults)
+    for place in new.holders_of(leak.origin)[:3] if leak.at != NO_NODE else ():
+        for release in releases(new, leak.origin, place):
+            for statement in (release, guarded(release, place)):
+                tree = before(new, leak.at, [statement])
+                faults = Change(change.old, change.old.changed(tree)).new_faults
+                others = [x for x in faults if x.harm not in (Harm.LEAK, Harm.SHARED)]
+                is_gone = all(
+                    x.harm != Harm.LEAK or x.origin[0][1] != leak.origin[0][1] for x in faults
+                )
+                if len(others) <= harms and (is_gone or len(faults) < len(change.new_faults)):
+                    return tree
+    return None
+
+
+def fresh(function: FunctionAnalysis, *wishes: str) -> Tree:
+    """Returns the first free name among some, or else a numbered one. A member's hides nothing."""
+    options = itertools.chain(wishes, (f"{wishes[-1]}{number}" for number in itertools.count(2)))
+    free = (Tree(name) for name in options if not function.scope.macros(name))
+    return next(name for name in free if not ex.mentions(function.code.tree, name))
