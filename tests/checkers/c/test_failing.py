@@ -92,3 +92,11 @@ def test_a_malformed_setting_is_an_error(value, cause, project, command):
     (project / "tt-correct.toml").write_text(f"on_failure = {value}")
     outcome = command(correct, "--warnings=log")
     assert outcome.status == 2 and "on_failure" in outcome.err and cause in outcome.err
+
+
+@pytest.mark.parametrize("statement", ["undeclared()", "return NULL"])
+def test_a_stated_exit_must_compile(statement, project, command):
+    (project / "a.c").write_text("#include <stdlib.h>\nint g(void) { int undeclared; }\n" + STATUS)
+    (project / "tt-correct.toml").write_text(f'on_failure = {{ malloc = "{statement}" }}')
+    outcome = command(correct, "--warnings=log")
+    assert not outcome.text and "1 warning" in outcome.err and "on_failure" not in outcome.err

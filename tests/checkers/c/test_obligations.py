@@ -116,3 +116,22 @@ def test_a_descriptor_is_no_pointer(repair, expected):
 )
 def test_a_new_exit_that_may_change_a_sound_run_or_leave_work_half_done_is_no_fix(old):
     assert verdict(old.format(""), old.format("if (!p) return -1;"), Kind.NULL, "*p = 0;") != "fix"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (
+            "FILE *p = fopen(s, s); *s = p != NULL; return 0;",
+            "FILE *p = fopen(s, s); if (p) fclose(p); p = NULL; *s = p != NULL; return 0;",
+        ),
+        (
+            "FILE *p = fopen(s, s); if (!p) return 1; if (*s) return 0; "
+            "fclose(p); system(s); return 2;",
+            "FILE *p = fopen(s, s); if (!p) return 1; if (*s) { fclose(p); return 0; } system(s); "
+            "fclose(p); return 2;",
+        ),
+    ],
+)
+def test_a_model_may_add_a_release_and_nothing_more(old, new):
+    assert verdict(old, new, Kind.LEAK, "return 0;") != "fix"

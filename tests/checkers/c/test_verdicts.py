@@ -107,3 +107,9 @@ def test_a_function_with_too_many_paths_loses_only_its_own_repairs(tmp_path, mon
     )
     large, small = mend(tmp_path, source)[1]
     assert "large has more paths" in large.reason and small.is_repaired
+
+
+def test_a_header_may_replace_a_standard_function(tmp_path):
+    source = '#include "a.h"\nvoid f(char *s)\n{\n    char *p = strdup(s);\n} /* !leak p */\n'
+    [result] = mend(tmp_path, source, others={"a.h": "#define strdup(s) pool_dup(s)\n"})[1]
+    assert result.unproved or not result.is_repaired

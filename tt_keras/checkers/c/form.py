@@ -21,6 +21,7 @@ _NEEDS_AROUND = {
     "case": {"switch"},
     "default": {"switch"},
 }
+_LABELS = ("label", "case", "default")
 _BREAK = re.compile(r"\bbreak\b")
 _FALLS_THROUGH = re.compile(
     r"(?i)(fall|drop|flow|slide)(s|ing)?[\s_-]*(thr(ough|u)|into|down)|"
@@ -64,6 +65,9 @@ def faults(function: Tree, variables: set[str]) -> set[str]:
             found.add(f"'{node.label}' is out of place")
         if node.label == "return" and bool(node.children) == returns_nothing:
             found.add("'return' does not fit the function's type")
+        first = node.children[node.label != "default" :][:1] if node.label in _LABELS else ()
+        if any(ex.is_a(part, "declare") for part in first):
+            found.add("a declaration follows a label")
         if node.label in ("label", "goto") and node.children:
             (labels if node.label == "label" else jumps).add(node.children[0].label)
         around.append(node.label)
@@ -119,6 +123,8 @@ def check(
         raise Rejected(f"it sets the object '{min(objects)}' to zero")
     if numbers := _mistyped(new) - _mistyped(old):
         raise Rejected(f"it gives '{min(numbers)}' a value of another type")
+    if _jumps_past_an_array(new) > _jumps_past_an_array(old):
+        raise Rejected("it jumps past an array of variable length")
     if reason := _wrong_size(old, new):
         raise Rejected(reason)
     if any(ends_marked_fallthrough(text, spans, edit) for edit in edits):
@@ -137,7 +143,8 @@ def _zeroed(function: FunctionAnalysis) -> set[str]:
 
 def _mistyped(function: FunctionAnalysis) -> set[str]:
     """Returns the numbers that are given `NULL`, and the pointers that are given -1."""
-    found = set()
+    returns_a_number = function.scope.is_number(function.code.returns)
+    found = {"the result"} if returns_a_number and ex.NULL in function.code.results else set()
     for at, node in enumerate(function.code.nodes):
         if (pair := ex.assignment(node)) and ex.is_place(pair[0]) and ex.is_constant(pair[1]):
             kind, scope = function.type_of(pair[0], at), function.scope
@@ -148,6 +155,23 @@ def _mistyped(function: FunctionAnalysis) -> set[str]:
             )
             found |= {ex.text(pair[0])} if is_wrong else set()
     return found
+
+
+def _jumps_past_an_array(function: FunctionAnalysis) -> int:
+    code = function.code
+    sized = (
+        at
+        for at, x in enumerate(code.nodes)
+        if ex.is_a(x, "array")
+        and any(word in code.declarations for word in x.children[-1].leaves())
+        and x.children[1:]
+    )
+    jumps = [(at, code.label(node.children[0].label)) for at, node in code.each("goto")]
+    return sum(
+        at < array < label and code.holds(code.parents[code.statement_at(array)], label)
+        for array in sized
+        for at, label in jumps
+    )
 
 
 def _wrong_size(old: FunctionAnalysis, new: FunctionAnalysis) -> str:

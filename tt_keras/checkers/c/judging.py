@@ -1,7 +1,7 @@
 """Takes a flaw's candidates, the model's and its rule's, and chooses the first that is proved."""
 
 import re
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import NamedTuple
 
 from tt_keras.checkers.c import expressions as ex
@@ -15,7 +15,7 @@ from tt_keras.checkers.c.rules import releasing
 from tt_keras.checkers.c.rules.base import Rule
 from tt_keras.checkers.c.style import Style
 from tt_keras.frontends.base import Patch, Rejected
-from tt_keras.frontends.c import library, syntax
+from tt_keras.frontends.c import syntax
 from tt_keras.frontends.c.document import Function
 from tt_keras.trees import Tree
 
@@ -170,12 +170,9 @@ class _Declared(Container[str]):
         self._function = function
 
     def __contains__(self, name: object) -> bool:
-        scope, word = self._function.scope, str(name)
-        is_standard = scope.is_standard(word) and word not in library.HEADERS
-        return (
-            is_standard
-            or word in libc.ERRORS
-            or scope.is_declared_before(word, self._function.name)
+        word = str(name)
+        return word in libc.ERRORS or self._function.scope.is_declared_before(
+            word, self._function.name
         )
 
 
@@ -185,10 +182,10 @@ def is_same(one: Tree, other: Tree, original: FunctionAnalysis) -> bool:
 
 
 def _essence(tree: Tree, original: FunctionAnalysis) -> Tree:
-    new: Iterable[str] = syntax.local_names(tree) - original.code.declarations.keys()
-    return syntax.without_grouping(
-        tree.transform(lambda x: Tree("new") if x.is_leaf and x.label in new else x)
-    )
+    new = syntax.local_names(tree) - original.code.declarations.keys()
+    used = dict.fromkeys(word for word in tree.leaves() if word in new)
+    numbers = {Tree(name): Tree(f"<new {number}>") for number, name in enumerate(used)}
+    return syntax.without_grouping(tree.transform(lambda node: numbers.get(node, node)))
 
 
 def renamed(function: FunctionAnalysis, repaired: Tree) -> Tree:

@@ -2,7 +2,7 @@
 
 import collections
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 
 from tt_keras.checkers.c import expressions as ex
 from tt_keras.checkers.c import statements
@@ -84,10 +84,11 @@ class Change:
         old, new = (collections.Counter(_work(x.code.tree)) for x in (self.old, self.new))
         return not old - new
 
-    def only_releases_change(self, subject: Tree) -> bool:
-        """Says whether the two are the same but for where a place is released and reset."""
-        old, new = (_without_releases(x.code.tree, subject) for x in (self.old, self.new))
-        return old == new
+    def only_adds(self, releases: Container[Tree], subject: Tree) -> bool:
+        """Says whether it only adds some statements, perhaps under a test that a place is set."""
+        old, new = (_without(x.code.tree, releases, subject) for x in (self.old, self.new))
+        places = [self.moved.get(at, NO_NODE) for at, _ in self.old.code.each("stmt")]
+        return old == new and NO_NODE not in places and places == sorted(places)
 
 
 def _doubt_of(fault: Fault) -> str:
@@ -113,16 +114,13 @@ def _work(tree: Tree) -> Iterator[Tree]:
     yield from (place for place, _ in stores)
 
 
-def _without_releases(tree: Tree, subject: Tree) -> Tree:
+def _without(tree: Tree, releases: Container[Tree], subject: Tree) -> Tree:
     def is_its_own(parts: Iterable[Tree]) -> bool:
         return all(part == Tree("block", []) for part in parts)
 
     def rewrite(node: Tree) -> Tree:
-        value = ex.expression_of(node)
-        is_reset = (pair := ex.assignment(value)) and pair[0] == subject and ex.is_constant(pair[1])
-        is_release = ex.released(value) == subject and len(value.children) == 2
         is_guard = ex.is_a(node, "if") and ex.failure_test(node.children[0]) == (subject, False)
-        if is_reset or is_release or (is_guard and is_its_own(node.children[1:])):
+        if node in releases or (is_guard and is_its_own(node.children[1:])):
             return Tree("block", [])
         if ex.is_a(node, "if") and node.children[2:] and is_its_own(node.children[2:]):
             return Tree("if", node.children[:2])

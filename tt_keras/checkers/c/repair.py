@@ -186,7 +186,8 @@ class FunctionRepair:
             if repair.candidate.unproved and not task.is_suggested:
                 if not task.repairs:
                     task.unproved = repair.candidate.unproved
-                    task.setting = rule.setting_for(function, flaw)
+                    key = rule.setting_for(function, flaw)
+                    task.setting = "" if key in rule.on_failure else key
                     self._queue.append(task)
                 self._flaw = None
                 return None

@@ -225,11 +225,17 @@ class Code(FlatTree):
         """
         done = {index: list(new) for index, new in changes.items()}
         for index in sorted({i for changed in changes for i in self.above(changed)}, reverse=True):
-            node, parts = self.nodes[index], []
+            node, parts = self.nodes[index], list[Tree]()
             spill: list[Tree] = []
             for child in self.children(index):
                 new = done.get(child, [self.nodes[child]])
-                if ex.is_a(node, "label") and len(new) > 1:
+                # Before C23, no declaration may follow a label.
+                is_first = node.label in ("label", "case", "default") and len(parts) == (
+                    node.label != "default"
+                )
+                if is_first and new[1:] and new[0].label == "declare":
+                    new = [Tree("block", new)]
+                elif ex.is_a(node, "label") and len(new) > 1:
                     new, spill = new[:1], new[1:]
                 elif node.label not in LISTS and len(new) != 1 and is_statement(self.nodes[child]):
                     new = [Tree("block", new)]

@@ -15,6 +15,7 @@ _NAMES = {
     "limits.h": """CHAR_BIT CHAR_MAX CHAR_MIN INT_MAX INT_MIN LLONG_MAX LLONG_MIN LONG_MAX LONG_MIN
         SCHAR_MAX SCHAR_MIN SHRT_MAX SHRT_MIN UCHAR_MAX UINT_MAX ULLONG_MAX ULONG_MAX USHRT_MAX""",
     "math.h": "ceil exp fabs floor fmod isfinite isinf isnan log pow round sqrt sqrtf sqrtl",
+    "netdb.h": "freeaddrinfo",
     "signal.h": "raise signal sig_atomic_t SIG_DFL SIG_ERR SIG_IGN SIGABRT SIGINT SIGTERM",
     "stdarg.h": "va_arg va_copy va_end va_list va_start",
     "stdbool.h": "bool false true",

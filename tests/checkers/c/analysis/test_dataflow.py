@@ -128,5 +128,9 @@ def test_a_callee_counts_by_its_summary(callee, body, expected):
     assert faults(OWNED + body, b_c=callee) == expected
 
 
+def test_a_tests_stand_in_is_not_the_callee():
+    assert faults(OWNED + "g(p);", **{"test-stubs_c": "void g(char *a) { }"}) == "LEAK?"
+
+
 def test_another_files_static_function_is_not_the_callee():
     assert faults(OWNED + "g(p);", b_c="static void g(char *a) { free(a); }") == "LEAK?"

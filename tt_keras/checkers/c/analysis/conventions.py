@@ -91,6 +91,15 @@ def failure_of(scope: Scope, call: Tree) -> str:
     return ""
 
 
+def may_mean_nothing(scope: Scope, call: Tree) -> bool:
+    """Says whether a call can return a null pointer although nothing has failed."""
+    found = (
+        summary_of(scope, ex.callee(x)) for x in ex.calls(Expander(scope).expression(call, ()))
+    )
+    outcomes = (outcome for summary in found if summary for outcome in summary.outcomes)
+    return any(0 in outcome.load(RESULT, "") and not outcome.failed for outcome in outcomes)
+
+
 def handlers(function: FunctionAnalysis) -> list[Handler]:
     """Lists a function's early ways out. A macro such as `CHECK(p)` counts as its expansion."""
     code, found = function.code, []
@@ -169,6 +178,8 @@ def callers(
     scope: Scope, name: str, error: int, successes: Sequence[int], depth: int = 0
 ) -> Callers:
     """Says what the callers of a function do when it returns an error value."""
+    if scope.is_called_unseen(name):
+        return Callers.IGNORE
     found = Callers.NONE
     for source, definition in scope.users(name):
         if definition is None:

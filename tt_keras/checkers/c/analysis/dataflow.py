@@ -412,7 +412,13 @@ def _own_summary(scope: Scope, source: Source, name: str, depth: int) -> summari
         source.summaries[name], starts = None, source.functions[name]
         own = scope if source is scope.source else scope.project_scope(source)
         definitions = [source.definition(start) for start in starts[: _MAX_VARIANTS + 1]]
-        if len(starts) <= _MAX_VARIANTS and all(x and not x.hides_something for x in definitions):
+        # The other branch may take the function from a library.
+        is_one_of_two = len(starts) == 1 and source.has_an_alternative(starts[0])
+        if (
+            not is_one_of_two
+            and len(starts) <= _MAX_VARIANTS
+            and all(x and not x.hides_something for x in definitions)
+        ):
             codes = [definition.code for definition in definitions if definition]
             with contextlib.suppress(TooComplex):
                 _summarise(codes, own, name, depth)

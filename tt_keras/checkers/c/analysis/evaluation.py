@@ -283,6 +283,12 @@ class Evaluator(Machine):
             for name in state.reachable(ref.target for ref in refs):
                 if state.get(name).is_owned:
                     state.update(name, is_kept=True)
+        # Whoever may hold an object can reach what is stored in it later.
+        for holder in (state.get(name) for name, _ in cells if refs and not st.is_variable(name)):
+            if holder.doubt and holder.is_owned:
+                self.escape(
+                    state, (x.target for x in refs if state.get(x.target).is_owned), holder.doubt
+                )
         is_copy = len(value) == len(refs) == len(cells) == 1 and state.get(refs[0].target).is_copy
         for name, field in cells:
             if is_copy and st.SOMEWHERE not in field:

@@ -22,6 +22,7 @@ _TYPEDEF = re.compile(r"typedef\s+([\w \t*]{1,200}?)[ \t]*\b(\w+)\s*;")
 _COMPOUND = re.compile(r"\b(typedef\s+)?(struct|union|enum)\s*(\w*)\s*\{")
 _DECLARATOR = re.compile(r"([\w\s]*?)([\s*]*)(?:const\s+)?\b(\w+)\s*(\[.*\])?\s*(?::.*)?", re.S)
 _CONSTANT = re.compile(r"\n(?:static )?const [\w ]{1,40} (\w+) = (\d+);")
+_CALL, _CONDITIONAL = re.compile(r"\w+\s*\("), re.compile(r"\n[ \t]*#[ \t]*(if|el|endif)")
 _NO_RETURN = re.compile("no_?return|__dead")
 _KEYWORDS = frozenset("if for while switch return".split())
 
@@ -179,6 +180,24 @@ class Source:
         # A pattern that starts with the word itself is searched many times faster.
         found = re.finditer(re.escape(word) + r"\b", self.text) if self.has(word) else ()
         return (x.start() for x in found if not re.match(r"\w", self.text[x.start() - 1]))
+
+    def is_a_call(self, place: int) -> bool:
+        """Says whether a bracket follows the name at a place."""
+        return bool(_CALL.match(self.text, place))
+
+    def has_an_alternative(self, start: int) -> bool:
+        """Says whether the nearest `#if` around a place has another branch."""
+        around: list[tuple[int, bool]] = []
+        for found in _CONDITIONAL.finditer(self.text):
+            if found[1] == "if":
+                around.append((found.start(), False))
+            elif around:
+                opening, has_another = around.pop()
+                if found[1] == "el":
+                    around.append((opening, True))
+                elif opening < start < found.start():
+                    return has_another
+        return False
 
     def holder_of(self, place: int) -> int | None:
         """Returns the start of the function whose body holds a place, if there is one."""

@@ -59,7 +59,7 @@ class Expander:
             # In another configuration, the function of that name is called.
             if (
                 arguments is not None
-                and self._scope.definers(name)
+                and (self._scope.definers(name) or self._scope.is_standard(name))
                 and not any(name in re.findall(r"\w+", x.body) for x in macros)
             ):
                 options.insert(

@@ -13,6 +13,8 @@ from tt_keras.checkers.c.analysis.project import Project
 from tt_keras.trees import Tree
 
 _MAX_DEPTH, _EFFORT_ALONE = 6, 0.04
+# Such a file may define a function in the place of a library's.
+_STAND_IN = re.compile(r"(?i)(^|[_-])(tests?|stubs?|mocks?|fakes?)[_.-]")
 _QUALIFIERS = frozenset("const volatile restrict __restrict register static extern inline".split())
 _NUMBER = re.compile(
     r"((un)?signed|char|short|int|long|float|double|_Bool|bool|enum \S+|u_?(char|short|int|long)"
@@ -72,7 +74,7 @@ class Scope:
         if name in self.source.functions:
             return [self.source]
         found = () if name in libc.TABLE else self._others("functions", lambda x: x.functions, name)
-        return [source for source in found if not source.is_static(name)]
+        return [x for x in found if not x.is_static(name) and not _STAND_IN.search(x.name)]
 
     def is_standard(self, name: str) -> bool:
         """Says whether a call reaches the C library. A project may carry a copy of a function."""
@@ -85,16 +87,30 @@ class Scope:
     def is_declared_before(self, name: str, function: str) -> bool:
         """Says whether a name stands above one of this file's functions, or in its headers."""
         start = min(self.source.functions.get(function, [len(self.source.text)]))
-        is_above = any(place < start for place in self.source.uses(name))
+        source = self.source
+        places = (x for x in source.uses(name) if x < start)
+        is_above = any(source.holder_of(x) is None or source.is_a_call(x) for x in places)
         return is_above or name == function or any(any(x.uses(name)) for x in self._included)
+
+    def is_called_unseen(self, name: str) -> bool:
+        """Says whether a table or a macro names a function, so that we cannot see all its calls."""
+        sources = [self.source] if self._is_private(name) else self.everywhere()
+        outside = ((x, at) for x in sources for at in x.uses(name) if x.holder_of(at) is None)
+        is_in_a_macro = any(
+            re.search(rf"\b{name}\b", y.body)
+            for x in [self.source, *self._included]
+            if x.has(name)
+            for own in x.macros.values()
+            for y in own
+        )
+        return is_in_a_macro or any(not source.is_a_call(at) for source, at in outside)
 
     def users(self, name: str, limit: int = 40) -> Iterator[tuple[Source, Definition | None]]:
         """Yields the functions that mention a name, nearest first.
 
         None stands for one that does not parse, or for all that come after the limit.
         """
-        is_private = name in self.source.functions and self.source.is_static(name)
-        for source in [self.source] if is_private else self.everywhere():
+        for source in [self.source] if self._is_private(name) else self.everywhere():
             has_its_own = (
                 source is not self.source and source.has(name) and name in source.functions
             )
@@ -168,6 +184,9 @@ class Scope:
         a, b = (self.number(side, depth + 1) for side in sides)
         return None if a is None or b is None else _OPERATORS[node.children[1].label](a, b)
 
+    def _is_private(self, name: str) -> bool:
+        return name in self.source.functions and self.source.is_static(name)
+
     def _constant(self, name: str, depth: int = 0) -> int | None:
         if name in libc.CONSTANTS or not name.isidentifier():
             return libc.CONSTANTS.get(name)
@@ -184,6 +203,7 @@ class Scope:
 
     def _macros(self, name: str) -> list[Macro]:
         own = [self.source] if name in self.source.macros else []
+        own = own or [x for x in (self._included if name in libc.TABLE else ()) if name in x.macros]
         is_settled = own or name in libc.TABLE or name in self.source.functions
         sources = own if is_settled else self._shared("macros", lambda x: x.macros, name)
         return list(dict.fromkeys(macro for x in sources for macro in x.macros[name]))

@@ -72,6 +72,7 @@ def _visible(given: State, value: Value) -> State:
     if value and state.signs(value) == st.ZERO:
         value = frozenset([0])
     state.cells[RESULT], state.facts = {"": value - {st.UNSET} or st.NUMBER}, {}
+    state.failed = frozenset((-1, kind) for _, kind in state.failed)
     _simplify(state)
     # Naming a new object after the cell that hands it over lets two exits' objects be joined.
     names = {
@@ -158,11 +159,16 @@ def _with_lazy_failure(outcomes: list[State]) -> list[State]:
     failure, success = sorted(outcomes, key=lambda state: state.load(RESULT, "") != {0})
     refs = st.targets(result := success.load(RESULT, ""))
     is_new = len(result) == len(refs) == 1 and success.get(refs[0].target).is_owned
-    if failure.load(RESULT, "") != {0} or not is_new or any(map(_has_effects, outcomes)):
+    if (
+        failure.load(RESULT, "") != {0}
+        or not failure.failed
+        or not is_new
+        or any(map(_has_effects, outcomes))
+    ):
         return outcomes
     name, joined = refs[0].target, success.joined(failure)
     joined.cells[RESULT] = {"": frozenset([Ref(name, refs[0].offset)])}
-    kind = success.get(name).failure or min((x for _, x in failure.failed), default="lookup")
+    kind = success.get(name).failure or min(x for _, x in failure.failed)
     joined.update(name, signs=success.get(name).signs | st.ZERO, failure=kind)
     return outcomes if refs[0].offset else [joined]
 

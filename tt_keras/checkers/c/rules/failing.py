@@ -53,8 +53,10 @@ def options(
     function: FunctionAnalysis, failure: Failure, on_failure: Mapping[str, Sequence[Tree]]
 ) -> Iterator[Option]:
     """Yields the ways to give up, from near to far. `unproved` has more to say of each."""
-    if actions := on_failure.get(ex.callee(failure.call)) or on_failure.get(setting_for(failure)):
-        yield Option(actions, is_stated=True)
+    said = on_failure.get(ex.callee(failure.call)) or on_failure.get(setting_for(failure))
+    # The helper itself cannot fall back on itself.
+    if said and not any(function.name in action.leaves() for action in said):
+        yield Option(said, is_stated=True)
         return
     if is_after_a_fork(function, failure):
         branches = (

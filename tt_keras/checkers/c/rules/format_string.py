@@ -56,6 +56,9 @@ def _verdict(function: FunctionAnalysis, data: Tree) -> tuple[Weight, str] | Non
         return Weight.REFUTED, f"the format '{name}' may hold a %% on purpose"
     if is_global or has_escapes:
         return None
+    users = function.scope.users(function.name) if ex.root(data) in code.parameters else ()
+    if any(not user or re.search("%[%m]", " ".join(user.code.tree.leaves())) for _, user in users):
+        return Weight.REFUTED, f"a caller gives '{name}' as a format"
     is_sure = ex.is_place(data) and not _NAMED_A_FORMAT.search(name)
     return Weight.SURE if is_sure else Weight.LIKELY, f"'{name}' is no constant"
 

@@ -5,8 +5,8 @@
 +    printf("%zu bytes\\n", strlen(text));
 ```
 
-The warning gives the type. It is a fix if only the length changes, so that each value that came out
-right still does. With another sign some values look different, and that is a suggestion.
+The warning gives the type. It is a fix if the conversion only gets longer, so that each value that
+came out right still does. Another sign, or a buffer that the text could outgrow, is a doubt.
 """
 
 import re
@@ -64,12 +64,27 @@ class FormatType(Rule):
         if not (flaw.hint and (found := _format_in(function, flaw.at))):
             return
         (at, _, is_scan), (index, fitting) = found, flaw.hint.leaves()
-        text = function.code.nodes[at].label
-        old = _conversions(text)[int(index)]
+        code, text = function.code, function.code.nodes[at].label
+        old, call = _conversions(text)[int(index)], code.nodes[code.parents[at]]
+        given = code.children(code.parents[at])
+        argument = [code.nodes[x] for x in given[given.index(at) + 1 + int(index) :]][:1]
+        # A cast already says what the author wants, and an array is no number to scan into.
+        if (
+            not argument
+            or argument[0].label == "cast"
+            or (is_scan and not ex.addressed(argument[0]))
+        ):
+            return
         if (new := text[: old.start(2)] + fitting + text[old.end() :]) != text:
-            is_same = is_scan or old[3] == fitting[-1] or fitting == "zu"
-            unproved = "" if is_same else "whether a value is meant to be shown with the other sign"
-            yield Proposal(function.code.replaced(at, [Tree(new)]), unproved)
+            is_plain = not ex.is_a(ex.bare(argument[0]), ex.BINARY) and not {*old[1]} & {*"+ "}
+            is_same = old[3] == fitting[-1] or (old[3] == "d" and (is_scan or fitting == "zu"))
+            is_wider = is_scan or (old[2] in ("", "l") and ex.callee(call) != "sprintf")
+            unproved = (
+                ""
+                if is_plain and is_same and is_wider
+                else "whether each value should then look as it does"
+            )
+            yield Proposal(code.replaced(at, [Tree(new)]), unproved)
 
     def obligations(self, change: Change, flaw: Flaw) -> str:
         return ""
@@ -88,7 +103,7 @@ def _format_in(function: FunctionAnalysis, at: int) -> tuple[int, int, bool] | N
 
 
 def _conversions(text: str) -> list[re.Match[str]]:
-    return [found for found in _CONVERSION.finditer(text) if found[0] != "%%"]
+    return [found for found in _CONVERSION.finditer(text) if found[0] not in ("%%", "%m")]
 
 
 def _fitting(kind: str, letter: str) -> str:

@@ -194,6 +194,13 @@ def _first_value(function: FunctionAnalysis, flaw: Flaw) -> tuple[Tree | None, b
         return failures[0] if failures else Tree("1" if roles == {"test"} else "-1"), bool(
             failures
         ) or roles == {"test"}
+    if (
+        "return" in roles
+        and is_flag
+        and 0 not in numbers
+        and any(x.state.failed for x in function.flow.exits)
+    ):
+        return next(x for x in given if scope.number(x)), False
     if "return" in roles and (not is_flag or numbers == {-1}) and failing.jumps_on_errors(function):
         return failing.error_value(function), False
     zero = Tree("false") if kind in ("bool", "_Bool") and Tree("true") in given else ex.ZERO

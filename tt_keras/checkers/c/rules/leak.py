@@ -188,7 +188,12 @@ class Leak(Rule):
         return doubt or _what_else_it_does(change, flaw, before[0].origin)
 
     def vouches_for(self, change: Change, flaw: Flaw) -> bool:
-        return flaw.subject is not None and change.only_releases_change(flaw.subject)
+        assert flaw.subject
+        leaks = _leaks(change.old, flaw)[:1]
+        own = [
+            x for leak in leaks for x in releasing.releases(change.old, leak.origin, flaw.subject)
+        ]
+        return change.only_adds(own or [flaw.hint or ex.NOTHING], flaw.subject)
 
     def why_not(self, function: FunctionAnalysis, flaw: Flaw) -> str:
         leak, name = _leaks(function, flaw)[0], ex.text(flaw.subject or ex.NOTHING)

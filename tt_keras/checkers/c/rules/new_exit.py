@@ -35,9 +35,12 @@ class Option(NamedTuple):
 def unproved(change: Change, failure: Failure, option: Option) -> str:
     """Says what is left open about a repair that gives up in some way, if anything."""
     old, new = change.old, change.new
-    if option.unproved or (option.is_stated and old.ends_the_program(option.actions[-1])):
+    if option.unproved:
         return option.unproved
-    if failure.kind == libc.FILE and not option.is_stated and _can_do_without(old, failure):
+    is_normal = failure.kind == libc.FILE and not option.is_stated
+    if (is_normal or conventions.may_mean_nothing(old.scope, failure.call)) and _can_do_without(
+        old, failure
+    ):
         return f"whether the function can do without '{ex.text(failure.subject)}'"
     if old.ends_the_program(option.actions[-1]):
         return ""

@@ -126,9 +126,6 @@ class Release(Rule):
             raise Rejected("the caller's block would no longer be released on every path")
         return fault.doubt or _still_needed(change, flaw, fault) or _noticed(change, flaw)
 
-    def vouches_for(self, change: Change, flaw: Flaw) -> bool:
-        return flaw.subject is not None and change.only_releases_change(flaw.subject)
-
 
 def _still_needed(change: Change, flaw: Flaw, fault: Fault) -> str:
     """A release may go only if no path that is sound today needs it."""
@@ -155,8 +152,10 @@ def _noticed(change: Change, flaw: Flaw) -> str:
         at for at in code.statements if flaw.source < at < max([flaw.at, *uses]) and at not in uses
     )
     crosses = any(x.label == "call" for at in between for x in code.own_nodes(at))
+    other = ex.callee(ex.expression_of(code.nodes[flaw.at]))
+    crosses |= flaw.kind == Kind.DOUBLE_FREE and other != ex.callee(release)
     is_plain = not crosses or releasing.is_only_memory(function, release)
-    return "" if is_plain else f"whether a call in between depends on {ex.callee(release)}"
+    return "" if is_plain else f"whether anything depends on {ex.callee(release)} at that place"
 
 
 def _flaw(function: FunctionAnalysis, fault: Fault) -> Flaw | None:

@@ -136,10 +136,7 @@ def after_its_value(function: FunctionAnalysis, at: int, new: Sequence[Tree]) ->
     )
     if not (is_plain and (declaration := fragments.declaration(kind, name.label, value))):
         return None
-    steps = [declaration, *new, last]
-    return code.edited(
-        {at: [Tree("block", steps)] if code.nodes[code.parents[at]].label == "label" else steps}
-    )
+    return code.edited({at: [declaration, *new, last]})
 
 
 def completed(function: FunctionAnalysis, tree: Tree) -> Tree:
