@@ -100,3 +100,61 @@ def test_a_stated_exit_must_compile(statement, project, command):
     (project / "tt-correct.toml").write_text(f'on_failure = {{ malloc = "{statement}" }}')
     outcome = command(correct, "--warnings=log")
     assert not outcome.text and "1 warning" in outcome.err and "on_failure" not in outcome.err
+
+
+def test_without_a_precedent_a_void_function_ends_the_program_and_hides_nothing(tmp_path):
+    assert repair(tmp_path, VOID) == ('perror("malloc"); exit(EXIT_FAILURE);', False)
+
+
+TWO_SOURCES = """int f(int n)
+{{
+    char *p = malloc(4);
+    if (n > 4)
+        p = realloc(p, 8);
+    *p = 0; /* !null p */
+    free(p);
+    return 0;
+}}
+void g(void) {{ {} }}
+"""
+
+
+@pytest.mark.parametrize(("use", "is_fix"), [("if (f(1)) abort();", True), ("f(1);", False)])
+def test_every_call_that_gives_the_pointer_its_value_is_tested(use, is_fix, tmp_path):
+    text, [result] = mend(tmp_path, TWO_SOURCES.format(use))
+    assert text.count("== NULL") == 2 and bool(result.unproved) != is_fix
+
+
+def test_a_result_is_tested_where_a_choice_of_calls_gives_it(tmp_path):
+    source = VOID.replace("malloc(4)", 'rand() ? strdup("a") : strdup("b")')
+    text, [result] = mend(tmp_path, neighbour("g", "abort();") + source)
+    assert 'strdup("b");\n    if (!p)\n        abort();' in text and not result.unproved
+
+
+def test_a_member_of_any_element_can_be_tested(tmp_path):
+    source = """struct row { char *text; };
+void f(struct row *rows, int *n)
+{
+    struct row *row = &rows[(*n)++];
+    row->text = malloc(4);
+    strcpy(row->text, "a"); /* !null row->text */
+}
+"""
+    text, [result] = mend(tmp_path, neighbour("g", "abort();") + source)
+    assert "if (!row->text)\n        abort();" in text and not result.unproved
+
+
+def test_a_wrapper_that_only_some_builds_use_does_not_hide_the_library(tmp_path):
+    wrapper = """#ifdef CHECKED
+#define realloc(p, n) checked_realloc(p, n)
+#endif
+void *checked_realloc(void *p, size_t n) { p = realloc(p, n); if (!p) exit(1); return p; }
+char *f(void)
+{
+    char *p = malloc(4);
+    p = realloc(p, 8); /* !realloc p */
+    return p;
+}
+"""
+    text, [result] = mend(tmp_path, wrapper)
+    assert "char *grown = realloc(p, 8);" in text and result.is_repaired

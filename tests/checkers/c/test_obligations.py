@@ -17,10 +17,10 @@ NULL = """FILE *f = fopen(s, s); if (!f) return -1;
 char *p = malloc(4); {0} *p = 0; {1} free(p); fclose(f); return 0; {2}"""
 
 
-def verdict(old, new, kind, at):
+def verdict(old, new, kind, at, above=""):
     """Judges a repair of the flaw of `p` at the first statement that reads like `at`."""
-    texts = [f"int g(char *s) {{ {body} }}" for body in (old, new)]
-    unit, repaired = (document.read(text, Vocabulary([], [])).units[0] for text in texts)
+    texts = [f"{above}\nint g(char *s) {{ {body} }}" for body in (old, new)]
+    unit, repaired = (document.read(text, Vocabulary([], [])).units[-1] for text in texts)
     function = FunctionAnalysis(unit.raw, Scope.of(texts[0]))
     code = function.code
     source = next(i for i in code.statements if code.assigns(i, Tree("p")))
@@ -52,6 +52,38 @@ def verdict(old, new, kind, at):
 def test_a_leak_must_be_released_once_and_after_its_last_use(parts, expected):
     old, new = LEAK.format("", "", ""), LEAK.format(*parts)
     assert verdict(old, new, Kind.LEAK, "return 0;") == expected
+
+
+CALLEES = """#define FREE(x) do { free(x); x = NULL; } while (0)
+struct box { char *text; } *shared;
+void rename_to(struct box *box, const char *name) { free(box->text); box->text = 0; puts(name); }
+void print(struct box *box) { printf("%s", box->text); }
+void keep(char *text) { if (rand()) shared->text = text; }
+void flush(void) { printf("%s", shared->text); shared->text = NULL; }"""
+
+
+@pytest.mark.parametrize(
+    ("before", "release", "after"),
+    [
+        ("", "free(p);", "rename_to(shared, p);"),
+        ("", "FREE(p);", 'printf("%s", p);'),
+        ("", "FREE(p);", 'if (p) puts("set");'),
+        ("struct box own = {0}; own.text = p;", "free(p);", "print(&own);"),
+        ("keep(p);", "free(p);", "flush();"),
+    ],
+)
+def test_a_release_is_no_fix_while_other_code_can_still_see_the_block(before, release, after):
+    body = "char *p = strdup(s); if (!p) return -1; {} {} {} return 0;"
+    old, new = (body.format(before, x, after) for x in ("", release))
+    assert verdict(old, new, Kind.LEAK, "return 0;", CALLEES) != "fix"
+
+
+def test_a_release_that_resets_its_pointer_is_a_fix_after_the_last_use():
+    old, new = LEAK.format("", "", ""), LEAK.format("", "FREE(p);", "")
+    assert (
+        verdict(old, new, Kind.LEAK, "return 0;", CALLEES + "void h(char *q) { FREE(q); }")
+        != "neither"
+    )
 
 
 @pytest.mark.parametrize(

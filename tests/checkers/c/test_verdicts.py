@@ -91,7 +91,8 @@ def test_a_null_test_must_not_lose_the_list_that_its_loop_has_built(tmp_path):
         }
         box->head = head;
         return 0;"""
-    assert reason_for(tmp_path, body).startswith("true, but")
+    text, [result] = mend(tmp_path, f"int g(struct box *box, int n)\n{{\n{body}\n}}\n")
+    assert "exit(EXIT_FAILURE);" in text and "return -1" not in text and result.unproved
 
 
 def test_what_a_missing_return_may_hand_over_is_not_released(tmp_path):
@@ -113,3 +114,26 @@ def test_a_header_may_replace_a_standard_function(tmp_path):
     source = '#include "a.h"\nvoid f(char *s)\n{\n    char *p = strdup(s);\n} /* !leak p */\n'
     [result] = mend(tmp_path, source, others={"a.h": "#define strdup(s) pool_dup(s)\n"})[1]
     assert result.unproved or not result.is_repaired
+
+
+def test_a_warning_in_a_function_that_a_macro_writes_is_not_called_stale(tmp_path):
+    [result] = mend(tmp_path, "KHASH_INIT(names, int); /* !null p */\n")[1]
+    assert "a macro writes the function" in result.reason
+
+
+def test_a_function_that_unlinks_from_a_tail_queue_can_be_followed(tmp_path):
+    source = """void drain(struct list *all)
+{
+    char *p = malloc(4);
+    for (struct owner *o = all->first; o; o = o->link.next)
+        while (o->items->first) {
+            struct item *it = o->items->first;
+            if (it->link.next)
+                it->link.next->link.prev = it->link.prev;
+            else
+                o->items->last = it->link.prev;
+            *it->link.prev = it->link.next;
+        }
+} /* !leak p */
+"""
+    assert "free(p);" in mend(tmp_path, source)[0]

@@ -1,5 +1,7 @@
 """Takes a flaw's candidates, the model's and its rule's, and chooses the first that is proved."""
 
+import contextlib
+import itertools
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
 from typing import NamedTuple
@@ -78,26 +80,27 @@ class Judge:
         likely = [x for x in answers if x.confidence >= _BEFORE_RULES]
         unlikely = [x for x in answers if x not in likely]
         suggestions, seen = [], {self._function.code.tree}
-        for candidate in (
-            x for group in (likely, own, unlikely) for x in group if x.tree not in seen
-        ):
+        # Each verdict takes an analysis, so one that cannot be a fix waits until it is needed.
+        for candidate in (x for x in itertools.chain(likely, own, unlikely) if x.tree not in seen):
             seen.add(candidate.tree)
-            try:
-                repair = self.judged(candidate)
-            except Rejected:
-                continue
-            if repair.is_as_good_as_any:
-                yield repair
-            else:
-                suggestions.append(repair)
-        yield from sorted(suggestions, key=self._rank)
+            with contextlib.suppress(Rejected):
+                if (
+                    self._own_doubt(candidate)
+                    or not (x := self.judged(candidate)).is_as_good_as_any
+                ):
+                    suggestions.append(candidate)
+                else:
+                    yield x
+        for candidate in sorted(suggestions, key=self._rank):
+            with contextlib.suppress(Rejected):
+                yield self.judged(candidate)
 
-    def _rank(self, repair: Repair) -> int:
+    def _rank(self, candidate: Candidate) -> int:
         """Among suggestions, what the project shows comes before what the model has learned."""
-        own, shown = repair.candidate, (x for x in self._proposed if not x.is_guess)
-        if any(is_same(x.tree, own.tree, self._function) for x in list(shown)[:1]):
+        shown = [x for x in self._proposed if not x.is_guess][:1]
+        if any(is_same(x.tree, candidate.tree, self._function) for x in shown):
             return 0
-        return 1 if own.confidence >= _BEFORE_RULES else 2
+        return 1 if candidate.confidence >= _BEFORE_RULES else 2
 
     def why_not(self) -> str:
         """Says, of the user's code, why no candidate will do."""
@@ -130,12 +133,15 @@ class Judge:
             raise Rejected(reason)
         inherent = self._rule.obligations(change, flaw) or self._hidden()
         added = change.check()
-        own = candidate.unproved if candidate.author == RULE else self._vouched(change)
+        own = self._own_doubt(candidate)
         judged = candidate._replace(unproved=inherent or added or own)
         return Repair(judged, new, patch, not own and bool(inherent or not added))
 
-    def _vouched(self, change: Change) -> str:
+    def _own_doubt(self, candidate: Candidate) -> str:
         """A model's repair is proved if its rule proves the same, or can prove any of its form."""
+        if candidate.author == RULE:
+            return candidate.unproved
+        change = Change(self._function, self._function.changed(candidate.tree))
         if self._rule.vouches_for(change, self._flaw):
             return ""
         if not change.keeps_the_work() and self._flaw.subject:

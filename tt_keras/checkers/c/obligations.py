@@ -7,6 +7,7 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from tt_keras.checkers.c import expressions as ex
 from tt_keras.checkers.c import statements
 from tt_keras.checkers.c.analysis import state as st
+from tt_keras.checkers.c.analysis.cfg import Node
 from tt_keras.checkers.c.analysis.function import FunctionAnalysis
 from tt_keras.checkers.c.analysis.machine import UNKNOWN_VALUE, Fault, Harm
 from tt_keras.checkers.c.flaw import Flaw
@@ -84,11 +85,46 @@ class Change:
         old, new = (collections.Counter(_work(x.code.tree)) for x in (self.old, self.new))
         return not old - new
 
+    def is_read_after_a_new_store(self, place: Tree) -> bool:
+        """Says whether old code would work with what a repair stores, as by a `FREE` that resets."""
+        code, nodes = self.new.code, self.new.flow.graph.nodes
+
+        def stored(node: Node) -> list[Tree]:
+            return [y for x, y in ex.assignments(node.tree or ex.NOTHING) if x == place]
+
+        waiting = [
+            y
+            for x in nodes
+            if self.is_fresh(x.at) and any(map(ex.is_constant, stored(x)))
+            for y in x.successors
+        ]
+        for node in (nodes[number] for number in waiting):
+            is_read = any(ex.mentions(x, place) for x in stored(node) or [node.tree or ex.NOTHING])
+            if (
+                is_read
+                and not self.is_fresh(node.at)
+                and not _only_releases(code.nodes[node.at], place)
+            ):
+                return True
+            if not stored(node) and not (node.variable and node.variable.name == place.label):
+                waiting += [x for x in node.successors if x not in waiting]
+        return False
+
     def only_adds(self, releases: Container[Tree], subject: Tree) -> bool:
         """Says whether it only adds some statements, perhaps under a test that a place is set."""
         old, new = (_without(x.code.tree, releases, subject) for x in (self.old, self.new))
         places = [self.moved.get(at, NO_NODE) for at, _ in self.old.code.each("stmt")]
         return old == new and NO_NODE not in places and places == sorted(places)
+
+
+def _only_releases(statement: Tree, place: Tree) -> bool:
+    is_guard = ex.is_a(statement, "if") and ex.failure_test(statement.children[0]) == (place, False)
+    parts = (
+        [x for part in statement.children[1:] for x in statements.contents(part)]
+        if is_guard
+        else [statement]
+    )
+    return all(ex.released(ex.expression_of(x)) == place for x in parts)
 
 
 def _doubt_of(fault: Fault) -> str:

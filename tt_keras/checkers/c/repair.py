@@ -61,8 +61,9 @@ class FunctionRepair:
         self._now = self._fixed = self._before = _Version(self._original, Patch([], []), 1.0)
         self.fixes = self.suggestions = Rewrite(unit.raw, unit.raw, Patch([], []))
         self._is_suggesting, self._queue = False, collections.deque[Task]()
-        # The current task's flaw in the latest version, and what the model is being asked about it.
+        # In the latest version: the current task's flaw, and the first that it has repaired.
         self._flaw: Flaw | None = None
+        self._first: Flaw | None = None
         self._window: Window | None = None
 
     def task_for(self, warning: Diagnostic, seen: Diagnostic) -> Task:
@@ -125,16 +126,22 @@ class FunctionRepair:
         try:
             if not self._window:
                 task.repairs, task.author, task.reason = [], "", task.refusal
-                self._before, self._flaw = self._now, None if task.refusal else self._left_of(task)
+                self._before, self._first = self._now, None
+                self._flaw = None if task.refusal else self._left_of(task)
             while self._flaw and len(task.repairs) < _MAX_STEPS:
                 if question := self._step(task, self._flaw, writer):
                     return question
         except (Declined, TooComplex) as error:
-            # One exit of a leak that cannot be repaired does not cost the others their repair.
-            if not task.repairs:
+            if self._gives_up(task):
                 task.reason = task.doubt or str(error) or _TOO_COMPLEX.format(self.function.name)
         self._window = None
         return None
+
+    def _gives_up(self, task: Task) -> bool:
+        """Takes back half a repair. But one exit of a leak does not cost the others theirs."""
+        if task.site.kind != Kind.LEAK:
+            self._now, task.repairs, task.author = self._before, [], ""
+        return not task.repairs
 
     def _left_of(self, task: Task) -> Flaw | None:
         """Returns what the earlier repairs have left of a task's flaw."""
@@ -184,8 +191,8 @@ class FunctionRepair:
         reason = ""
         for repair in judge.repairs(answers, writer.rules):
             if repair.candidate.unproved and not task.is_suggested:
-                if not task.repairs:
-                    task.unproved = repair.candidate.unproved
+                if self._gives_up(task):
+                    task.unproved, task.reason = repair.candidate.unproved, ""
                     key = rule.setting_for(function, flaw)
                     task.setting = "" if key in rule.on_failure else key
                     self._queue.append(task)
@@ -196,11 +203,10 @@ class FunctionRepair:
             except Rejected as rejected:
                 reason = reason or str(rejected)
                 continue
-            moved = Change(function, repair.function).moved
-            carried = flaw._replace(at=NO_NODE, source=moved.get(flaw.source, NO_NODE))
-            self._flaw = (
-                rule.remaining(repair.function, carried) if flaw.kind == Kind.LEAK else None
-            )
+            moved, first = Change(function, repair.function).moved, self._first or flaw
+            at, source = (moved.get(index, NO_NODE) for index in (first.at, first.source))
+            self._first = first._replace(at=at, source=source)
+            self._flaw = self._rules[first.kind].following(repair.function, self._first)
             return None
         raise Declined(reason or judge.why_not())
 

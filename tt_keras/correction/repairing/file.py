@@ -90,6 +90,8 @@ class WarnedFile:
         if (function := self.function_at(seen.line)) is None:
             start = max((f.line for f in functions if f.line <= seen.line), default=0)
             skipped = [note for note in notes if start <= note.line <= seen.line]
+            if not skipped and re.match(r"\s*[A-Z_][A-Z_\d]*\s*\(", self.lines.text(seen.line)):
+                raise Declined("we cannot tell, because a macro writes the function that it is in")
             raise Declined(
                 skipped[-1].message if skipped else "its line is in no function, so it may be stale"
             )

@@ -58,7 +58,11 @@ class Interpreter(Evaluator):
                 2, len(libc.TABLE[name].roles.rstrip("*")) - libc.TABLE[name].roles.endswith("*")
             ):
                 found += self._standard(after, call, values)
-            elif summary := self._summary(name, values):
+                continue
+            for argument, value in zip(arguments, values, strict=False):
+                if ex.bare(argument) != ex.released(call):
+                    self.hand_over(after, value, name or "that call")
+            if summary := self._summary(name, values):
                 found += summaries.applied(self, summary, after, call, values)
             else:
                 found += self._unknown(after, call, values[: len(arguments)])

@@ -97,7 +97,7 @@ class ControlFlowGraph:
     def __init__(self, code: Code, scope: Scope) -> None:
         self.nodes: list[Node] = []
         self.entries: dict[int, int] = {}
-        self._expander, names = Expander(scope), Names({}, frozenset())
+        self._expander, names = Expander(scope, code.tree.children[0].label), Names({}, frozenset())
         self._labels: dict[str, int] = {}
         self._twins: dict[str, Variable] = {}
         # The body of a loop that a macro makes keeps its own positions.

@@ -249,8 +249,10 @@ class Evaluator(Machine):
         found = []
         for middle, value in self.value(state, source):
             for after, cells in self.cells(middle, place):
-                if ex.callee(source) in ("realloc", "reallocarray"):
-                    self._check_realloc(after, cells, place, ex.bare(source), value)
+                bare = ex.bare(source)
+                for call in bare.children[2::2] if ex.is_a(bare, ex.CHOICE) else [bare]:
+                    if ex.callee(call) in ("realloc", "reallocarray"):
+                        self._check_realloc(after, cells, place, ex.bare(call), value)
                 self.write(after, cells, place, value)
                 found.append((after, value))
         return found
@@ -413,8 +415,16 @@ class Evaluator(Machine):
                 if known in (None, holds) and self._compared(own, asked, sides, values):
                     if node in self._repeated:
                         own.facts[node] = holds
+                    if (null := ex.null_test(node)) and null[1] != holds:
+                        self._note_set(own, null[0])
                     found[not holds].append(own)
         return found
+
+    def _note_set(self, state: State, place: Tree) -> None:
+        """Keeps the outcome of a test of a member, where no single cell can."""
+        if ex.is_a(place, ex.MEMBER) and ex.is_place(place):
+            if not (cell := self._only_cell(state, place)) or st.SOMEWHERE in cell[1]:
+                state.facts[place] = True
 
     def _compared(
         self, state: State, sign: str, sides: Sequence[Tree], values: Sequence[Value]

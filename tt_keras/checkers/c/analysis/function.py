@@ -106,8 +106,10 @@ class FunctionAnalysis:
     def filled(self, at: int) -> Iterator[tuple[Tree, Tree]]:
         """Yields each place to which a statement gives the result of a call, and that call."""
         for pair in map(ex.assignment, self.code.own_nodes(at) if at != NO_NODE else ()):
-            if pair and ex.is_a(call := ex.bare(pair[1]), "call") and ex.is_place(pair[0]):
-                yield pair[0], call
+            if pair and ex.is_place(pair[0]):
+                value = ex.bare(pair[1])
+                options = map(ex.bare, value.children[2::2] if ex.is_a(value, ex.CHOICE) else ())
+                yield from ((pair[0], x) for x in (value, *options) if ex.is_a(x, "call"))
 
     def endings(self, statement: Tree) -> list[Ending]:
         """Says how a call or a macro that never comes back ends, and else gives nothing."""

@@ -139,6 +139,8 @@ class Machine:
         self, state: State, value: Value, place: Tree | None, invalid: int = st.ZERO
     ) -> Value:
         """Uses a pointer or a descriptor that must be valid, and returns the part of it that is."""
+        if state.facts.get(place) and invalid == st.ZERO:
+            value = self.narrowed(state, value, st.ANY & ~invalid, is_tested=False) or value
         for atom in value:
             if atom == st.UNSET:
                 self.fault(Harm.UNSET, (), place)
@@ -170,6 +172,8 @@ class Machine:
         for ref in refs:
             name, found = ref.target, state.get(ref.target)
             self._check_release(ref, found, release, place)
+            if found.is_owned and place and place.is_leaf and name in _held_elsewhere(state):
+                self.fault(Harm.SHARED, name, place)
             is_sure = how == st.YES and len(refs) == 1 and not st.is_many(name)
             released = st.YES if is_sure else max(found.released, st.MAYBE)
             if name[0][0] != st.STATIC and not st.is_variable(name):
@@ -202,6 +206,15 @@ class Machine:
         elif found.is_kept or found.doubt or st.is_many(name):
             doubt = "" if found.is_kept else found.doubt or "which of a loop's blocks it is"
             self.fault(Harm.SHARED, name, place, doubt)
+
+    def hand_over(self, state: State, value: Value, callee: str) -> None:
+        """A callee may read whatever an argument leads to, and no summary lists all its reads."""
+        given = {ref.target for ref in st.targets(value)}
+        if any(name in state.cells for name in given):
+            for name in state.reachable(given) - given:
+                if state.get(name).released == st.YES and not st.is_many(name):
+                    doubt = f"whether {callee} reads what has been released"
+                    self.fault(Harm.DANGLING, name, None, doubt)
 
     def give_a_purpose(self, state: State, value: Value) -> None:
         """Notes that a stream or a descriptor has been used for more than its contents."""
@@ -265,6 +278,11 @@ def _roots(state: State, result: Value | None) -> list[Name]:
         elif found.is_kept or not (found.is_owned or found.is_copy):
             roots.append(name)
     return roots
+
+
+def _held_elsewhere(state: State) -> set[Name]:
+    """Returns what memory that is not this function's leads to."""
+    return state.reachable(x for x in _roots(state, frozenset()) if x != st.CONSTANTS)
 
 
 def tidy(state: State) -> None:

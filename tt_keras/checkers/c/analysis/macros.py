@@ -27,8 +27,8 @@ class Expander:
     an opaque call that gets every name in it, and then may take each jump in it.
     """
 
-    def __init__(self, scope: Scope) -> None:
-        self._scope = scope
+    def __init__(self, scope: Scope, function: str = "") -> None:
+        self._scope, self._function = scope, function
 
     def statement(self, node: Tree, variables: Container[str]) -> Tree | None:
         """Returns what a statement or a loop stands for, if it is a macro that holds statements."""
@@ -112,6 +112,9 @@ class Expander:
 
     def _fitting(self, name: str, arguments: Sequence[Tree] | None) -> list[Macro]:
         macros = self._scope.macros(name) if name else []
+        # Inside a wrapper, `malloc` cannot stand for that wrapper.
+        if self._function and self._scope.is_standard(name):
+            macros = [x for x in macros if self._function not in re.findall(r"\w+", x.body)]
         return [macro for macro in macros if (macro.parameters is None) == (arguments is None)]
 
     def _callee(self, head: Tree, variables: Container[str], depth: int) -> Tree:

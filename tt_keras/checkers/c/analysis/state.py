@@ -148,7 +148,7 @@ class State:
     Attributes:
         cells: For each object, its cells. An inner dictionary is replaced, and never changed.
         objects: What has happened to them.
-        facts: The outcomes of conditions that come again.
+        facts: The outcomes of conditions that come again, and members that are not null.
         failed: The position and the class of each acquisition that is known to have failed.
         calls: The functions without a body that may have been called.
         has_changed: Whether an object may have been lost since that was last looked for.
@@ -238,8 +238,12 @@ class State:
                 *parent, step = atom.target
                 own, mark, more = step.partition(AS_GIVEN)
                 found |= _unwritten(tuple(parent), own + field, mark + more or AS_GIVEN)
-            else:
+            elif self.get(atom.target).is_copy and not is_many(atom.target):
                 found |= self.load(atom.target, field)
+            else:
+                # What stands for many objects may point to itself, as in a linked list.
+                own_cells = self.cells.get(atom.target, {})
+                found |= own_cells.get(field) or _unwritten(atom.target, field, AS_GIVEN)
         return frozenset(found)
 
     def store(self, name: Name, field: str, value: Value, is_sure: bool = True) -> None:

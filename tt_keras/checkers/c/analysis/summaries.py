@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tt_keras.checkers.c import expressions as ex
 from tt_keras.checkers.c.analysis import state as st
 from tt_keras.checkers.c.analysis.evaluation import Evaluator, Results
-from tt_keras.checkers.c.analysis.machine import Ending, overwrite
+from tt_keras.checkers.c.analysis.machine import Ending, Harm, origin_of, overwrite
 from tt_keras.checkers.c.analysis.state import Atom, Name, Ref, State, Value
 from tt_keras.trees import Tree
 
@@ -199,15 +199,18 @@ def applied(
     rest = frozenset[Atom]().union(*values[len(summary.parameters) :])
     given[REST] = ex.NOTHING, rest
     machine.endings |= summary.endings
-    faults_before = len(machine.faults)
     found = []
     for outcome in summary.outcomes:
         machine.work += outcome.size * (state.size // 4 + 5)
         if result := _Application(machine, outcome, state, call, given).run():
             found.append(result)
-    if len(machine.faults) == faults_before:
-        for argument, value in zip(arguments, values, strict=True):
-            machine.use(state, value, argument)
+    # A second release is a fault of its own, and no use besides.
+    twice = {
+        x.origin for x in machine.faults if (x.harm, x.node) == (Harm.DOUBLE_FREE, machine.node)
+    }
+    for argument, value in zip(arguments, values, strict=True):
+        used = frozenset(x for x in st.targets(value) if origin_of(x.target) not in twice)
+        machine.use(state, used, argument)
     return found
 
 

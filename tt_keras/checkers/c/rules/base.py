@@ -108,6 +108,10 @@ class Rule(abc.ABC):
     def obligations(self, change: Change, flaw: Flaw) -> str:
         """Returns what is unproved about any repair, or raises `Rejected` if the flaw remains."""
 
+    def following(self, function: FunctionAnalysis, flaw: Flaw) -> Flaw | None:
+        """Returns the next flaw behind the same warning, once one has been repaired."""
+        return None
+
     def vouches_for(self, change: Change, flaw: Flaw) -> bool:
         """Says whether a repair that is none of its own proposals has a form that can be proved."""
         return False

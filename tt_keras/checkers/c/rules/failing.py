@@ -17,6 +17,7 @@ from tt_keras.checkers.c.rules.precedent import (
     extras,
     is_a_log,
     is_an_error,
+    perror_of,
     with_its_cause,
 )
 from tt_keras.errors import InputError
@@ -96,9 +97,25 @@ def options(
     is_taken = value in function.code.results
     yield from [] if is_taken else returning
     yield from _fatal(function, failure) if is_known else ()
+    ending = [_ending(function, failure, has_exits=bool(alike))] if is_known else []
+    yield from (x for x in ending if not x.is_guess)
     yield from returning if is_taken else []
     if function.code.returns == "void" or (value := value or error_value(function)):
         yield Option([*undoing, Tree("return", [value] if value else [])], WHAT_TO_DO)
+    yield from (x for x in ending if x.is_guess)
+
+
+def _ending(function: FunctionAnalysis, failure: Failure, has_exits: bool) -> Option:
+    """Ends the program in plain words, which is no worse than the crash, and hides nothing.
+
+    It is a last resort where the project returns from such failures, or where a library can.
+    """
+    source = function.scope.source
+    is_a_program = "main" in source.functions or any(map(source.is_a_call, source.uses("exit")))
+    has_exits = has_exits or any(conventions.precedents(function, failure.kind, in_project=True))
+    is_fitting = not has_exits and (is_a_program or function.code.returns == "void")
+    calls = perror_of(failure), Tree("call", ["exit", "EXIT_FAILURE"])
+    return Option([*map(statements.statement, calls)], WHAT_TO_DO, is_last_resort=not is_fitting)
 
 
 def _undoing(function: FunctionAnalysis, failure: Failure) -> list[Tree]:

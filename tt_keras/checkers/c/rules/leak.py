@@ -124,6 +124,9 @@ class Leak(Rule):
         found = [x for x in leaks if x.at == flaw.at] or [x for x in leaks if not x.doubt]
         return flaw._replace(at=found[0].at) if found else None
 
+    def following(self, function: FunctionAnalysis, flaw: Flaw) -> Flaw | None:
+        return self.remaining(function, flaw._replace(at=NO_NODE))
+
     def proposals(self, function: FunctionAnalysis, flaw: Flaw) -> Iterator[Proposal]:
         assert flaw.subject
         code, origin = function.code, _leaks(function, flaw)[0].origin
@@ -184,7 +187,9 @@ class Leak(Rule):
             if any(change.new.code.holds(loop, at) for loop in loops)
         }
         change.excuse(lambda fault: fault.harm == Harm.LEAK and fault.origin in elements)
-        doubt = next((fault.doubt for fault in before if fault.at == flaw.at), "")
+        if flaw.subject and change.is_read_after_a_new_store(flaw.subject):
+            raise Rejected("the function would go on with another value")
+        doubt = max((fault.doubt for fault in before if fault.at == flaw.at), default="")
         return doubt or _what_else_it_does(change, flaw, before[0].origin)
 
     def vouches_for(self, change: Change, flaw: Flaw) -> bool:
@@ -398,9 +403,6 @@ def _first_of_the_releases(function: FunctionAnalysis, flaw: Flaw) -> int:
 def _under_the_same_test(function: FunctionAnalysis, flaw: Flaw, release: Tree) -> Iterator[Tree]:
     """Repeats the `if` above an exit that cannot get braces, as one that is split by `#if`."""
     code = function.code
-    reset = statements.assigning(
-        flaw.subject or ex.NOTHING, Tree("-1") if "close" in release.leaves() else ex.NULL
-    )
     test = code.nodes[above := code.parents[flaw.at]]
     if (
         ex.is_a(test, "if")
@@ -408,9 +410,7 @@ def _under_the_same_test(function: FunctionAnalysis, flaw: Flaw, release: Tree) 
         and not any(code.stores(above))
         and not any(ex.calls(test))
     ):
-        yield releasing.before(
-            function, above, [Tree("if", [test.children[0], Tree("block", [release, reset])])]
-        )
+        yield releasing.before(function, above, [Tree("if", [test.children[0], release])])
 
 
 def _plain(condition: Tree) -> Tree:

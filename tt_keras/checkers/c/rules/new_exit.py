@@ -25,11 +25,12 @@ class Option(NamedTuple):
     unproved: str = ""
     precedent: Handler | None = None
     is_stated: bool = False
+    is_last_resort: bool = False
 
     @property
     def is_guess(self) -> bool:
         """Whether nothing in the project shows it."""
-        return not self.precedent and self.actions[-1].label == "return"
+        return self.is_last_resort or (not self.precedent and self.actions[-1].label == "return")
 
 
 def unproved(change: Change, failure: Failure, option: Option) -> str:

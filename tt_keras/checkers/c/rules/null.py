@@ -63,7 +63,9 @@ class Null(Rule):
         def is_named(fault: Fault) -> bool:
             return named is not None and named in (fault.place, _subject(function, fault))
 
-        here = sorted((x for x in faults if x.at == site.at), key=lambda fault: bool(fault.doubt))
+        # The first call that gives the pointer a value comes first, and `following` has the others.
+        here = [x for x in faults if x.at == site.at]
+        here.sort(key=lambda x: (bool(x.doubt), function.source_of(x.origin) % len(code.nodes)))
         earlier = [fault for fault in faults if fault.at < site.at and is_named(fault)][::-1]
         of_a_call = [x for x in faults if function.source_of(x.origin) == site.at]
         too_late = [
@@ -93,17 +95,26 @@ class Null(Rule):
         is_given = source == NO_NODE and subject.label in code.parameters and not fault.doubt
         if is_given and fault.origin and not _tests(site, subject):
             raise Declined(f"we cannot tell whether a caller gives a null '{subject.label}'")
-        if any(
-            x.place == subject and x.at == source for x in function.faults(Harm.LOST_ON_REALLOC)
-        ):
-            return Flaw(Kind.REALLOC, source, subject)
         for at in (fault.at, code.last_assignment(fault.at, subject)):
             if (code.constant_condition(at) or [None])[0] == subject:
                 return Flaw(Kind.ASSIGNMENT, at)
-        return hinted(function, Flaw(Kind.NULL, fault.at, subject, source), self.on_failure)
+        return self._flaw(function, fault.at, subject, source)
+
+    def _flaw(self, function: FunctionAnalysis, at: int, subject: Tree, source: int) -> Flaw:
+        if any((x.place, x.at) == (subject, source) for x in function.faults(Harm.LOST_ON_REALLOC)):
+            return Flaw(Kind.REALLOC, source, subject)
+        return hinted(function, Flaw(Kind.NULL, at, subject, source), self.on_failure)
+
+    def following(self, function: FunctionAnalysis, flaw: Flaw) -> Flaw | None:
+        """Several calls may give the pointer its value, as a `malloc` and then a `realloc` do."""
+        for fault in _uses(function, flaw._replace(source=NO_NODE)):
+            source = function.source_of(fault.origin)
+            if flaw.subject in dict(function.filled(source)) and flaw.subject and not fault.doubt:
+                return self._flaw(function, flaw.at, flaw.subject, source)
+        return None
 
     def remaining(self, function: FunctionAnalysis, flaw: Flaw) -> Flaw | None:
-        return flaw if _uses(function, flaw) else None
+        return flaw if _uses(function, flaw) else self.following(function, flaw)
 
     def proposals(self, function: FunctionAnalysis, flaw: Flaw) -> Iterator[Proposal]:
         assert flaw.subject
@@ -139,7 +150,7 @@ class Null(Rule):
             yield Proposal(
                 tree,
                 unproved if is_a_result else f"whether '{ex.text(flaw.subject)}' can be null there",
-                option.is_guess or not (is_a_result or option.actions[1:]),
+                option.is_guess or not (is_a_result and failure.kind != libc.LOOKUP),
             )
 
     def obligations(self, change: Change, flaw: Flaw) -> str:
@@ -192,8 +203,12 @@ def _after_declarations(function: FunctionAnalysis, flaw: Flaw) -> int:
 def _subject(function: FunctionAnalysis, fault: Fault) -> Tree | None:
     """A result is best tested under the name that it is first given."""
     filled = [place for place, _ in function.filled(function.source_of(fault.origin))]
-    if fault.place in filled or len(filled) == 1:
-        return fault.place if fault.place in filled else filled[0]
+    filled = list(dict.fromkeys(filled))
+    is_its_member = (
+        fault.place and ex.is_a(fault.place, ex.MEMBER) and ex.outer(fault.place) in filled
+    )
+    if len(filled) == 1 and not is_its_member:
+        return filled[0]
     return fault.place if fault.place and ex.is_place(fault.place) else None
 
 
@@ -217,13 +232,14 @@ def _failure(function: FunctionAnalysis, flaw: Flaw) -> Failure:
 
 
 def _uses(function: FunctionAnalysis, flaw: Flaw) -> list[Fault]:
-    """Lists the untested uses of a flaw's value."""
-    return [
-        fault
-        for fault in function.faults(Harm.NULL)
-        if _subject(function, fault) == flaw.subject
-        and (fault.at == flaw.at or function.source_of(fault.origin) == flaw.source != NO_NODE)
-    ]
+    """Lists the untested uses of a flaw's value. The result of another call is another flaw."""
+    found = []
+    for fault in (x for x in function.faults(Harm.NULL) if _subject(function, x) == flaw.subject):
+        source = function.source_of(fault.origin)
+        is_another = all(flaw.subject in dict(function.filled(x)) for x in (source, flaw.source))
+        if source == flaw.source != NO_NODE or (fault.at == flaw.at and not is_another):
+            found.append(fault)
+    return found
 
 
 def _tests(site: Site, place: Tree) -> list[int]:

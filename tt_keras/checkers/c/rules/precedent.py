@@ -187,9 +187,7 @@ def _reworded(
     name, parts = ex.callee(call), call.children
     texts = [n for n, x in enumerate(parts) if ex.is_string(x) or x.label == "concatenated_string"]
     if name == "perror" and (texts or not is_alike or not ex.mentions(failure.call, parts[-1])):
-        path = failure.call.children[1:2] if ex.callee(failure.call) in _OPENERS else ()
-        about = path[0] if path and path[0].is_leaf else f'"{ex.callee(failure.call)}"'
-        return statements.statement(Tree("call", ["perror", about]))
+        return statements.statement(perror_of(failure))
     if not texts:
         return action if is_alike or name in ("exit", "_exit", "abort", "fflush") else None
     said = " ".join(word for n in texts for word in parts[n].leaves()).lower()
@@ -215,6 +213,13 @@ def _reworded(
     return statements.statement(
         Tree("call", [*parts[: texts[0]], message, *(rest if name == "fputs" else ())])
     )
+
+
+def perror_of(failure: Failure) -> Tree:
+    """Returns the call of `perror` that names the file, or else the function that has failed."""
+    path = failure.call.children[1:2] if ex.callee(failure.call) in _OPENERS else ()
+    about = path[0] if path and path[0].is_leaf else f'"{ex.callee(failure.call)}"'
+    return Tree("call", ["perror", about])
 
 
 def can_use(function: FunctionAnalysis, actions: Sequence[Tree]) -> bool:

@@ -112,6 +112,7 @@ class Realloc(Rule):
                 yield Proposal(
                     code.edited({flaw.at: [code.nodes[flaw.at], fatal]}),
                     option.unproved or unproved,
+                    option.is_last_resort,
                 )
                 continue
             for tree, unproved, *_ in _kept(function, flaw, call, option.actions, NO_NODE):

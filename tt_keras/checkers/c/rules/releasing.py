@@ -141,13 +141,16 @@ def after_its_value(function: FunctionAnalysis, at: int, new: Sequence[Tree]) ->
 
 def completed(function: FunctionAnalysis, tree: Tree) -> Tree:
     """Adds the releases that a repair's new statements would otherwise leave undone."""
+    seen = set()
     for _ in range(_MAX_COMPLETIONS):
         change = Change(function, function.changed(tree))
         leaks = [x for x in change.new_faults if x.harm == Harm.LEAK and _is_its_own(change, x.at)]
         # The latest goes first, as a member must before its struct.
         leaks.sort(key=lambda fault: -change.new.source_of(fault.origin))
-        if not leaks or not (better := _with_release(change, leaks[0])):
+        left = frozenset((x.origin[0][2], len(x.origin), n) for n, x in enumerate(leaks))
+        if not leaks or left in seen or not (better := _with_release(change, leaks[0])):
             break
+        seen.add(left)
         tree = better
     return tree
 

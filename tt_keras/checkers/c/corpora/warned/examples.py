@@ -146,7 +146,10 @@ def _mine(job: tuple[str, str, Vocabulary]) -> list[tuple[str, Example]]:
     project = os.path.basename(repository)
     made = (
         _example(
-            fault, vocabulary, fault.flaw.kind.value, f"{project}:{change.commit}:{change.path}"
+            _hinted(fault, Scope.of(change.before)),
+            vocabulary,
+            fault.flaw.kind.value,
+            f"{project}:{change.commit}:{change.path}",
         )
         for change, fault in real_faults(repository, vocabulary)
         if not _COPIES.search(change.path)
