@@ -1,4 +1,4 @@
-"""Counts words, pairs of words and writers' errors, for `frontends/english/usage.npz`.
+"""Counts words, pairs of words and writers' errors, for `checkers/english/usage.npz`.
 
 Usage: python recipes/english_usage.py REPOSITORY,REPOSITORY TEXT,TEXT OUTPUT
 """

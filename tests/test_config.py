@@ -1,7 +1,6 @@
 import re
 
 import pytest
-from helpers import ROOT
 
 from tt_keras import InputError
 from tt_keras.config import Config, load_config, shipped_configs
@@ -44,6 +43,6 @@ def test_a_trained_models_shape_cannot_be_overridden():
         load_config("toy").for_use(["d_ff=9"])
 
 
-def test_the_manual_explains_every_key():
-    documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/configuration.md").read_text()))
-    assert {key for section in Config().to_dict().values() for key in section} <= documented
+def test_the_docstrings_explain_every_key_for_the_reference():
+    for section in vars(Config()).values():
+        assert set(re.findall(r"(?m)^ +(\w+): ", section.__doc__)) == set(vars(section))

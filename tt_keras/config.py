@@ -30,7 +30,42 @@ def _choice(*choices: str) -> Any:
 
 @dataclasses.dataclass(frozen=True)
 class ModelConfig:
-    """A model and its arguments. The defaults are the paper's Table 5."""
+    """A model and its arguments. The defaults are the paper's Table 5.
+
+    Attributes:
+        architecture: `transformer` and `lstm` are the sequence baselines, and the two language
+            models are decoders alone.
+        num_layers: The encoder's layers.
+        num_decoder_layers: The decoder's layers, or 0 for as many as the encoder has.
+        d_model: The width of the states.
+        d_ff: The width of each tree convolution's inner layer.
+        num_heads: The number of attention heads.
+        dropout: The rate on each sublayer's output.
+        attention_dropout: The rate on attention weights.
+        ff_dropout: The rate inside each tree convolution.
+        source_word_dropout: The rate at which whole embeddings of the source are dropped.
+        target_word_dropout: The rate at which whole embeddings of the target are dropped.
+        norm_first: Normalise before each sublayer, which allows a higher learning rate.
+        copy_actions: Let the decoder copy a subtree of the source, or open one of its parents.
+        tree_heads: Bias three of the encoder's heads by the tree's shape.
+        namesakes: Link the leaves that have the same label. Fine-tuning can add this to a model,
+            and never drops it.
+        locator: Let one node's odds of an edit open the whole path to it. Fine-tuning can add this
+            to a model, and never drops it.
+        fused: The folder holds a language model too. `tt-fuse` sets this.
+        pretrained: A frozen RoBERTa or BERT that reads the leaves as a sentence: `owner/name` or
+            `owner/name@revision` on Hugging Face, or a folder. A model folder stores only this
+            name, and cannot tell one encoder from another of the same width. An export holds the
+            encoder's layers too.
+        pretrained_layers: How many of that encoder's layers to use, or 0 for all.
+        pretrained_width: The width of that encoder's states.
+        adapted_layers: How many of the last of those layers get trained adapters. With four, a step
+            takes nearly twice as long. With `--init_from`, a model without adapters can gain them,
+            and one that has them in all its layers can gain more such layers.
+        adapter_rank: The inner width of an adapter.
+        update_rank: If not 0, each kernel of the adapted layers gets a trained update of this rank.
+            Fine-tuning can add this to a model, and never drops it.
+    """
 
     num_layers: int = _setting(6, 1)
     num_decoder_layers: int = _setting(0, 0)
@@ -66,7 +101,34 @@ class ModelConfig:
 
 @dataclasses.dataclass(frozen=True)
 class DataConfig:
-    """How `tt-prepare` encodes a corpus, and the limits on a model's inputs."""
+    """How `tt-prepare` encodes a corpus, and the limits on a model's inputs.
+
+    Attributes:
+        front_end: What turns text into trees: `c` or `clang` for C functions, `english` for
+            sentences, `english_words` for sentences without structure, or `declared` for a
+            tree-sitter grammar. A model takes it from its data.
+        max_leaves: The most leaves in the vocabulary.
+        min_count: The fewest examples in which a leaf of the vocabulary occurs.
+        max_nodes: The limit on a tree, after unknown labels are spelled out.
+        align: Mark the edits by tree edit distance, for `edit_weight`. Past 200 changed nodes or 60
+            levels, subtree matching stands in for it, and `tt-prepare` says so.
+        num_pieces: The sub-words in which to spell unknown leaves, or 0 for bytes alone. Bytes
+            remain the fallback.
+        project_edits: For English, the target is the source's tree with its words edited. The paper
+            parses the correction afresh, which often moves brackets over unedited words.
+        inflections: For English, another form of a word is written as `(+PLURAL day)`, so that one
+            rule covers every word. Other labels change the case or the word class, or respell a
+            word.
+        grammar: A declared language's grammar, such as `python` for the package
+            `tree-sitter-python`.
+        suffixes: The extensions of a declared language's files.
+        unit_types: The types of node that are corrected by themselves, such as functions.
+        token_types: The types of node that are one token, whatever is inside.
+        block_types: The types of node in which each child starts a line, one level deeper.
+        clause_types: The types of node that start a line themselves.
+        any_change: In a declared language, a repair may change a signature or a unit's first token.
+            A text's only function may then have another name after its correction.
+    """
 
     front_end: str = _choice("none", *FRONT_ENDS)
     max_leaves: int = _setting(50_000, 0)
@@ -93,7 +155,48 @@ class DataConfig:
 
 @dataclasses.dataclass(frozen=True)
 class TrainingConfig:
-    """The optimiser and the loop. The defaults are the paper's Table 6 and section 5."""
+    """The optimiser and the loop. The defaults are the paper's Table 6 and section 5.
+
+    Attributes:
+        steps: The most updates.
+        max_minutes: The most time, or 0 for no limit. The warm-up then ends within the first tenth
+            of it, and the learning rate falls to 0 at its end.
+        clock: With `cpu`, the process's time on all its cores counts toward `max_minutes`.
+        batch_tokens: The most source nodes, and the most steps, in one update, padding included. A
+            tree past its group's share is a group by itself.
+        batch_groups: Form each batch of this many groups, each of pairs with similar sources and
+            similar targets. That nearly removes padding. On a CPU each core takes whole groups, so
+            raise it if you have more cores than groups.
+        accumulation_steps: Work through each replica's share of each group in this many rounds.
+            That saves memory, and does not change the gradient.
+        precision: `mixed_float16` has loss scaling. It applies to a pretrained encoder too. Models
+            are stored in float32.
+        learning_rate_scale: After the warm-up, Adam's rate is `scale / sqrt(d_model * step)`.
+        warmup_steps: The steps over which the rate rises linearly. The default is that of the
+            paper's Table 6. Its section 5 says 16,000, which the table gives to English only.
+        cooldown_steps: Over this many last steps, the rate also falls linearly to 0. With a
+            cool-down, changing `steps` changes the schedule.
+        clip_norm: The limit on the whole gradient's norm, or 0 for none.
+        label_smoothing: The share of each step's target that is spread over all possible actions.
+        edit_weight: The loss's weight on steps that are edits.
+        decision_weight: The loss's weight on the first step, where a copying model decides whether
+            to edit.
+        checkpoint_every: The steps between checkpoints, each with a validation.
+        best_by: The validation figure that picks the best model. `f_score` decodes up to 2,000
+            examples.
+        patience: Stop after this many validations without a new best, or 0 for never.
+        average_last: End with the mean of this many checkpoints.
+        init_share: End this share of the way back to the weights of `--init_from`.
+        log_every: The steps between lines of metrics.
+        samples: The validation examples to decode for TensorBoard.
+        calibration_examples: The validation examples on which to calibrate the confidence at the
+            end, or 0 for none.
+        cache_gigabytes: The memory for the states of a pretrained encoder without adapters, at
+            about 30 kB a sentence. They are rounded to float16, so a resumed run can differ in the
+            last bits.
+        needs_init: Refuse to start without `--init_from`.
+        seed: The seed for the weights, the data's order and dropout.
+    """
 
     steps: int = _setting(100_000, 1)
     max_minutes: float = _setting(0.0, 0)
@@ -147,7 +250,43 @@ _ADDED = {
 
 @dataclasses.dataclass(frozen=True)
 class DecodingConfig:
-    """The search, and what becomes of its result."""
+    """The search, and what becomes of its result.
+
+    Attributes:
+        beam_size: The number of hypotheses that the search keeps.
+        correction: Whether keeping the source is the default answer.
+        min_confidence: The threshold for an edit.
+        absolute_confidence: An edit's confidence is its own probability, and not the probability of
+            editing at all.
+        pool_twins: With an absolute confidence, the best edit gains the probability of each twin
+            that has 0.1 or more. A twin copies the same nodes to the same places, and differs only
+            in the labels that it generates.
+        calibration_slope: An edit's confidence is `sigmoid(slope * logit(raw) + offset)`, and falls
+            straight to 0 below a raw 0.01. Training sets this.
+        calibration_offset: The offset in that formula. Training sets this.
+        evidence: For C and C++, an edit is proposed only where the code shows its flaw. The `c`
+            preset has this, and fine-tuning turns it off.
+        passes: For English, how often a sentence may be corrected in a row.
+        judge: For English, what weighs each edit: `shipped`, or a file that `tt-fit-judge` wrote.
+            Without one, the search's own list decides, and a sentence has one finding, which is a
+            fix with the rule `other`.
+        fix_confidence: With a judge, an edit that does not reach this by itself is only a
+            suggestion. Overriding `min_confidence` sets it to 0, and so does fine-tuning without
+            `--config`.
+        language_model: The pretrained language model that the judge asks: a Llama on Hugging Face,
+            or a folder.
+        vote: For English without a judge, a change's confidence is its share of the search's whole
+            list, and the changes that reach the threshold are made together.
+        respell: For English without a judge, an unknown word of six or more letters is respelled at
+            any threshold, if it differs from a common one only in `ie`, doubled letters or a vowel.
+        lm_weight: In a fused model, the language model's weight, which is the paper's alpha.
+        step_bonus: This is added to each step's log-probability, up to 0. Without copy actions, set
+            it to the label smoothing, or higher for a weak model. Otherwise the search gains by
+            cutting a long output short.
+        max_steps_per_node: An output may take so many steps for each node of its source.
+        max_extra_steps: An output may take so many steps beyond those.
+        max_bytes: The limit on a tree's notation.
+    """
 
     beam_size: int = _setting(6, 1, 1025)
     correction: bool = True
@@ -177,7 +316,7 @@ class DecodingConfig:
 
 @dataclasses.dataclass(frozen=True)
 class Config:
-    """All settings. `docs/configuration.md` explains each."""
+    """All settings, by section."""
 
     model: ModelConfig = ModelConfig()
     data: DataConfig = DataConfig()

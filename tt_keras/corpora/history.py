@@ -1,4 +1,16 @@
-"""Mines a git repository for small changes to functions, and splits them by time."""
+"""Mines a git repository for small changes to functions, and splits them by time.
+
+It reads the latest `--max_commits` commits of the current branch, without merges. A fix is a change
+of at most 40 tokens to a function that keeps its signature, in a commit that changes at most five
+files of code and three functions. A change that was taken back is left out, and so is its revert.
+The fixed function and two of its neighbours count as correct. Of the commits with a fix, the oldest
+80% are for training, the next 10% for validation, and the latest 10% for the test.
+
+A name stays in the trees if `--vocabulary` knows it. Without that flag, or with
+`--grow_vocabulary`, it also stays if ten training functions use it or two fixes bring it in. A
+function is used in the first split that has it. A fix that needs an unknown name is left out of
+training, and counts as a miss in the other splits.
+"""
 
 import collections
 import io

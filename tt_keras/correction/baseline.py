@@ -1,6 +1,23 @@
 """The findings that a project has accepted for now, so that only new ones are reported.
 
 The file has a line for each, in order, and no line numbers. So it merges as code does.
+
+An entry stands for a file, a function, a rule and the tokens of the repair, or in prose for the
+sentence. With an analyzer, each warning has an entry, whether or not it is repaired. So does each
+suggestion, and each function or sentence that is skipped.
+
+An update drops the entries of deleted files, and those that it has looked for and not found. It
+writes nothing if a file could not be checked. To start afresh, delete the file first.
+
+- Each entry names what reported it. Those of another analyzer, of a rule that is off, or of a
+  function that no longer parses all stay.
+- A log does not say which files were built. So it replaces its tool's entries only in the files
+  where that tool has a warning.
+- A header's warnings are replaced only when an analyzer has read the whole project.
+- A warning whose file is not among those checked gets no entry, so leave that file out with
+  `--exclude`.
+- An entry of version 1 has four fields in the place of six, and does not say what reported it. It
+  stays until it is found again.
 """
 
 import collections

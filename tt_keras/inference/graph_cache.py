@@ -1,6 +1,10 @@
 """Keeps each traced search between runs, so that only the first run needs Python's TensorFlow.
 
 The cache holds no weights, so further training outdates nothing.
+
+Each `.graph` file has a few megabytes, and the folder keeps the latest 32. A setting of the search,
+such as `--beam_size`, needs a graph of its own. With the file, a run loads only TensorFlow's C
+library. If that cannot be loaded, Python's TensorFlow runs the same graph.
 """
 
 import contextlib

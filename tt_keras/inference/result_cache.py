@@ -1,6 +1,15 @@
 """Keeps results between runs, in one SQLite file that only its owner can read.
 
 A cache that cannot be read or written costs only time, so nothing here raises.
+
+`results.sqlite` holds the models' answers for each function or sentence, and each file's findings.
+An entry counts only for the same weights, settings and content. A C file's findings are made again
+after any change to the project's C files, since they can depend on its macros and functions. Past
+about 100 MB, the entries that have gone unused for longest are dropped.
+
+Several runs can use it at once, and a file of another user's is not used. Analyzers and `--verify`
+always run again, and nothing is kept of a server's answers. In Python, nothing is kept unless
+`TreeDecoder.load` is given `cache=ResultCache.of_user()`.
 """
 
 import contextlib

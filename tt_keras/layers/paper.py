@@ -59,10 +59,11 @@ class TreeConvolution(keras.layers.Layer):
     `x_p` is the parent's state and `x_s` the left sibling's. Where a node has none, a learned
     vector stands in.
 
-    >>> states = keras.random.normal((1, 3, 8))  # The tree (a b c).
-    >>> parents, siblings = ops.array([[-1, 0, 0]]), ops.array([[-1, -1, 1]])
-    >>> tuple(TreeConvolution(d_model=8, d_ff=16)(states, parents, siblings).shape)
-    (1, 3, 8)
+    Examples:
+        >>> states = keras.random.normal((1, 3, 8))  # The tree (a b c).
+        >>> parents, siblings = ops.array([[-1, 0, 0]]), ops.array([[-1, -1, 1]])
+        >>> tuple(TreeConvolution(d_model=8, d_ff=16)(states, parents, siblings).shape)
+        (1, 3, 8)
 
     Args:
         d_model: The width of the output.
@@ -436,18 +437,19 @@ class PaperModel(keras.Model):
     The decoder writes a tree depth-first, and an end token after each parent's children. Its input
     block sees only a step's parent and left sibling, because the node itself is to be predicted.
 
-    >>> options = ModelConfig(num_layers=1, d_model=8, d_ff=16, num_heads=2)
-    >>> model = PaperModel(PaperEncoder(10, options), options)
-    >>> inputs = {  # From the tree (9 2 3) to the tree (9 3), where 1 is the end token.
-    ...     "source_tokens": ops.array([[9, 2, 3]]),
-    ...     "source_parents": ops.array([[-1, 0, 0]]),
-    ...     "source_siblings": ops.array([[-1, -1, 1]]),
-    ...     "target_actions": ops.array([[9, 3, 1]]),
-    ...     "target_parents": ops.array([[-1, 0, 0]]),
-    ...     "target_siblings": ops.array([[-1, -1, 1]]),
-    ... }
-    >>> tuple(model(inputs).shape)
-    (1, 3, 10)
+    Examples:
+        >>> options = ModelConfig(num_layers=1, d_model=8, d_ff=16, num_heads=2)
+        >>> model = PaperModel(PaperEncoder(10, options), options)
+        >>> inputs = {  # From the tree (9 2 3) to the tree (9 3), where 1 is the end token.
+        ...     "source_tokens": ops.array([[9, 2, 3]]),
+        ...     "source_parents": ops.array([[-1, 0, 0]]),
+        ...     "source_siblings": ops.array([[-1, -1, 1]]),
+        ...     "target_actions": ops.array([[9, 3, 1]]),
+        ...     "target_parents": ops.array([[-1, 0, 0]]),
+        ...     "target_siblings": ops.array([[-1, -1, 1]]),
+        ... }
+        >>> tuple(model(inputs).shape)
+        (1, 3, 10)
 
     Args:
         encoder: It owns the embedding table.

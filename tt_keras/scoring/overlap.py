@@ -1,4 +1,9 @@
-"""How much of a held-out split has a near twin in the training split."""
+"""How much of a held-out split has a near twin in the training split.
+
+Two trees are near if the sets of their labels' 1-, 2- and 3-grams have a Jaccard similarity of 0.9
+or more. At most 2,000 sources are compared with 12,000, so for a larger corpus the figure is a
+lower bound.
+"""
 
 import itertools
 from collections.abc import Iterable

@@ -1,4 +1,9 @@
-"""Finds the files of a model, in a folder or on Hugging Face's hub."""
+"""Finds the files of a model, in a folder or on Hugging Face's hub.
+
+Each load of `hf://owner/name` asks the Hub, and without a network takes the last download.
+`hf://owner/name@revision` pins a branch, a tag or a commit, and a whole commit hash needs no
+network once it is downloaded. `HF_TOKEN`, `HF_HUB_OFFLINE`, `HF_HOME` and `HF_ENDPOINT` apply.
+"""
 
 import pathlib
 import re

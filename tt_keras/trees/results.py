@@ -21,7 +21,7 @@ class Hypothesis:
     Attributes:
         text: The tree in bracket notation.
         score: The log-probability of its likeliest action sequence.
-        confidence: From 0 to 1. For a correction model, `docs/model.md` defines it.
+        confidence: From 0 to 1. For a correction model, `docs/how-it-works.md` defines it.
         origins: For each node in depth-first order, its position in the source, or -1 if it is new.
     """
 

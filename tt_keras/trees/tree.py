@@ -21,8 +21,9 @@ class Tree:
     `Tree("x")` is a leaf and `Tree("X", [])` is a parent without children. A string among the
     children is a leaf.
 
-    >>> Tree("NP", ["My", "dog"]) == Tree.from_brackets("(NP My dog)")
-    True
+    Examples:
+        >>> Tree("NP", ["My", "dog"]) == Tree.from_brackets("(NP My dog)")
+        True
 
     Attributes:
         label: Any string.
@@ -123,8 +124,9 @@ class Tree:
     def from_ast(cls, node: ast.AST) -> Tree:
         """Converts Python's syntax tree.
 
-        >>> str(Tree.from_ast(ast.parse("-x", mode="eval").body))
-        '(UnaryOp (op USub) (operand (Name (id x) (ctx Load))))'
+        Examples:
+            >>> str(Tree.from_ast(ast.parse("-x", mode="eval").body))
+            '(UnaryOp (op USub) (operand (Name (id x) (ctx Load))))'
         """
         return cls.from_nested(node, converters.describe_ast)
 

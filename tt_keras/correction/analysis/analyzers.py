@@ -1,4 +1,19 @@
-"""Finds gcc's analyzer, clang-tidy and cppcheck, and runs them on one file at a time."""
+"""Finds gcc's analyzer, clang-tidy and cppcheck, and runs them on one file at a time.
+
+- gcc 10 or later runs with `-fanalyzer`, `-Wformat-security`, `-Wuninitialized`,
+  `-Wsizeof-pointer-memaccess` and `-Wuse-after-free`.
+- clang-tidy, the slowest, runs the `core` and `unix` checks of Clang's analyzer, with streams, the
+  same compiler warnings, and two `bugprone` checks on allocations.
+- cppcheck runs with `--enable=warning --library=posix --inline-suppr`.
+
+A file that the compilation database omits gets the flags of the nearest file that it lists. A file
+on which an analyzer fails, crashes or runs out of time is named and skipped. If no file could be
+analyzed, the status is 2.
+
+A header is analyzed through the files that include it, and its warnings are repaired but not
+rechecked. If none of the checked files calls its functions, up to three other sources of the
+repository that do are analyzed for it. A header that no file includes is analyzed by itself.
+"""
 
 import contextlib
 import dataclasses

@@ -1,4 +1,19 @@
-"""Reads the warnings in a log or a SARIF file, whichever tools wrote it."""
+"""Reads the warnings in a log or a SARIF file, whichever tools wrote it.
+
+A log may have colours, notes, `Entering directory`, repeats and other output in it, up to 128 MB. A
+rule that we do not know gets its kind from its CWE.
+
+A log without a diagnostic is clean. The status is 2 if it shows a failed SARIF run, a compile
+error, a tool that gave up, a build that failed without any warning, or a warning that we cannot
+read. The other warnings are still repaired.
+
+A path from another machine means the one file here that ends like it, unless it lies below a folder
+such as `deps` or `vendor`, or the log's other paths put the project elsewhere.
+
+The readers are tested against gcc 12 and 16, Clang 14 and 23, clang-tidy 14 and 22, cppcheck 2.10
+and 2.20, Semgrep 1.190 and Valgrind 3.19. Infer and CodeQL are tested only on samples that we wrote
+from their source.
+"""
 
 import json
 import os

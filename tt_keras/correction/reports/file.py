@@ -1,4 +1,41 @@
-"""A file's correction as a patch or as JSON."""
+"""A file's correction as a patch or as JSON.
+
+A patch is in the file's own encoding, so that of a UTF-16 file is only for reading. Repair such a
+file with `--in_place`. A patch names its file from the current folder. A file that lies elsewhere
+is named from the top of the current repository, or else from `/`.
+
+The JSON object has a `version`, which is 1, a list of `errors` as strings, and a list of `files`.
+Each file has its `path`, `encoding`, `findings`, `edits` and `notes`. The file's `edits` are those
+that are applied.
+
+A **finding** has a `rule`, a `message`, a `line`, a `column`, its function's `name`, a
+`confidence`, a `verdict` or null, and its own `edits`. Its `applicability` is `fix` or
+`suggestion`, and for a suggestion, `unproved` says what we cannot tell. Its `fingerprint` is a
+digest of the file's path in its repository, the function's name, the rule, and the tokens that the
+repair adds and removes. So it survives edits elsewhere and changes of layout.
+
+An **edit** has these fields:
+
+- `start` and `end` give the replaced range in code points of the decoded original, from 0, without
+  a byte order mark. CRLF counts as two.
+- `byte_start` and `byte_end` give the same range in the file's bytes.
+- `line` and `column` say where it starts, from 1, in characters.
+- `replacement` is the new text.
+- `confidence` runs from 0 to 1, and the edits of one repair share it.
+
+A **note** has a `line`, a `message` and a `kind`. The kinds are `skipped`, `unparsable`, `include`,
+`comment` for an unknown rule in a comment, and after `--verify` also `dropped` and `unverified`.
+
+A file with **warnings** has a list of `warnings` too. Each gives the analyzer's `path`, `line`,
+`column` (0 if unknown), `message`, `tool` and `check`, and our `kind`, `subject`, `function`,
+`outcome`, `reason`, `unproved` and `author`. The outcome is `rechecked`, `repaired`, `suggested`,
+`declined` or `unhandled`. Its `finding` is the fingerprint of the finding that repairs it, or null.
+The warnings about files that were not read are in a list of `warnings` beside `files`.
+
+With warnings, one finding holds all the fixes of a function, and another holds its suggestions.
+Such a finding has an `author`, the model or a rule, and its `confidence` is null, as is that of its
+edits. If two findings need the same `#include`, each lists that edit, and the patch makes it once.
+"""
 
 import collections
 import dataclasses

@@ -1,4 +1,14 @@
-"""Findings as SARIF 2.1.0, each with its fix, and the warnings that remain."""
+"""Findings as SARIF 2.1.0, each with its fix, and the warnings that remain.
+
+The log lists every rule, and names each file by its real path. Skipped functions are notifications.
+Each result has the `primaryLocationLineHash` by which GitHub follows it from one commit to the
+next. A fix has the level `warning`, a suggestion has the level `note`, and each has its
+`applicability` among its properties.
+
+A repaired warning is a related location of its finding's result. A warning that remains is a result
+without a fix, whose message gives the reason. If it is of a kind that we do not repair, its rule is
+the analyzer's own. Both kinds of result list their `warnings` among their properties.
+"""
 
 import collections
 import hashlib
