@@ -5,7 +5,7 @@ RUNS := .venv/.runs
 READY := .venv/.ready
 INSTALL := $(BIN)/pip install --quiet --constraint requirements-lock.txt --editable
 
-.PHONY: demo test lint check-editor check-english check-gpu check-package check-serving check-torch check-bazel lock
+.PHONY: demo test lint docs check-editor check-english check-examples check-gpu check-package check-serving check-torch check-bazel lock
 
 demo: $(RUNS)
 	@$(BIN)/tt-correct examples/inventory.c
@@ -19,11 +19,19 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: $(READY)
+	$(BIN)/mkdocs build
+
 check-editor: $(READY)
 	THEN=$(CURDIR)/checks/editor.sh checks/package.sh
 
 check-english: $(READY)
 	checks/english.sh
+
+check-examples: $(READY)
+	$(BIN)/python checks/readme.py
+	$(BIN)/python docs/generators/picture.py | cmp - docs/repair.svg
+	$(BIN)/jupyter-execute docs/tour.ipynb
 
 check-gpu: $(READY)
 	$(INSTALL) '.[gpu]'

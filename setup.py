@@ -115,7 +115,7 @@ setuptools.setup(
             *SERVE,
             *PLOTS,
             *"build hypothesis import-linter jax mypy nltk openapi-spec-validator ruff uv".split(),
-            "markdown",
+            *"ipykernel markdown mkdocs<2 mkdocs-material mkdocstrings-python nbclient".split(),
             *"pytest pytest-lsp pytest-xdist pyyaml tree-sitter-java tree-sitter-sql".split(),
             *"types-cachetools types-docutils types-jsonschema types-Pygments".split(),
             *"types-requests types-tqdm types-waitress".split(),

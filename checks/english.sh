@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
-# Has the english preset correct a sentence, and the example letter into checks/letter.md.
-# Its first run downloads two pretrained models.
+# Has the english preset correct the README's sentence, and the example letter into
+# checks/letter.md. Its first run downloads two pretrained models.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+PATH=$PWD/.venv/bin:$PATH
 
-followed_by() { cat "$1"; printf '\n%s\n' "$2"; }
-followed_by examples/letter.md "She go to the school every days." |
-  .venv/bin/tt-correct --model=english --format=text |
-  diff <(followed_by checks/letter.md "She goes to school every day.") -
-echo "english: corrected the sentence and the letter"
+python checks/readme.py --english
+tt-correct --format=text --suggestions examples/letter.md | diff checks/letter.md -
+# Two of the letter's edits are only suggestions, so they are not made by default.
+tt-correct --format=text examples/letter.md |
+  diff <(sed 's/the taps/the tap/; s/to hearing/to hear/' checks/letter.md) -
+echo "english: corrected the letter"

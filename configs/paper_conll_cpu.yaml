@@ -1,5 +1,5 @@
 # `paper_conll` for half an hour of a core. `tt-english-experiment` changes each stage alike.
-# `docs/english-experiment.md` gives the reason for each change.
+# `docs/paper.md` gives the reason for each change.
 extends: paper_conll
 model:
   num_layers: 3

@@ -250,4 +250,4 @@ def test_the_hooks_command_fails_on_a_finding(tmp_path, command):
     name, *flags = hook["entry"].split()
     assert name == "tt-correct"
     assert [command(correct, *flags, path).status for path in ("a.c", "b.inl")] == [1, 0]
-    assert re.search(rf"id: {hook['id']}\n", (ROOT / "docs/findings.md").read_text())
+    assert re.search(rf"id: {hook['id']}\n", (ROOT / "docs/ci.md").read_text())
