@@ -1,6 +1,7 @@
 """The manual points at things that exist."""
 
 import contextlib
+import importlib
 import json
 import re
 import runpy
@@ -23,6 +24,14 @@ def test_every_link_leads_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_command_that_is_shown_has_its_flags(page):
+    text = page.read_text().replace("\\\n", "")
+    for name, arguments in re.findall(r"\btt-([a-z-]+) (--[^`|\n#]*)", text):
+        tool = importlib.import_module(f"tt_keras.tools.{name.replace('-', '_')}")
+        assert set(re.findall(r"(?<!\S)--(\w+)", arguments)) <= {*tool.FLAGS, "help"}, name
 
 
 def test_the_readme_leads_to_every_page():
