@@ -122,10 +122,7 @@ def test_a_warning_in_a_function_that_a_macro_writes_is_not_called_stale(tmp_pat
 
 
 def test_a_function_that_unlinks_from_a_tail_queue_can_be_followed(tmp_path):
-    source = """void drain(struct list *all)
-{
-    char *p = malloc(4);
-    for (struct owner *o = all->first; o; o = o->link.next)
+    loop = """    for (struct owner *o = all->first; o; o = o->link.next)
         while (o->items->first) {
             struct item *it = o->items->first;
             if (it->link.next)
@@ -133,7 +130,8 @@ def test_a_function_that_unlinks_from_a_tail_queue_can_be_followed(tmp_path):
             else
                 o->items->last = it->link.prev;
             *it->link.prev = it->link.next;
+            it->flags |= it->owner->dead;
         }
-} /* !leak p */
 """
+    source = f"void drain(struct list *all)\n{{\nchar *p = malloc(4);\n{loop * 3}}} /* !leak p */\n"
     assert "free(p);" in mend(tmp_path, source)[0]

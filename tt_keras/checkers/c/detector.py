@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from tt_keras.checkers.c import form, judging, naming
-from tt_keras.checkers.c.analysis.evaluation import TooComplex
 from tt_keras.checkers.c.analysis.function import FunctionAnalysis
 from tt_keras.checkers.c.analysis.machine import Harm
 from tt_keras.checkers.c.analysis.scope import Scope
+from tt_keras.checkers.c.analysis.state import TooComplex
 from tt_keras.checkers.c.flaw import Flaw
 from tt_keras.checkers.c.judging import Candidate, Judge
 from tt_keras.checkers.c.rules.base import Diagnosis, Rule, Weight

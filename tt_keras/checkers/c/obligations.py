@@ -86,7 +86,7 @@ class Change:
         return not old - new
 
     def is_read_after_a_new_store(self, place: Tree) -> bool:
-        """Says whether old code would work with what a repair stores, as by a `FREE` that resets."""
+        """Says whether old code would read what a repair stores, as with a `FREE` that resets."""
         code, nodes = self.new.code, self.new.flow.graph.nodes
 
         def stored(node: Node) -> list[Tree]:

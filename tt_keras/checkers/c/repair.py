@@ -7,9 +7,9 @@ from typing import NamedTuple, NoReturn
 
 from tt_keras.checkers.c import judging, rules
 from tt_keras.checkers.c.analysis.dataflow import Claims
-from tt_keras.checkers.c.analysis.evaluation import TooComplex
 from tt_keras.checkers.c.analysis.function import FunctionAnalysis
 from tt_keras.checkers.c.analysis.scope import Scope
+from tt_keras.checkers.c.analysis.state import TooComplex
 from tt_keras.checkers.c.flaw import Flaw
 from tt_keras.checkers.c.judging import Candidate, Judge
 from tt_keras.checkers.c.obligations import Change

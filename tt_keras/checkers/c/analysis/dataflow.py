@@ -10,11 +10,11 @@ from tt_keras.checkers.c import expressions as ex
 from tt_keras.checkers.c.analysis import calls, libc, summaries
 from tt_keras.checkers.c.analysis import state as st
 from tt_keras.checkers.c.analysis.cfg import ControlFlowGraph, Node, Op, Variable
-from tt_keras.checkers.c.analysis.evaluation import TooComplex, forget_index, name_of
+from tt_keras.checkers.c.analysis.evaluation import forget_index, name_of
 from tt_keras.checkers.c.analysis.index import Source
 from tt_keras.checkers.c.analysis.machine import Fault, origin_of, tidy
 from tt_keras.checkers.c.analysis.scope import Scope
-from tt_keras.checkers.c.analysis.state import Name, State, Value
+from tt_keras.checkers.c.analysis.state import Name, State, TooComplex, Value
 from tt_keras.checkers.c.statements import Code
 from tt_keras.trees import Tree
 

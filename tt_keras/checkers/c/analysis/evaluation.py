@@ -11,7 +11,7 @@ from tt_keras.checkers.c.analysis.cfg import Names, Variable
 from tt_keras.checkers.c.analysis.machine import Harm, Machine
 from tt_keras.checkers.c.analysis.macros import EITHER, OPAQUE
 from tt_keras.checkers.c.analysis.scope import Scope
-from tt_keras.checkers.c.analysis.state import Atom, Name, Ref, State, Value
+from tt_keras.checkers.c.analysis.state import Atom, Name, Ref, State, TooComplex, Value
 from tt_keras.trees import Tree
 
 Results = list[tuple[State, Value]]
@@ -32,10 +32,6 @@ _UNSIGNED = re.compile(r"unsigned|size_t|uint|u_\w+|bool|_Bool")
 _ESCAPES = {"0": 0, "n": 10, "t": 9, "r": 13}
 _TRUE, _FALSE = frozenset[Atom]([1]), frozenset[Atom]([0])
 _MAX_FORKS = 64
-
-
-class TooComplex(Exception):
-    """A function is past what the analysis can take."""
 
 
 def name_of(variable: Variable) -> Name:
@@ -422,9 +418,10 @@ class Evaluator(Machine):
 
     def _note_set(self, state: State, place: Tree) -> None:
         """Keeps the outcome of a test of a member, where no single cell can."""
-        if ex.is_a(place, ex.MEMBER) and ex.is_place(place):
-            if not (cell := self._only_cell(state, place)) or st.SOMEWHERE in cell[1]:
-                state.facts[place] = True
+        if not ex.is_a(place, ex.MEMBER):
+            return
+        if not (cell := self._only_cell(state, place)) or st.SOMEWHERE in cell[1]:
+            state.facts[place] = True
 
     def _compared(
         self, state: State, sign: str, sides: Sequence[Tree], values: Sequence[Value]

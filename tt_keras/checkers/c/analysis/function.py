@@ -9,10 +9,9 @@ from tt_keras.checkers.c import fragments, statements
 from tt_keras.checkers.c.analysis import state as st
 from tt_keras.checkers.c.analysis.cfg import Op
 from tt_keras.checkers.c.analysis.dataflow import NO_CLAIMS, Claims, Dataflow
-from tt_keras.checkers.c.analysis.evaluation import TooComplex
 from tt_keras.checkers.c.analysis.machine import Ending, Fault, Harm
 from tt_keras.checkers.c.analysis.scope import Scope
-from tt_keras.checkers.c.analysis.state import Name
+from tt_keras.checkers.c.analysis.state import Name, TooComplex
 from tt_keras.checkers.c.statements import Code
 from tt_keras.trees import NO_NODE, Tree
 

@@ -18,7 +18,7 @@ VARIABLE, INPUT, NEW, OLD, MANY, STATIC = "variable", "input", "new", "old", "ma
 UNSET, AS_GIVEN = "unset", "#"
 SOMEWHERE, DEEPER = "[?]", "…"
 NO, MAYBE, YES = 0, 1, 2
-_MAX_NAME, _MAX_NUMBERS, _MAX_POINTERS = 4, 4, 4
+_MAX_NAME, _MAX_NUMBERS, _MAX_POINTERS, _MAX_ATOMS = 4, 4, 4, 100
 _INDEX, _LAST_STEP = re.compile(r"\[[^\]]*\]"), re.compile(r"(\.\w+|\[[^\]]*\])$")
 _VARYING = re.compile(r"\[[^\d]")
 
@@ -26,6 +26,10 @@ Name = tuple[Any, ...]
 GLOBALS: Name = ((INPUT, 0, "<globals>"),)
 CONSTANTS: Name = ((INPUT, 0, "<constants>"),)
 LITERAL: Name = ((STATIC, 0, ""),)
+
+
+class TooComplex(Exception):
+    """A function is past what the analysis can take."""
 
 
 class Ref(NamedTuple):
@@ -222,7 +226,7 @@ class State:
                 atoms = cells[prefix + "*"]
                 marks = [x for x in atoms if isinstance(x, str) and x != UNSET]
                 return (atoms - {*marks}).union(*(_unwritten(name, field, x) for x in marks))
-            if prefix in cells and field[len(prefix) :][:1] == ".":
+            if prefix in cells and field[len(prefix) :][:1] == "." and name[-1] != DEEPER:
                 return self.member_of(cells[prefix], field[len(prefix) :])
             if not prefix or (shorter := _LAST_STEP.sub("", prefix)) == prefix:
                 return _unwritten(name, field, AS_GIVEN)
@@ -237,7 +241,9 @@ class State:
             elif len(atom.target) > 1 and atom.target[-1] != DEEPER:
                 *parent, step = atom.target
                 own, mark, more = step.partition(AS_GIVEN)
-                found |= _unwritten(tuple(parent), own + field, mark + more or AS_GIVEN)
+                is_far = own.count(".") >= _MAX_NAME
+                inner = _unwritten(tuple(parent), own + field, mark + more or AS_GIVEN)
+                found |= pointer(_deeper(atom.target)) if is_far else inner
             elif self.get(atom.target).is_copy and not is_many(atom.target):
                 found |= self.load(atom.target, field)
             else:
@@ -321,6 +327,8 @@ class State:
             if is_crowded and is_far and not self.get(atom.target).released:
                 place = _deeper(atom.target), ""
             signs[place] = signs.get(place, 0) | atom.signs
+        if len(signs) > _MAX_ATOMS:
+            raise TooComplex
         if len(numbers) > _MAX_NUMBERS:
             signs[(), ""] = signs.get(((), ""), 0) | self.signs(numbers)
         rest = (

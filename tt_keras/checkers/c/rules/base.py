@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tt_keras.checkers.c.analysis.dataflow import Claims
-from tt_keras.checkers.c.analysis.evaluation import TooComplex
 from tt_keras.checkers.c.analysis.function import FunctionAnalysis
 from tt_keras.checkers.c.analysis.machine import Harm
+from tt_keras.checkers.c.analysis.state import TooComplex
 from tt_keras.checkers.c.flaw import Flaw
 from tt_keras.checkers.c.obligations import Change
 from tt_keras.checkers.c.site import Site

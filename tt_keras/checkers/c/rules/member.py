@@ -19,9 +19,9 @@ from tt_keras.checkers.c import expressions as ex
 from tt_keras.checkers.c import statements
 from tt_keras.checkers.c.analysis import conventions, libc
 from tt_keras.checkers.c.analysis import state as st
-from tt_keras.checkers.c.analysis.evaluation import TooComplex
 from tt_keras.checkers.c.analysis.function import FunctionAnalysis
 from tt_keras.checkers.c.analysis.machine import Harm
+from tt_keras.checkers.c.analysis.state import TooComplex
 from tt_keras.checkers.c.flaw import Flaw
 from tt_keras.checkers.c.obligations import Change
 from tt_keras.checkers.c.rules import releasing

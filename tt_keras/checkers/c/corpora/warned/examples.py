@@ -8,9 +8,9 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from tt_keras import files
-from tt_keras.checkers.c.analysis.evaluation import TooComplex
 from tt_keras.checkers.c.analysis.function import FunctionAnalysis
 from tt_keras.checkers.c.analysis.scope import Scope
+from tt_keras.checkers.c.analysis.state import TooComplex
 from tt_keras.checkers.c.corpora import faults, projects
 from tt_keras.checkers.c.corpora.faults.base import WarnedFault
 from tt_keras.checkers.c.corpora.warned import fixes, mining
