@@ -37,7 +37,9 @@ def _page(name: str, message: str, rule: Rule) -> str:
     modules = dict.fromkeys(x.__module__ for x in kinds if x.__module__ != Rule.__module__)
     parts = [f"# {name}", f'A finding of this rule says: "{message}"']
     for number, module in enumerate(modules):
-        flaw, example, proof = (inspect.getdoc(sys.modules[module]) or "").split("```")
+        flaw, *fenced, proof = (inspect.getdoc(sys.modules[module]) or "").split("```")
+        # A module that repairs several rules names each example's after its fence.
+        examples = dict(block.split("\n", 1) for block in fenced[::2])
         parts += ["## Another case" if number else "## The flaw and its repair", flaw.strip()]
-        parts += [f"```diff{example.removeprefix('diff')}```", proof.strip()]
+        parts += [f"```diff\n{examples.get(name) or examples['']}```", proof.strip()]
     return "\n\n".join(parts)

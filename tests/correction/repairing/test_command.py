@@ -191,7 +191,7 @@ def test_a_repair_that_brings_a_new_warning_is_taken_back_and_its_neighbour_stay
     run.analyze(lambda _: setup, 60)
     [file] = run.finish().files
     assert [account.outcome for account in file.correction.accounts] == ["declined", "rechecked"]
-    assert 'gcc then reports "no"' in file.correction.accounts[0].reason
+    assert 'gcc does not report "no" instead' in file.correction.accounts[0].reason
     assert file.correction.text == LEAK + other.replace(
         "    return b", "    fclose(in);\n    return b"
     )

@@ -15,7 +15,7 @@ from tt_keras.text.edits import Edit
 # In the first rounds a refused repair gives way to the next. Then it is only taken back, then with
 # the rest of its function, and in the last round with the rest of its file.
 RETRIES, ROUNDS = 1, 5
-_STILL = "still reports it"
+_NO_REPAIR = "we cannot tell how to repair it so that"
 Pair = tuple[FunctionRepair, Task]
 
 
@@ -41,7 +41,9 @@ def confirms(
         at_fault = (
             [_likeliest(repaired, as_before(Diagnostic(file.path, int(line[1]))))] if line else []
         )
-        blamed = [(pair, f"with our repair, {problem}") for pair in at_fault or repaired]
+        blamed = [
+            (pair, f"{_NO_REPAIR} it can be checked: {problem}") for pair in at_fault or repaired
+        ]
         round_ = round_ if at_fault else ROUNDS
     else:
         blamed = list(_blamed(file, repaired, before, now))
@@ -96,8 +98,8 @@ def _blamed(
         found = [warning for warning in now if key(warning) == group]
         same = [pair for pair in repaired if key(pair[1].warning) == group]
         for warning in [w for w in found if (group, w.line, w.subject) not in known] or found:
-            said = _STILL if same else f'then reports "{warning.message}"'
-            yield _likeliest(same or repaired, warning), f"with our repair, {warning.tool} {said}"
+            said = "is satisfied" if same else f'does not report "{warning.message}" instead'
+            yield _likeliest(same or repaired, warning), f"{_NO_REPAIR} {warning.tool} {said}"
 
 
 def _likeliest(repaired: Sequence[Pair], warning: Diagnostic) -> Pair:

@@ -108,12 +108,16 @@ def options(
 def _ending(function: FunctionAnalysis, failure: Failure, has_exits: bool) -> Option:
     """Ends the program in plain words, which is no worse than the crash, and hides nothing.
 
-    It is a last resort where the project returns from such failures, or where a library can.
+    It is a last resort where such functions have a way of their own, or where a library can return.
     """
     source = function.scope.source
     is_a_program = "main" in source.functions or any(map(source.is_a_call, source.uses("exit")))
-    has_exits = has_exits or any(conventions.precedents(function, failure.kind, in_project=True))
-    is_fitting = not has_exits and (is_a_program or function.code.returns == "void")
+    is_void = function.code.returns == "void"
+    others = (
+        x for far in (False, True) for x in conventions.precedents(function, failure.kind, far)
+    )
+    has_exits = has_exits or any(not is_void or x.function.code.returns == "void" for x in others)
+    is_fitting = not has_exits and (is_a_program or is_void)
     calls = perror_of(failure), Tree("call", ["exit", "EXIT_FAILURE"])
     return Option([*map(statements.statement, calls)], WHAT_TO_DO, is_last_resort=not is_fitting)
 

@@ -1,8 +1,17 @@
 """A block, a stream, a descriptor or a `va_list` that is lost without being released.
 
+```memory-leak
+     char *copy = strdup(name);
+     puts(copy);
++    free(copy);
+     return 0;
 ```
-     if (!fgets(line, size, in))
-+        { fclose(in); return -1; }
+
+```resource-leak
+     if (!fgets(line, size, in)) {
++        fclose(in);
+         return -1;
+     }
 ```
 
 A fix releases it on every path on which it is surely lost. The analysis of the repaired function

@@ -253,7 +253,10 @@ def _value(function: FunctionAnalysis, flaw: Flaw) -> Tree:
 
 
 def _declared(function: FunctionAnalysis, flaw: Flaw, name: Tree, value: Tree) -> Tree | None:
-    kind = function.type_of(flaw.subject or ex.NOTHING, flaw.at)
+    place = flaw.subject or ex.NOTHING
+    # We know the type of an element only without its qualifiers.
+    is_declared = place.is_leaf or ex.is_a(place, ex.MEMBER)
+    kind = function.type_of(place if is_declared else value, flaw.at)
     return fragments.declaration(kind or "void *", name.label, value)
 
 

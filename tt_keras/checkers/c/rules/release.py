@@ -1,9 +1,21 @@
 """A release that comes before the last use, that comes twice, or that does not fit its block.
 
-```
+```use-after-free
 -    free(node);
      next = node->next;
 +    free(node);
+```
+
+```extra-free
+     free(squares);
+     puts("done");
+-    free(squares);
+```
+
+```mismatched-free
+     FILE *out = popen(command, "w");
+-    fclose(out);
++    pclose(out);
 ```
 
 A fix moves, removes or replaces the release, resets the pointer, or reads a value first. It changes
