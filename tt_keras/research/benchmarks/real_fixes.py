@@ -33,6 +33,7 @@ _KINDS = {
     "format": Kind.FORMAT,
 }
 _NO_NAMES = Vocabulary([], [])
+_COUNTED = ("Fixes", "Called false", "Offered", "Proved")
 # Each system's name, whether it has the model, and whether it has the rules.
 SYSTEMS = [
     ("Model and rules", True, True),
@@ -162,21 +163,23 @@ def table(fixes: Sequence[Fix], decoder: TreeDecoder) -> Iterator[str]:
             if is_match:
                 marks.append(name)
             if tree and has_model and has_rules:
-                marks.append("Offered")
+                marks += ["Offered"] if outcome.unproved else ["Offered", "Proved"]
+            if outcome.reason.startswith("it is false") and has_model and has_rules:
+                marks.append("Called false")
             authors[outcome.author] += is_match and has_model and has_rules
         counts.update((kind, mark) for kind in (fix.warning.kind.value, "All") for mark in marks)
     kinds = sorted(
         {kind for kind, _ in counts}, key=lambda kind: (kind == "All", -counts[kind, "Fixes"])
     )
     rows = [
-        [kind, *(str(counts[kind, mark]) for mark in ("Fixes", "Offered"))]
+        [kind, *(str(counts[kind, mark]) for mark in _COUNTED)]
         + [
             f"{counts[kind, name]} ({counts[kind, name] / counts[kind, 'Fixes']:.1%})"
             for name, *_ in SYSTEMS
         ]
         for kind in kinds
     ]
-    yield from markdown(["Kind", "Fixes", "Repairs offered", *(name for name, *_ in SYSTEMS)], rows)
+    yield from markdown(["Kind", *_COUNTED, *(name for name, *_ in SYSTEMS)], rows)
     yield "\nThe matches were written by: " + ", ".join(
         f"{name} {n}" for name, n in authors.most_common() if n
     )

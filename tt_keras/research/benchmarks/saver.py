@@ -42,10 +42,13 @@ def table(folder: pathlib.Path, decoder: TreeDecoder) -> Iterator[str]:
     """Yields a table of the true and the false reports that get a repair."""
     rows = []
     for system, model in (("Model and rules", decoder), ("Rules alone", None)):
-        counts = collections.Counter(
-            (is_true, repaired.accounts[0].is_repaired)
-            for _, is_true, repaired in results(folder, model)
-        )
-        sizes = ((counts[side, True], counts[side, False]) for side in (True, False))
-        rows.append([system, *(f"{done} of {done + left}" for done, left in sizes)])
-    yield from markdown(["System", "True reports repaired", "False reports touched"], rows)
+        counts = collections.Counter[tuple[bool, str]]()
+        for _, is_true, repaired in results(folder, model):
+            result = repaired.accounts[0]
+            marks = ["all", *(["repair"] if result.is_repaired else [])]
+            marks += ["fix"] if result.is_repaired and not result.unproved else []
+            counts.update((is_true, mark) for mark in marks)
+        cells = ((side, mark) for side in (True, False) for mark in ("fix", "repair"))
+        rows.append([system, *(f"{counts[x]} of {counts[x[0], 'all']}" for x in cells)])
+    titles = ["True reports fixed", "With suggestions", "False reports touched", "With suggestions"]
+    yield from markdown(["System", *titles], rows)
