@@ -233,7 +233,7 @@ class FunctionRepair:
             raise Rejected(task.doubt)
         if task.is_suggested:
             if (own := self._beyond_fixes(patch)) is None or not self._stands_alone(own):
-                raise Rejected(_BUILDS_ON_A_FIX)
+                raise Declined(_BUILDS_ON_A_FIX)
             task.unproved = candidate.unproved or task.unproved
             added = [edit for edit in own if any(_touches(edit, other) for other in added)] or own
         self._now = _Version(function, patch, min(self._now.confidence, candidate.confidence))

@@ -147,10 +147,13 @@ class Null(Rule):
             unproved = new_exit.unproved(change, failure, option) if is_a_result else ""
             if is_a_result and flaw.source in function.flow.emptying:
                 unproved = unproved or SIZE_OF_ZERO
+            # Where no call has failed, only the function's own fatal exit outranks the model.
+            is_shown = is_a_result and failure.kind != libc.LOOKUP
+            is_shown |= bool(option.precedent and option.precedent.is_fatal)
             yield Proposal(
                 tree,
                 unproved if is_a_result else f"whether '{ex.text(flaw.subject)}' can be null there",
-                option.is_guess or not (is_a_result and failure.kind != libc.LOOKUP),
+                option.is_guess or not is_shown,
             )
 
     def obligations(self, change: Change, flaw: Flaw) -> str:
