@@ -167,3 +167,9 @@ def test_a_new_exit_that_may_change_a_sound_run_or_leave_work_half_done_is_no_fi
 )
 def test_a_model_may_add_a_release_and_nothing_more(old, new):
     assert verdict(old, new, Kind.LEAK, "return 0;") != "fix"
+
+
+def test_a_null_test_does_not_turn_a_number_into_a_truth_value():
+    body = "char *p = getenv(s); int n = {}*p; return n;"
+    old, new = body.format(""), body.format("p && ")
+    assert verdict(old, new, Kind.NULL, "int n = *p;") == "neither"

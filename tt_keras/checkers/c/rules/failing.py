@@ -97,7 +97,8 @@ def options(
     is_taken = value in function.code.results
     yield from [] if is_taken else returning
     yield from _fatal(function, failure) if is_known else ()
-    ending = [_ending(function, failure, has_exits=bool(alike))] if is_known else []
+    has_exits = any(handler.failure in _KEYS for handler in own)
+    ending = [_ending(function, failure, has_exits)] if is_known else []
     yield from (x for x in ending if not x.is_guess)
     yield from returning if is_taken else []
     if function.code.returns == "void" or (value := value or error_value(function)):

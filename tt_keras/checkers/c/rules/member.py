@@ -78,6 +78,8 @@ class LeakOrMember(Leak):
         whole = ex.outer(flaw.subject or ex.NOTHING)
         if flaw.hint not in change.new.code.nodes:
             raise Rejected("it is not released as the project does")
+        if not all(at in change.moved for at, _ in change.old.code.each("stmt")):
+            raise Rejected("some of the function's work would be lost")
         if any(x.place == whole and change.is_fresh(x.at) for x in change.new.faults(Harm.NULL)):
             raise Rejected("a null pointer could be given to it, which is harmless today")
         # Releasing what the caller gives is the very purpose here.

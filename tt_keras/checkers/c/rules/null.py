@@ -28,6 +28,7 @@ from tt_keras.checkers.c.rules import failing, new_exit, releasing
 from tt_keras.checkers.c.rules.base import Proposal, Rule
 from tt_keras.checkers.c.rules.precedent import Failure
 from tt_keras.checkers.c.site import Site
+from tt_keras.checkers.c.statements import Code
 from tt_keras.checkers.warnings import Declined
 from tt_keras.frontends.base import Rejected
 from tt_keras.text.diagnostic import Kind, Role
@@ -164,6 +165,8 @@ class Null(Rule):
             raise Rejected("it could still be used while it is null")
         if not change.keeps_the_work():
             raise Rejected("some of the function's work would be lost")
+        if _truth_values(change.new.code) > _truth_values(change.old.code):
+            raise Rejected("a value would become true or false")
         code, last = change.new.code, change.old.code.results[-1:]
         exits = (x for at, x in code.each("stmt") if change.is_fresh(at))
         if any(change.new.endings(x) == [Ending.SUCCESS] for x in exits):
@@ -189,6 +192,13 @@ class Null(Rule):
     def why_not(self, function: FunctionAnalysis, flaw: Flaw) -> str:
         is_sure = any(not fault.doubt and fault.origin for fault in _uses(function, flaw))
         return f"{'true, but ' if is_sure else ''}we cannot tell {new_exit.WHAT_TO_DO}"
+
+
+def _truth_values(code: Code) -> int:
+    """Counts the values that are stored, passed on or returned, and that `&&` or `||` gives."""
+    users = (x for x in code.nodes if x.label in ("init", "assign", "call", "return"))
+    values = (ex.bare(part) for user in users for part in user.children)
+    return sum(bool(ex.operands(value, "&&", "||")) for value in values)
 
 
 def _after_declarations(function: FunctionAnalysis, flaw: Flaw) -> int:
