@@ -173,3 +173,14 @@ def test_a_null_test_does_not_turn_a_number_into_a_truth_value():
     body = "char *p = getenv(s); int n = {}*p; return n;"
     old, new = body.format(""), body.format("p && ")
     assert verdict(old, new, Kind.NULL, "int n = *p;") == "neither"
+
+
+@pytest.mark.parametrize(
+    ("old", "expected"), [("shared->text", "suggestion"), ("s", "suggestion"), ("NULL", "fix")]
+)
+def test_a_reallocated_block_may_be_the_one_that_others_still_use(old, expected):
+    body = f"char *p = realloc({old}, 9); if (!p) return -1; {{}} return 0;"
+    assert (
+        verdict(body.format(""), body.format("free(p);"), Kind.LEAK, "return 0;", CALLEES)
+        == expected
+    )

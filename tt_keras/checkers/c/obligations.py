@@ -78,7 +78,16 @@ class Change:
             raise Rejected(f"it would {fault.harm.format(self.new.spelled(fault))}")
         if self.new.unreached - {self.moved.get(at) for at in self.old.unreached}:
             raise Rejected("some of the function would never run")
-        return next(iter(doubts), "")
+        return next(iter(doubts), "") or self._releases_the_callers_block()
+
+    def _releases_the_callers_block(self) -> str:
+        """`realloc` may return the very block that it was given, which others then still use."""
+        new = self.new
+        given = {x.at for x in new.faults(Harm.FOREIGN, Harm.SHARED) if not self.is_fresh(x.at)}
+        for origin, places in new.flow.releases.items():
+            if new.source_of(origin) in given and any(map(self.is_fresh, places)):
+                return "whether the block is still in use, since a reallocation need not move it"
+        return ""
 
     def keeps_the_work(self) -> bool:
         """Says whether every call and every store is still there, but for releases."""

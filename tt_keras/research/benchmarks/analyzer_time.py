@@ -31,7 +31,7 @@ def table(project: pathlib.Path, analyzers: Sequence[Analyzer], model: str) -> I
     analyzed([(each, path, None) for path in paths for each in analyzers], build, 300, "analyzing")
     middle = time.monotonic()
     flags = [f"--analyzer={each.name}" for each in analyzers]
-    flags += [f"--model={model}", f"--compile_commands={project}", str(project)]
+    flags += [f"--model={model}", f"--compile_commands={project}", *paths]
     done = subprocess.run(
         [sys.executable, "-c", _CORRECT, *flags], capture_output=True, check=False
     )
