@@ -59,6 +59,8 @@ struct box { char *text; } *shared;
 void rename_to(struct box *box, const char *name) { free(box->text); box->text = 0; puts(name); }
 void print(struct box *box) { printf("%s", box->text); }
 void keep(char *text) { if (rand()) shared->text = text; }
+void append(char *list, const void *item, int size) { memcpy(list, item, size); }
+void push(char *list, const void *item) { append(list, item, sizeof(char *)); }
 void flush(void) { printf("%s", shared->text); shared->text = NULL; }"""
 
 
@@ -70,12 +72,22 @@ void flush(void) { printf("%s", shared->text); shared->text = NULL; }"""
         ("", "FREE(p);", 'if (p) puts("set");'),
         ("struct box own = {0}; own.text = p;", "free(p);", "print(&own);"),
         ("keep(p);", "free(p);", "flush();"),
+        ("append(s, &p, sizeof p);", "free(p);", ""),
+        ("push(s, &p);", "free(p);", ""),
+        ("struct box own = {0}; own.text = p; push(s, &own);", "free(p);", ""),
     ],
 )
 def test_a_release_is_no_fix_while_other_code_can_still_see_the_block(before, release, after):
     body = "char *p = strdup(s); if (!p) return -1; {} {} {} return 0;"
     old, new = (body.format(before, x, after) for x in ("", release))
     assert verdict(old, new, Kind.LEAK, "return 0;", CALLEES) != "fix"
+
+
+def test_a_copy_of_a_blocks_text_does_not_keep_it():
+    body = "char *p = strdup(s); if (!p) return -1; push(s, p); {} return 0;"
+    assert (
+        verdict(body.format(""), body.format("free(p);"), Kind.LEAK, "return 0;", CALLEES) == "fix"
+    )
 
 
 def test_a_release_that_resets_its_pointer_is_a_fix_after_the_last_use():

@@ -230,6 +230,10 @@ class Interpreter(Evaluator):
             self.endings.add(Ending.UNSURE)
         elif role in "cC":
             held = state.reachable(x.target for x in refs) - {x.target for x in refs}
+            # What the caller has stored there is copied too, unless it is a member's text.
+            is_text = re.fullmatch(r"(\w+ )?char (\*|\[\])", self.type_of(argument))
+            given = (x.target for x in refs if st.is_input(x.target) and x.target[1:])
+            held |= {st.behind(x) for x in given if not (is_text and x[2:])}
             self.escape(state, held, f"who releases what {name} copies")
         elif role == "e":
             self._put(state, value, _inside(first))

@@ -243,7 +243,7 @@ class State:
                 own, mark, more = step.partition(AS_GIVEN)
                 is_far = own.count(".") >= _MAX_NAME
                 inner = _unwritten(tuple(parent), own + field, mark + more or AS_GIVEN)
-                found |= pointer(_deeper(atom.target)) if is_far else inner
+                found |= pointer(behind(atom.target)) if is_far else inner
             elif self.get(atom.target).is_copy and not is_many(atom.target):
                 found |= self.load(atom.target, field)
             else:
@@ -325,7 +325,7 @@ class State:
                 len(atom.target) > 1 + (is_crowded and is_input(atom.target[:1] or LITERAL)),
             )
             if is_crowded and is_far and not self.get(atom.target).released:
-                place = _deeper(atom.target), ""
+                place = behind(atom.target), ""
             signs[place] = signs.get(place, 0) | atom.signs
         if len(signs) > _MAX_ATOMS:
             raise TooComplex
@@ -402,9 +402,9 @@ def _unwritten(name: Name, field: str, mark: str) -> Value:
         return pointer(name)
     step = field.removesuffix("*") + ("" if mark == AS_GIVEN else mark)
     is_deep = len(name) >= _MAX_NAME or is_many(name) or (step and step in name[1:])
-    return pointer(_deeper(name) if is_deep else (*name, step))
+    return pointer(behind(name) if is_deep else (*name, step))
 
 
-def _deeper(name: Name) -> Name:
+def behind(name: Name) -> Name:
     """Returns the one name for all the memory that lies far behind an object."""
     return (*name[: 2 if name[0][0] == INPUT else 1], DEEPER)

@@ -311,7 +311,12 @@ class _Application:
                 [x.target for x in st.targets(self._resolved(name))],
             )
             if found.doubt:
-                machine.escape(state, own, found.doubt)
+                # Our own caller may have stored more behind an argument than we have seen.
+                above = st.targets(self._resolved(name[:-1])) if name[-1] == st.DEEPER else ()
+                unseen = [
+                    st.behind(x.target) for x in above if st.is_input(x.target) and x.target[1:]
+                ]
+                machine.escape(state, [*own, *unseen], found.doubt)
             # A destructor that hands a member to unknown code has done its part.
             if found.is_kept or (releases and (found.doubt or found.released == st.MAYBE)):
                 for other in self._before.reachable(own):
