@@ -148,13 +148,10 @@ class Null(Rule):
             unproved = new_exit.unproved(change, failure, option) if is_a_result else ""
             if is_a_result and flaw.source in function.flow.emptying:
                 unproved = unproved or SIZE_OF_ZERO
-            # Where no call has failed, only the function's own fatal exit outranks the model.
-            is_shown = is_a_result and failure.kind != libc.LOOKUP
-            is_shown |= bool(option.precedent and option.precedent.is_fatal)
             yield Proposal(
                 tree,
                 unproved if is_a_result else f"whether '{ex.text(flaw.subject)}' can be null there",
-                option.is_guess or not is_shown,
+                not _outranks_the_model(option, failure.kind if is_a_result else ""),
             )
 
     def obligations(self, change: Change, flaw: Flaw) -> str:
@@ -167,18 +164,13 @@ class Null(Rule):
             raise Rejected("some of the function's work would be lost")
         if _truth_values(change.new.code) > _truth_values(change.old.code):
             raise Rejected("a value would become true or false")
-        code, last = change.new.code, change.old.code.results[-1:]
+        code = change.new.code
         exits = (x for at, x in code.each("stmt") if change.is_fresh(at))
         if any(change.new.endings(x) == [Ending.SUCCESS] for x in exits):
             raise Rejected("a failure would pass for a success")
-        claims = (x.children for at, x in code.each("return") if change.is_fresh(at) and x.children)
-        if any(
-            ex.is_constant(x) and [ex.bare(x)] == last and "*" not in code.returns
-            for (x,) in claims
-        ):
-            others = (x.actions[-1].children for x in conventions.handlers(change.old))
-            if (*last,) not in others:
-                raise Rejected("a failure would pass for a success")
+        results = (x.children for at, x in code.each("return") if change.is_fresh(at))
+        if any(_is_a_success(change.old, result) for own in results for result in own):
+            raise Rejected("a failure would pass for a success")
         is_claimed = any(place == flaw.subject for _, place in change.old.claims.needed)
         return (
             f"whether '{ex.text(flaw.subject or ex.NOTHING)}' may be null in that call"
@@ -192,6 +184,27 @@ class Null(Rule):
     def why_not(self, function: FunctionAnalysis, flaw: Flaw) -> str:
         is_sure = any(not fault.doubt and fault.origin for fault in _uses(function, flaw))
         return f"{'true, but ' if is_sure else ''}we cannot tell {new_exit.WHAT_TO_DO}"
+
+
+def _outranks_the_model(option: new_exit.Option, failure: str) -> bool:
+    """The model may only skip the use, so an exit that reports the failure comes before it."""
+    if failure in (libc.MEMORY, libc.FILE):
+        return not option.is_guess
+    last = option.actions[-1]
+    if failure and last.label == "return" and last.children:
+        return True
+    return bool(option.precedent and (option.precedent.is_fatal or option.actions[1:]))
+
+
+def _is_a_success(function: FunctionAnalysis, result: Tree) -> bool:
+    """Says whether the last `return` may give a constant, and no early exit does."""
+    code, last = function.code, function.code.results[-1:]
+    if "*" in code.returns or not (last and ex.is_constant(result)):
+        return False
+    is_a_count = not ex.is_constant(last[0]) and failing.error_value(function) == Tree("-1")
+    may_be_given = ex.bare(result) == last[0] or (is_a_count and function.scope.number(result) == 0)
+    early = (ex.bare(x) for own in conventions.handlers(function) for x in own.actions[-1].children)
+    return may_be_given and ex.bare(result) not in early
 
 
 def _truth_values(code: Code) -> int:
