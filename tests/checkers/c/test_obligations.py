@@ -90,6 +90,15 @@ def test_a_copy_of_a_blocks_text_does_not_keep_it():
     )
 
 
+@pytest.mark.parametrize(
+    ("repair", "expected"), [("perror(s); fclose(p);", "fix"), ("fclose(p); perror(s);", "neither")]
+)
+def test_a_release_waits_until_errno_has_been_reported(repair, expected):
+    body = 'FILE *p = fopen(s, "r"); if (!p) return 1; if (getc(p) < 0) {{ {} return 2; }}'
+    old, new = (body.format(x) + "fclose(p); return 0;" for x in ("perror(s);", repair))
+    assert verdict(old, new, Kind.LEAK, "return 2;") == expected
+
+
 def test_a_release_that_resets_its_pointer_is_a_fix_after_the_last_use():
     old, new = LEAK.format("", "", ""), LEAK.format("", "FREE(p);", "")
     assert (

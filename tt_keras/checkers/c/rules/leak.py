@@ -19,6 +19,7 @@ must show that the pointer is the start of something that we own, that nothing w
 it is used or kept afterwards, that the release fits, and that nothing inside it is lost instead.
 """
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -44,6 +45,7 @@ from tt_keras.frontends.base import Rejected
 from tt_keras.text.diagnostic import Kind, Role
 from tt_keras.trees import NO_NODE, Tree
 
+_READS_ERRNO = frozenset(["errno", "perror", "warn"])
 _TAKES_IT = re.compile(r"(?i)add|insert|push|append|put|set|regist|attach|store|queue|link")
 
 
@@ -198,6 +200,8 @@ class Leak(Rule):
         change.excuse(lambda fault: fault.harm == Harm.LEAK and fault.origin in elements)
         if flaw.subject and change.is_read_after_a_new_store(flaw.subject):
             raise Rejected("the function would go on with another value")
+        if _comes_before_errno(change):
+            raise Rejected("it may change errno before that is reported")
         doubt = max((fault.doubt for fault in before if fault.at == flaw.at), default="")
         return doubt or _what_else_it_does(change, flaw, before[0].origin)
 
@@ -231,6 +235,17 @@ def _flaw(function: FunctionAnalysis, leak: Fault, named: Tree | None) -> Flaw |
         return None
     hint = next(iter(releasing.releases(function, leak.origin, subject)), None)
     return Flaw(Kind.LEAK, leak.at, subject, function.source_of(leak.origin), hint)
+
+
+def _comes_before_errno(change: Change) -> bool:
+    """Says whether a new statement parts a failure from the statement that reports its cause."""
+    code = change.new.code
+    for at in (at for at, _ in code.each("stmt") if change.is_fresh(at)):
+        later = (code.nodes[x] for x in code.following(at))
+        for node in itertools.takewhile(lambda x: x.label == "stmt", later):
+            if not _READS_ERRNO.isdisjoint(node.leaves()) and not any(ex.assignments(node)):
+                return True
+    return False
 
 
 def _what_else_it_does(change: Change, flaw: Flaw, origin: Name) -> str:
