@@ -129,6 +129,11 @@ def operands(node: Tree, *operators: str) -> tuple[Tree, Tree] | None:
     return (node.children[0], node.children[2]) if fits else None
 
 
+def branches(node: Tree) -> list[Tree]:
+    """Returns the values that a `?:` chooses between, or else the expression itself."""
+    return list(node.children[2::2]) if is_a(node, CHOICE) else [node]
+
+
 def callee(node: Tree) -> str:
     """Returns the name that an expression calls: for a call through a member, the member's."""
     node = bare(node)

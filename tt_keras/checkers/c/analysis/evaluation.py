@@ -245,8 +245,7 @@ class Evaluator(Machine):
         found = []
         for middle, value in self.value(state, source):
             for after, cells in self.cells(middle, place):
-                bare = ex.bare(source)
-                for call in bare.children[2::2] if ex.is_a(bare, ex.CHOICE) else [bare]:
+                for call in ex.branches(ex.bare(source)):
                     if ex.callee(call) in ("realloc", "reallocarray"):
                         self._check_realloc(after, cells, place, ex.bare(call), value)
                 self.write(after, cells, place, value)

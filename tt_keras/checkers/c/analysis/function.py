@@ -106,9 +106,8 @@ class FunctionAnalysis:
         """Yields each place to which a statement gives the result of a call, and that call."""
         for pair in map(ex.assignment, self.code.own_nodes(at) if at != NO_NODE else ()):
             if pair and ex.is_place(pair[0]):
-                value = ex.bare(pair[1])
-                options = map(ex.bare, value.children[2::2] if ex.is_a(value, ex.CHOICE) else ())
-                yield from ((pair[0], x) for x in (value, *options) if ex.is_a(x, "call"))
+                values = map(ex.bare, ex.branches(ex.bare(pair[1])))
+                yield from ((pair[0], x) for x in values if ex.is_a(x, "call"))
 
     def endings(self, statement: Tree) -> list[Ending]:
         """Says how a call or a macro that never comes back ends, and else gives nothing."""

@@ -77,7 +77,7 @@ def _is_constant(function: FunctionAnalysis, data: Tree) -> bool:
         for call in users
     )
     is_own = data.label not in code.parameters and not may_be_filled
-    options = [o for v in values for o in (v.children[2::2] if ex.is_a(v, ex.CHOICE) else [v])]
+    options = [o for v in values for o in ex.branches(v)]
     return is_own and bool(options) and all(_is_spelled_out(function, o) for o in options)
 
 

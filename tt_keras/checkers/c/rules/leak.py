@@ -92,11 +92,7 @@ class Leak(Rule):
             if "const" not in function.type_of(place, source)
         ]
         expanded = (ex.bare(Expander(function.scope).expression(call, ())) for call in calls)
-        names = {
-            ex.callee(x)
-            for call in expanded
-            for x in (call.children[2::2] if ex.is_a(call, ex.CHOICE) else [call])
-        }
+        names = {ex.callee(x) for call in expanded for x in ex.branches(call)}
         unseen = frozenset(name for name in names if name and not function.scope.is_standard(name))
         return Claims(acquirers=unseen) if unseen else None
 
