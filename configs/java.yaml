@@ -2,6 +2,8 @@
 extends: small
 model:
   dropout: 0.2
+  namesakes: true
+  locator: true
 data:
   front_end: declared
   grammar: java
@@ -11,5 +13,9 @@ data:
   block_types: block constructor_body
   any_change: true
   align: false
+training:
+  steps: 30000
+  cooldown_steps: 12000
+  checkpoint_every: 2000
 decoding:
   beam_size: 10

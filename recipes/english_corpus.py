@@ -3,7 +3,7 @@
 Usage: python recipes/english_corpus.py MINED TEXT,TEXT HELD_OUT,HELD_OUT OUTPUT
 
 MINED is what `english_mining.py` wrote. HELD_OUT are prepared folders, none of whose sentences may
-be learned. The validation split of the first one validates the training.
+be learned. The first one's `valid` and `train` splits validate the training.
 """
 
 import lzma
@@ -41,10 +41,11 @@ def main(mined: pathlib.Path, texts: list[str], held_out: list[str], output: pat
     found = (pair.source for path in texts for pair in readers.read_monolingual(path, False))
     general = dict.fromkeys(" ".join(words) for words in found if 2 < len(words) <= MAX_WORDS)
     output.mkdir(parents=True, exist_ok=True)
-    _write(output / "technical.xz", (x for x in technical if x not in unseen))
-    _write(output / "general.xz", (x for x in general if x not in unseen))
-    _write(output / "real.xz", map("\t".join, pairs))
-    _write(output / "valid.xz", ("\t".join(_sides(x)) for x in folders[0].stream("valid")))
+    write(output / "technical.xz", (x for x in technical if x not in unseen))
+    write(output / "general.xz", (x for x in general if x not in unseen))
+    write(output / "real.xz", map("\t".join, pairs))
+    for name, split in (("valid", "valid"), ("valid-judge", "train")):
+        write(output / f"{name}.xz", ("\t".join(_sides(x)) for x in folders[0].stream(split)))
     counted = random.Random(0).sample(list(technical), min(COUNTED, len(technical)))
     habits = Habits(((a.split(), b.split()) for a, b in pairs), map(str.split, counted))
     files.write_bytes(output / "habits.pickle", pickle.dumps(habits))
@@ -68,7 +69,8 @@ def _is_a_mend(old: list[str], new: list[str]) -> bool:
     return True
 
 
-def _write(path: pathlib.Path, lines: Iterable[str]) -> None:
+def write(path: pathlib.Path, lines: Iterable[str]) -> None:
+    """Writes compressed lines, and prints their number."""
     kept = list(lines)
     files.write_bytes(path, lzma.compress("\n".join(kept).encode(), preset=2))
     print(f"{path}: {len(kept):,} lines")

@@ -1,13 +1,15 @@
 """Trains the `english` preset further under `fit`, with JAX on one GPU, and packs the result.
 
-Usage: KERAS_BACKEND=jax python recipes/english_fit.py ROWS START OUTPUT STAGE...
+Usage: KERAS_BACKEND=jax python recipes/english_fit.py ROWS START OUTPUT < STAGES
 
-ROWS is where `english_rows.py` writes, and START a preset or a model folder. A STAGE is
-NAME:FROM:MINUTES:RATE:REAL. It starts from the earlier stage FROM, or from `start`, lets its
-learning rate fall from RATE to 0, takes the share REAL of its rows from people's corrections, and
-ends in OUTPUT/NAME. The variable PRETRAINED may name a folder with the encoder.
+ROWS is where `english_rows.py` writes, and START a preset or a model folder. Each line of STAGES is
+NAME FROM MINUTES RATE PAIRS SHARE. It starts from the earlier stage FROM, or from `start`, lets its
+learning rate fall from RATE to 0, takes SHARE of its rows from the file PAIRS of the corpus and the
+rest from synthetic errors, and ends in OUTPUT/NAME. The variable PRETRAINED may name a folder with
+the encoder.
 """
 
+import collections
 import os
 import pathlib
 import pickle
@@ -15,6 +17,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Iterable
 from typing import Any
 
 import keras
@@ -60,22 +63,29 @@ class Pool:
 
 
 class Batches(keras.utils.PyDataset):
-    """Mixes real rows with the synthetic ones, for which it keeps watching a folder."""
+    """Mixes people's rows with the synthetic ones, for which it keeps watching a folder.
+
+    Attributes:
+        pairs: The name of the people's rows.
+        share: Their share of a batch.
+    """
 
     def __init__(self, folder: pathlib.Path) -> None:
         super().__init__()
-        self.real_share, self._random = 0.0, np.random.default_rng(0)
-        self.pools = {kind: [Pool() for _ in SHAPES] for kind in ("real", "synthetic")}
+        self.pairs, self.share, self._random = "real", 0.0, np.random.default_rng(0)
+        self.pools = collections.defaultdict[str, list[Pool]](lambda: [Pool() for _ in SHAPES])
         self._folder, self._read = folder, set[pathlib.Path]()
-        while not all(pool.size for pools in self.pools.values() for pool in pools):
+        while not all(pool.size for pool in self.pools["synthetic"]):
             self._look()
         threading.Thread(target=self._watch, daemon=True).start()
 
     def _look(self) -> None:
-        for kind, pools in self.pools.items():
-            for path in set(self._folder.glob(f"{kind}.*.rows")) - self._read:
-                self._read.add(path)
-                for pool, rows in zip(pools, pickle.loads(path.read_bytes()), strict=True):
+        for path in sorted(set(self._folder.glob("*.rows")) - self._read):
+            self._read.add(path)
+            if "valid" not in (kind := path.name.split(".")[0]):
+                for pool, rows in zip(
+                    self.pools[kind], pickle.loads(path.read_bytes()), strict=True
+                ):
                     pool.add(rows)
         time.sleep(1)
 
@@ -87,11 +97,13 @@ class Batches(keras.utils.PyDataset):
         return STEPS_AN_EPOCH
 
     def __getitem__(self, index: int) -> tuple[Rows, np.ndarray, np.ndarray]:
-        sizes = np.array([x.size / y.rows for x, y in zip(self.pools["real"], SHAPES, strict=True)])
+        sizes = np.array(
+            [x.size / y.rows for x, y in zip(self.pools[self.pairs], SHAPES, strict=True)]
+        )
         # The first batches have every shape, so that all are compiled before the clock starts.
         n = index if index < len(SHAPES) else self._random.choice(len(SHAPES), p=sizes / sum(sizes))
-        count = self._random.binomial(SHAPES[n].rows, self.real_share)
-        real, synthetic = (pools[n] for pools in self.pools.values())
+        count = self._random.binomial(SHAPES[n].rows, self.share)
+        real, synthetic = (self.pools[kind][n] for kind in (self.pairs, "synthetic"))
         parts = real.deal(count), synthetic.deal(SHAPES[n].rows - count)
         inputs = {key: np.concatenate([part[key] for part in parts]) for key in KEYS}
         actions = inputs["target_actions"]
@@ -136,15 +148,17 @@ def widened(start: ModelFolder, precision: str) -> Any:
     return model
 
 
-def main(rows: pathlib.Path, start: ModelFolder, output: pathlib.Path, stages: list[str]) -> None:
+def main(
+    rows: pathlib.Path, start: ModelFolder, output: pathlib.Path, stages: Iterable[str]
+) -> None:
     keras.utils.set_random_seed(0)
     inner = widened(start, os.environ.get("PRECISION", "mixed_bfloat16"))
     model = Scored(inner, os.environ.get("PRETRAINED", start.config.model.pretrained))
     model.compile(**fitting.compile_arguments(start.config, learning_rate=0.0))
     batches, ends = Batches(rows), {"start": inner.get_weights()}
     validate(model, rows)
-    for name, origin, *numbers in (stage.split(":") for stage in stages):
-        minutes, rate, batches.real_share = map(float, numbers)
+    for name, origin, length, peak, batches.pairs, share in map(str.split, stages):
+        minutes, rate, batches.share = float(length), float(peak), float(share)
         inner.set_weights(ends[origin])
         model.optimizer.iterations.assign(0)
         limit = fitting.TimeLimit(lambda n, top=rate: top * min(1, n / WARMUP_STEPS), minutes, 0.8)
@@ -160,5 +174,5 @@ def main(rows: pathlib.Path, start: ModelFolder, output: pathlib.Path, stages: l
 
 
 if __name__ == "__main__":
-    rows, start, output, *stages = sys.argv[1:]
-    main(pathlib.Path(rows), ModelFolder.open(start), pathlib.Path(output), stages)
+    rows, start, output = sys.argv[1:]
+    main(pathlib.Path(rows), ModelFolder.open(start), pathlib.Path(output), sys.stdin)

@@ -2,8 +2,8 @@
 
 Usage: python recipes/english_rows.py CORPUS ROWS MINUTES
 
-CORPUS is what `english_corpus.py` wrote. All cores but one first encode its real corrections, and
-then put errors into its correct sentences until the time is up. The variable PRETRAINED may name a
+CORPUS is what `english_corpus.py` wrote. All cores but one first encode its pairs, and then
+put errors into its correct sentences until the time is up. The variable PRETRAINED may name a
 folder with the preset's encoder.
 """
 
@@ -156,12 +156,13 @@ def _work(corpus: pathlib.Path, output: pathlib.Path, share: slice, end: float) 
     """Does a share of the real pairs, and then puts errors into a share of the correct text."""
     model = ModelFolder.open("english")
     encoder = Encoder(model.vocabulary, os.environ.get("PRETRAINED", model.config.model.pretrained))
-    for path in (corpus / "real.xz", *corpus.glob("valid*.xz")):
-        if not (done := output / f"{path.stem}.{share.start}.rows").exists():
+    for path in sorted(corpus.glob("*.xz"), reverse=True):
+        done = output / f"{path.stem}.{share.start}.rows"
+        if path.stem not in TEXTS and not done.exists():
             pairs = [tuple(map(str.split, line.split("\t"))) for line in _lines(path)[share]]
-            is_real = path.stem == "real"
-            pairs += [(new, new) for _, new in pairs if is_real]
-            _write(done, encoder.by_shape(pairs, SHAPES if is_real else SHAPES[-1:]))
+            # Essays have correct sentences of their own.
+            pairs += [(new, new) for _, new in pairs if path.stem == "real"]
+            _write(done, encoder.by_shape(pairs, SHAPES[-1:] if "valid" in path.stem else SHAPES))
     habits, rng = pickle.loads((corpus / "habits.pickle").read_bytes()), random.Random()
     technical, general = (_endless(_lines(corpus / f"{x}.xz")[share], rng) for x in TEXTS)
     while time.time() < end:

@@ -21,7 +21,7 @@ from tt_keras.trees import Tree
 
 # Few outputs come near this, and every step of the search moves caches of this length.
 MAX_STEPS = 640
-SEARCHED_AT_A_TIME, SHAPES = 96, 7
+SEARCHED_AT_A_TIME, SHAPES = 96, 5
 
 
 def prepare(output: pathlib.Path, juliet: str) -> None:

@@ -139,8 +139,9 @@ class TreeTransformer(Transducer, PaperModel, _FirstLayers):
             self._copy_head = head = CopyHead(self.encoder, locator)
             self.pointer, self.copied_input = head.pointer, head.copied_input
             self.cursor_input, self.locator = head.cursor_input, head.locator
-        # XLA cannot compile the string ops that split a pretrained encoder's words.
-        self.supports_jit = not pretrained
+        # XLA cannot compile the string ops that split a pretrained encoder's words. On the other
+        # backends, its states come with the input.
+        self.supports_jit = not pretrained or keras.backend.backend() != "tensorflow"
 
     @staticmethod
     def _make_encoder(

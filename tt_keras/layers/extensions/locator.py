@@ -27,7 +27,7 @@ class Locator(keras.layers.Layer):
 
     def __init__(self, d_model: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.d_model = d_model
+        self.d_model, self.supports_masking = d_model, True
         # Mixed precision must round neither log-odds nor positions that come as floats.
         self.autocast = False
         options = {"kernel_initializer": "zeros", "dtype": self.dtype_policy}
