@@ -14,6 +14,7 @@ import numpy as np
 
 from tt_keras.data.features import SOURCE_KEYS, padding_value, source_features
 from tt_keras.layers.base import MASKED, Tensor, mask_to_bias
+from tt_keras.layers.paper import token_logits
 from tt_keras.trees import NO_NODE, Tree
 from tt_keras.trees.actions import apply_actions, spell_steps
 from tt_keras.trees.vocabulary import END_ID
@@ -138,7 +139,7 @@ class Search:
             near = jnp.take_along_axis(history, places[..., None], 1)
             states = sublayer.add_and_norm(states, sublayer.block(inputs, *index, history=near))
             caches.append((keys, values, history))
-        logits = model.token_logits(model.decoder_norm(states).reshape(by_input))
+        logits = token_logits(model.decoder_norm(states).reshape(by_input), model.token_table())
         return jax.nn.log_softmax(logits), beams._replace(caches=caches)
 
     def _chosen(self, step: Tensor, state: State, scores: Tensor, inputs: Any) -> State:

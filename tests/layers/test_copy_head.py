@@ -1,11 +1,12 @@
 import numpy as np
 
-from tt_keras.layers.extensions.copy_head import with_leaves_merged
+from tt_keras.layers.extensions.copy_head import last_namesakes, with_leaves_merged
 from tt_keras.layers.source import Source
 
 # The tree (9 5 6 5 5), and padding.
 TOKENS, PARENTS = np.array([[9, 5, 6, 5, 5, 0]], "int32"), np.array([[-1, 0, 0, 0, 0, -1]], "int32")
-SOURCE, IS_LEAF = Source(None, None, TOKENS, PARENTS, None), (TOKENS > 0) & (TOKENS < 9)
+SOURCE = Source(None, None, TOKENS, PARENTS, None, last_namesakes=last_namesakes(TOKENS, 10))
+IS_LEAF = (TOKENS > 0) & (TOKENS < 9)
 
 
 def test_a_leaf_behind_the_cursor_gives_its_mass_to_its_token():

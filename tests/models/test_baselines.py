@@ -77,7 +77,9 @@ def test_cached_steps_equal_the_whole_model(architecture):
     memory, cache = model.project_memory(source), model.empty_cache(2)
     for step, actions in enumerate(batch["target_actions"].T):
         unused = np.full((2, 1), -1, np.int32)
-        found, cache = model.step(source, memory, unused, unused, unused, cache)
+        found, cache = model.step(
+            source, memory, unused, unused, unused, cache, model.token_table()
+        )
         np.testing.assert_allclose(found[:, 0], expected[:, step], atol=1e-4)
         cache = cache.with_actions(model.embed_actions(source, actions[:, None]))
 

@@ -48,7 +48,7 @@ def test_an_ensembles_steps_add_the_weighted_language_model(architecture, tmp_pa
             BATCH[f"target_{key}"][:, step, None]
             for key in ("actions", "parents", "siblings", "cursors")
         )
-        found, cache = steps.step(source, memory, *relatives, cache)
+        found, cache = steps.step(source, memory, *relatives, cache, steps.token_table())
         np.testing.assert_allclose(found[0, 0, 1:], expected[0, step, 1:], atol=1e-4)
         cache = cache.with_actions(steps.embed_actions(source, actions))
     model.save(tmp_path / "model.keras")

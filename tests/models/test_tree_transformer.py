@@ -59,7 +59,7 @@ def test_cached_steps_equal_the_full_pass(model):
             batch[f"target_{key}"][:, step, None]
             for key in ("actions", "parents", "siblings", "cursors")
         )
-        scores, cache = model.step(source, memory, *relatives, cache)
+        scores, cache = model.step(source, memory, *relatives, cache, model.token_table())
         cache = cache.with_actions(model.embed_actions(source, actions))
         np.testing.assert_allclose(scores[:, 0], full[:, step], atol=1e-4, rtol=1e-5)
 

@@ -18,7 +18,7 @@ from tt_keras.trees.vocabulary import PAD_ID
 # large. The encoder takes them in parts, which have less padding and stay in the CPU's caches.
 _BATCH_NODES, _PART_NODES = 6000, 1500
 _BATCH_TREES = 128
-_PADDING = Source(0.0, MASKED, PAD_ID, NO_NODE, NO_NODE, 0.0)
+_PADDING = Source(0.0, MASKED, PAD_ID, NO_NODE, NO_NODE, 0.0, 0)
 
 
 def in_batches(

@@ -77,7 +77,9 @@ def beam_search(
     live = _Live(no_actions[:, :1], tf.zeros([batch, 1]), tf.fill([batch], True), state, cache)
     floors = no_scores[:, 0] / 2
     floors = floors if min_scores is None else tf.maximum(floors, min_scores)
-    search = _Search(model, beam_size, min_edit_probabilities, floors, step_bonus)
+    search = _Search(
+        model, model.token_table(), beam_size, min_edit_probabilities, floors, step_bonus
+    )
     start = (tf.constant(0), inputs, live, Finished(no_actions, no_scores, no_scores[:, 0]))
     *_, finished = tf.while_loop(
         lambda step, inputs, *_: tf.size(inputs.rows) > 0,
@@ -97,6 +99,7 @@ def _loose_shape(tensor: Tensor) -> Any:
 
 class _Search(NamedTuple):
     model: Steps
+    table: Any
     beams: int
     min_edit_probabilities: Tensor | None
     min_scores: Tensor
@@ -109,7 +112,9 @@ class _Search(NamedTuple):
         # Score each hypothesis with each action that keeps it a tree: [inputs, beams, actions].
         model, state, size = self.model, live.state, self.model.vocabulary_size
         relatives = state.parents, state.siblings, state.cursors
-        scores, cache = model.step(inputs.source, inputs.projected_memory, *relatives, live.cache)
+        scores, cache = model.step(
+            inputs.source, inputs.projected_memory, *relatives, live.cache, self.table
+        )
         if model.copy_actions:
             keep = tf.cond(step == 0, lambda: scores[:, 0, size], lambda: finished.keep_scores)
             finished = finished._replace(keep_scores=keep)

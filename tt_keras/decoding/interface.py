@@ -39,6 +39,10 @@ class Steps(Protocol):
         """Does the part of `step` that depends on the source alone."""
         ...
 
+    def token_table(self) -> Any:
+        """Does the part of `step` that depends on the weights alone."""
+        ...
+
     def empty_cache(self, hypotheses: Tensor) -> Cache:
         """Returns the cache of `batch * beams` hypotheses before their first step."""
         ...
@@ -51,6 +55,7 @@ class Steps(Protocol):
         siblings: Tensor,
         cursors: Tensor,
         cache: Any,
+        table: Any,
         /,
     ) -> tuple[Tensor, Cache]:
         """Scores the next action of `[batch, beams]` hypotheses.

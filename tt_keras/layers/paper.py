@@ -489,7 +489,8 @@ class PaperModel(keras.Model):
         states = self.input_dropout(states, training=training)
         for layer in self.decoder_layers:
             states = layer(states, parents, siblings, memory, bias, training=training)
-        return ops.log_softmax(token_logits(self.decoder_norm(states), self.encoder.embedding))
+        table = token_table(self.encoder.embedding)
+        return ops.log_softmax(token_logits(self.decoder_norm(states), table))
 
 
 def padding_bias(tokens: Tensor) -> Tensor:
@@ -497,9 +498,14 @@ def padding_bias(tokens: Tensor) -> Tensor:
     return mask_to_bias(tokens != PAD_ID)[:, None, None, :]
 
 
-def token_logits(states: Tensor, embedding: keras.layers.Embedding) -> Tensor:
+def token_table(embedding: keras.layers.Embedding) -> Tensor:
+    """Returns the embeddings as the `[d_model, vocabulary]` kernel of the output layer."""
+    return ops.transpose(ops.cast(embedding.embeddings, embedding.compute_dtype))
+
+
+def token_logits(states: Tensor, table: Tensor) -> Tensor:
     """Scores every token but padding, by its embedding: `[batch, steps, vocabulary]` in float32."""
-    table = ops.transpose(ops.cast(embedding.embeddings, states.dtype))
-    logits = ops.matmul(ops.reshape(states, (-1, embedding.output_dim)), table)
-    logits = ops.reshape(logits, (*ops.shape(states)[:2], embedding.input_dim))
-    return ops.cast(logits, "float32") + mask_to_bias(ops.arange(embedding.input_dim) != PAD_ID)
+    width, size = table.shape
+    logits = ops.matmul(ops.reshape(states, (-1, width)), ops.cast(table, states.dtype))
+    logits = ops.reshape(logits, (*ops.shape(states)[:2], size))
+    return ops.cast(logits, "float32") + mask_to_bias(ops.arange(size) != PAD_ID)

@@ -18,6 +18,7 @@ class Source(NamedTuple):
         parents: `[batch, nodes]`.
         right_siblings: `[batch, nodes]`.
         edit_odds: What the model's `Locator` returned, if it has one.
+        last_namesakes: With copy actions, `[batch, nodes]`: the last node that has the same token.
     """
 
     memory: Tensor
@@ -26,6 +27,7 @@ class Source(NamedTuple):
     parents: Tensor
     right_siblings: Tensor
     edit_odds: Tensor = ()
+    last_namesakes: Tensor = ()
 
 
 def look_up(table: Tensor, index: Tensor) -> Tensor:

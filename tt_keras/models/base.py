@@ -16,7 +16,7 @@ from tt_keras.decoding.base_decoder import BaseDecoder
 from tt_keras.decoding.interface import Steps
 from tt_keras.errors import InputError
 from tt_keras.layers.base import Tensor, without_mask
-from tt_keras.layers.paper import padding_bias, token_logits
+from tt_keras.layers.paper import padding_bias, token_table
 from tt_keras.layers.ragged import TakesRagged, padded, padding_mask, to_padded
 from tt_keras.layers.source import Source, right_siblings
 from tt_keras.store import weights
@@ -196,9 +196,9 @@ class Transducer(TakesRagged, keras.Model):
         """Returns what the beam search steps with."""
         return self
 
-    def token_logits(self, states: Tensor) -> Tensor:
-        """Scores the vocabulary for `[batch, steps, d_model]`, by the shared embeddings."""
-        return token_logits(states, self.encoder.embedding)
+    def token_table(self) -> Tensor:
+        """Returns the shared embeddings as the output layer's `[d_model, vocabulary]`."""
+        return token_table(self.encoder.embedding)
 
     def compute_loss(
         self,

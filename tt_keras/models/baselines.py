@@ -18,7 +18,7 @@ from tt_keras.layers.baselines.recurrent import Recurrence
 from tt_keras.layers.baselines.sequence import SequenceDecoderLayer, SequenceEncoderLayer, sinusoids
 from tt_keras.layers.dropout import Dropout
 from tt_keras.layers.incremental import ProjectedMemory
-from tt_keras.layers.paper import Attention, TreeDecoderLayer, padding_bias
+from tt_keras.layers.paper import Attention, TreeDecoderLayer, padding_bias, token_logits
 from tt_keras.layers.source import Source
 from tt_keras.models.base import Transducer
 from tt_keras.trees import Vocabulary
@@ -152,7 +152,7 @@ class SequenceTransformer(_SequenceModel):
         states = self.dropout(_with_positions(self._previous(inputs, training)), training=training)
         for layer in self.decoder_layers:
             states = layer(states, None, None, source.memory, source.bias, training=training)
-        return ops.log_softmax(self.token_logits(self.decoder_norm(states)))
+        return ops.log_softmax(token_logits(self.decoder_norm(states), self.token_table()))
 
     def project_memory(self, source: Source) -> ProjectedMemory:
         """Does the part of `step` that depends on the source alone."""
@@ -172,6 +172,7 @@ class SequenceTransformer(_SequenceModel):
         siblings: Tensor,
         cursors: Tensor,
         cache: SequenceCache,
+        table: Tensor,
     ) -> tuple[Tensor, SequenceCache]:
         """Scores the next action of `[batch, beams]` hypotheses, as `Steps` explains."""
         states = _with_positions(cache.latest, cache.positions)
@@ -180,7 +181,7 @@ class SequenceTransformer(_SequenceModel):
         states, caches = incremental.step(
             layers, states, parents, siblings, projected_memory, source.bias, cache.layers
         )
-        scores = ops.log_softmax(self.token_logits(self.decoder_norm(states)))
+        scores = ops.log_softmax(token_logits(self.decoder_norm(states), table))
         return scores, cache._replace(layers=caches)
 
 
@@ -250,7 +251,7 @@ class SequenceLSTM(_SequenceModel):
         for number, layer in enumerate(self.decoder_layers):
             states = states + self.dropout(layer.run(states), training=training)
             states = self._attend(number, states, source, memories, training)
-        return ops.log_softmax(self.token_logits(self.decoder_norm(states)))
+        return ops.log_softmax(token_logits(self.decoder_norm(states), self.token_table()))
 
     def project_memory(self, source: Source) -> ProjectedMemory:
         """Does the part of `step` that depends on the source alone."""
@@ -269,6 +270,7 @@ class SequenceLSTM(_SequenceModel):
         siblings: Tensor,
         cursors: Tensor,
         cache: SequenceCache,
+        table: Tensor,
     ) -> tuple[Tensor, SequenceCache]:
         """Scores the next action of `[batch, beams]` hypotheses, as `Steps` explains."""
         shape = (*ops.shape(parents), self.d_model)
@@ -279,7 +281,7 @@ class SequenceLSTM(_SequenceModel):
                 number, states + ops.reshape(outputs, shape), source, projected_memory
             )
             caches.append(past)
-        scores = ops.log_softmax(self.token_logits(self.decoder_norm(states)))
+        scores = ops.log_softmax(token_logits(self.decoder_norm(states), table))
         return scores, cache._replace(layers=tuple(caches))
 
     def _attend(

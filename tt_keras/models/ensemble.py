@@ -94,6 +94,9 @@ class _Steps(NamedTuple):
     def project_memory(self, source: Source) -> Any:
         return self.corrector.project_memory(source)
 
+    def token_table(self) -> Any:
+        return [model.token_table() for model in self[:2]]
+
     def empty_cache(self, hypotheses: Tensor) -> _Caches:
         return _Caches(*(model.empty_cache(hypotheses) for model in self[:2]))
 
@@ -108,13 +111,14 @@ class _Steps(NamedTuple):
         siblings: Tensor,
         cursors: Tensor,
         caches: _Caches,
+        tables: Any,
     ) -> tuple[Tensor, _Caches]:
         relatives, no_memory = (
             (parents, siblings, cursors),
             self.language_model.project_memory(source),
         )
-        scores, own = self.corrector.step(source, memory, *relatives, caches.corrector)
+        scores, own = self.corrector.step(source, memory, *relatives, caches.corrector, tables[0])
         fluency, other = self.language_model.step(
-            source, no_memory, *relatives, caches.language_model
+            source, no_memory, *relatives, caches.language_model, tables[1]
         )
         return scores + self.weight * fluency, _Caches(own, other)

@@ -13,7 +13,7 @@ from tt_keras.layers.base import Tensor, serializable
 from tt_keras.layers.extensions.copy_head import CopyHead
 from tt_keras.layers.extensions.encoder import TreeEncoder
 from tt_keras.layers.incremental import DecoderCache, ProjectedMemory
-from tt_keras.layers.paper import PaperModel
+from tt_keras.layers.paper import PaperModel, token_logits
 from tt_keras.layers.source import Source
 from tt_keras.models.base import Transducer
 from tt_keras.pretrained.part import PretrainedPart
@@ -185,11 +185,13 @@ class TreeTransformer(Transducer, PaperModel, _FirstLayers):
         states = self.input_dropout(states + head.at_cursors(source, cursors), training=training)
         for layer in self.decoder_layers:
             states = layer(states, parents, siblings, source.memory, source.bias, training=training)
-        return head.log_probabilities(self.decoder_norm(states), source, cursors)
+        return head.log_probabilities(
+            self.decoder_norm(states), source, cursors, self.token_table()
+        )
 
     def encode(self, inputs: Mapping[str, Tensor], training: bool | None = None) -> Source:
         source = super().encode(self._with_pretrained_states(inputs), training)
-        return self._copy_head.with_edit_odds(source) if self._copy_head else source
+        return self._copy_head.prepared(source) if self._copy_head else source
 
     def _with_pretrained_states(self, inputs: Mapping[str, Tensor]) -> Mapping[str, Tensor]:
         if not self._pretrained:
@@ -220,6 +222,7 @@ class TreeTransformer(Transducer, PaperModel, _FirstLayers):
         siblings: Tensor,
         cursors: Tensor,
         cache: DecoderCache,
+        table: Tensor,
     ) -> tuple[Tensor, DecoderCache]:
         head, layers = self._copy_head, self.decoder_layers
         states = self.decoder_input(cache.embeddings, *incremental.one_per_row(parents, siblings))
@@ -231,5 +234,5 @@ class TreeTransformer(Transducer, PaperModel, _FirstLayers):
         )
         states, cache = self.decoder_norm(states), cache._replace(layers=caches)
         if head:
-            return head.log_probabilities(states, source, cursors), cache
-        return ops.log_softmax(self.token_logits(states)), cache
+            return head.log_probabilities(states, source, cursors, table), cache
+        return ops.log_softmax(token_logits(states, table)), cache

@@ -34,8 +34,11 @@ class CopyHead:
         self.cursor_input = Projection(d_model, dtype=policy, name="cursor_input")
         self.locator = Locator(d_model, dtype=policy, name="locator") if locator else None
 
-    def with_edit_odds(self, source: Source) -> Source:
-        """Adds the locator's odds to an encoded source, if there is a locator."""
+    def prepared(self, source: Source) -> Source:
+        """Adds to an encoded source what every step needs: its namesakes, and a locator's odds."""
+        source = source._replace(
+            last_namesakes=last_namesakes(source.tokens, self.encoder.vocabulary_size)
+        )
         if not self.locator:
             return source
         odds = self.locator(source.memory, source.parents, source.tokens != PAD_ID)
@@ -55,9 +58,11 @@ class CopyHead:
         found = gather_relatives(source.memory, favoured(source, cursors), self.missing_cursor)
         return self.cursor_input(found)
 
-    def log_probabilities(self, states: Tensor, source: Source, cursors: Tensor) -> Tensor:
+    def log_probabilities(
+        self, states: Tensor, source: Source, cursors: Tensor, table: Tensor
+    ) -> Tensor:
         """Returns `[batch, steps, vocabulary + 2 * nodes]` in float32, for the decoder's states."""
-        generated = token_logits(states, self.encoder.embedding)
+        generated = token_logits(states, table)
         pointed = self.pointer(states, source.memory, favoured(source, cursors))
         if self.locator:
             pointed = pointed + self.locator.opening(states, source.edit_odds, cursors)
@@ -122,7 +127,7 @@ def with_leaves_merged(
     # The last node with a token gathers the mass of them all.
     top = ops.stop_gradient(ops.max(copied, axis=-1, keepdims=True))
     mass = ops.reshape(ops.where(merged, ops.exp(copied - top), 0.0), (-1,))
-    owners = ops.reshape(rows * nodes + _last_namesakes(source.tokens, size)[:, None], (-1,))
+    owners = ops.reshape(rows * nodes + source.last_namesakes[:, None], (-1,))
     mass = ops.reshape(ops.segment_sum(mass, owners, batch * steps * nodes), (batch, steps, nodes))
 
     places, flat = rows * size + source.tokens[:, None], ops.reshape(generated, (-1,))
@@ -134,7 +139,7 @@ def with_leaves_merged(
     return ops.concatenate(parts, axis=-1)
 
 
-def _last_namesakes(tokens: Tensor, size: int) -> Tensor:
+def last_namesakes(tokens: Tensor, size: int) -> Tensor:
     """Returns for each of `[batch, nodes]` the last position that has the same token."""
     batch, nodes = ops.shape(tokens)
     keys = ops.arange(batch, dtype="int32")[:, None] * size + tokens
