@@ -32,7 +32,7 @@ def pages() -> dict[str, str]:
 
 
 def _page(name: str, message: str, rule: Rule) -> str:
-    # A rule may extend another, as that for a forgotten member extends that for a leak.
+    # A rule may extend another, as that for what we did not see acquired extends that for a leak.
     kinds = [kind for kind in reversed(type(rule).__mro__) if issubclass(kind, Rule)]
     modules = dict.fromkeys(x.__module__ for x in kinds if x.__module__ != Rule.__module__)
     parts = [f"# {name}", f'A finding of this rule says: "{message}"']

@@ -45,7 +45,7 @@ UNKNOWN = [
     "_cleanup_free_ char *p = malloc(4);\nreturn 0; /* !leak p */",
     "char *p = listed_alloc();\nreturn 0; /* !leak p */",
     "struct doc *d = parse();\nreturn 0; /* !leak d */",
-    "bag b;\nfill(&b);\nif (n)\nreturn 1; /* !leak b */\nbag_free(b);\nreturn 0;",
+    'FILE *out = freopen(s, "w", stdout);\nreturn 0; /* !leak out */',
     "free(box->text);\nbox->text = 0;\nfree(box->text); /* !double_free box->text */",
     "char *old = s;\ns = realloc(s, n); /* !realloc s */\nif (!s) {\nfree(old);\nreturn 1;\n}",
     "Buffer line;\nCREATE(line);\nEXPAND(line) = n; /* !null */\nreturn 0;",

@@ -1,5 +1,10 @@
 """The faults that the dataflow finds in `f`. A `?` marks one that is in doubt."""
 
+import os
+import pathlib
+import subprocess
+import sys
+
 import pytest
 
 from tt_keras.checkers.c.analysis.function import FunctionAnalysis
@@ -13,10 +18,14 @@ HARMS = Harm.LEAK, Harm.USE_AFTER_FREE, Harm.DOUBLE_FREE, Harm.BAD_FREE, Harm.UN
 OWNED = "char *p = strdup(s); if (!p) return;"
 
 
-def faults(body, top="", **others):
+def analysis(body, top="", **others):
     text = f"{top}\nvoid f(char *s, int n, struct box *box)\n{{\n{body}\n}}\n"
     scope = Scope.of(text, Project.of({name.replace("_", "."): x for name, x in others.items()}))
-    function = FunctionAnalysis(document.read(text, Vocabulary([], []), "a.c").units[-1].raw, scope)
+    return FunctionAnalysis(document.read(text, Vocabulary([], []), "a.c").units[-1].raw, scope)
+
+
+def faults(body, top="", **others):
+    function = analysis(body, top, **others)
     found = [*function.faults(*HARMS), *(x for x in function.faults(Harm.NULL) if not x.doubt)]
     return " ".join(sorted({x.harm.name + ("?" if x.doubt else "") for x in found}))
 
@@ -134,3 +143,17 @@ def test_a_tests_stand_in_is_not_the_callee():
 
 def test_another_files_static_function_is_not_the_callee():
     assert faults(OWNED + "g(p);", b_c="static void g(char *a) { free(a); }") == "LEAK?"
+
+
+def test_the_faults_do_not_depend_on_how_strings_are_hashed():
+    script = """if True:
+        from test_dataflow import analysis
+        choices = "".join(f"if (rand()) p = box->{x};" for x in "abc")
+        found = analysis(f"char *p = s; {choices} *p = 0; free(p);").flow.faults
+        print([(x.harm.name, x.origin[1:]) for x in found])"""
+    command, folder = [sys.executable, "-c", script], pathlib.Path(__file__).parent
+    outputs = {
+        subprocess.check_output(command, cwd=folder, env=os.environ | {"PYTHONHASHSEED": seed})
+        for seed in "123"
+    }
+    assert len(outputs) == 1

@@ -105,11 +105,15 @@ class Interpreter(Evaluator):
                 Ending.FAILURE if self.scope.is_declared_fatal(name) else Ending.UNSURE
             )
             return []
-        released = ex.released(call)
+        released = ex.released(call) or ex.NOTHING
         for argument, value in zip(arguments, values, strict=True):
-            if ex.bare(argument) == released:
-                self.escape(state, (x.target for x in st.targets(value)), f"what {name} releases")
-                self.release(state, value, "?", released)
+            is_by_address = ex.addressed(argument) == released
+            if ex.bare(argument) == released or (
+                is_by_address and self.scope.is_pointer(self.type_of(released))
+            ):
+                held = self._fetched(state, value) if is_by_address else value
+                self.escape(state, (x.target for x in st.targets(held)), f"what {name} releases")
+                self.release(state, held, "?", released)
             else:
                 self.use(state, value, ex.bare(argument))
         given = [
@@ -201,7 +205,7 @@ class Interpreter(Evaluator):
         return self._returned(state, call, entry, values[0] if values else st.NUMBER)
 
     def _check_descriptor(self, state: State, value: Value, place: Tree) -> None:
-        for atom in value:
+        for atom in st.ordered(value):
             origin = atom.target if isinstance(atom, Ref) else ()
             is_known = isinstance(atom, int) or (origin and state.get(origin).failure)
             if is_known and state.signs([atom]) & st.NEGATIVE:
@@ -224,7 +228,7 @@ class Interpreter(Evaluator):
         elif role in "rR":
             self._read_whole(state, refs, argument)
         elif role == "k":
-            for kept in state.reachable(x.target for x in refs):
+            for kept in st.ordered(state.reachable(x.target for x in refs)):
                 state.update(kept, is_kept=True)
             # The call may fail, and keep nothing.
             self.endings.add(Ending.UNSURE)

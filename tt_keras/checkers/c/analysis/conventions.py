@@ -1,11 +1,12 @@
 """What a project does when something fails, how it releases things, and what callers test."""
 
+import collections
 import enum
 import functools
 import itertools
 import operator
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tt_keras.checkers.c import expressions as ex
@@ -269,6 +270,56 @@ def releases_of(scope: Scope, acquirer: str) -> list[Tree]:
                     found.append(ex.replaced(call, place, RELEASED))
         scope.conventions[key] = sorted(dict.fromkeys(found), key=found.count, reverse=True)
     return scope.conventions[key]
+
+
+def releases_like(function: FunctionAnalysis, place: Tree, kind: str) -> Iterator[Tree]:
+    """Yields how the project releases the same member or global, and then others of its type."""
+    scope, name = function.scope, place.leaves()[-1]
+    if ex.is_a(place, ex.MEMBER) or (place.is_leaf and name not in function.code.declarations):
+        yield from _commonest(scope, name, lambda _, x, __: x.leaves()[-1] == name)
+    if scope.is_pointer(kind):
+        word = "" if standard_release(scope, kind) else re.findall(r"\w+", kind)[-1]
+        yield from _commonest(scope, word, lambda user, x, at: user.type_of(x, at) == kind)
+
+
+def standard_release(scope: Scope, kind: str) -> str:
+    """Names the function of the C library that releases a pointer of a type, if that is clear."""
+    inner = scope.resolved(kind).rstrip(" *") if scope.is_pointer(kind) else ""
+    is_raw = inner == "void" or (inner and scope.is_number(inner))
+    return "free" if is_raw else {"FILE": "fclose", "DIR": "closedir"}.get(inner, "")
+
+
+def _commonest(
+    scope: Scope, word: str, fits: Callable[[FunctionAnalysis, Tree, int], bool]
+) -> list[Tree]:
+    """Lists the releases of some places in this file, and in other functions that have a word."""
+    starts = itertools.islice(itertools.chain(*scope.source.functions.values()), _MAX_SAMPLE)
+    near = ((scope.source, scope.source.definition(start)) for start in starts)
+    far = (x for x in scope.users(word, _MAX_SAMPLE) if x[0] is not scope.source) if word else ()
+    users = itertools.chain(near, far)
+    found = collections.Counter[Tree]()
+    for user in (FunctionAnalysis(x.code.tree, scope.project_scope(own)) for own, x in users if x):
+        for at, call in ((at, ex.expression_of(node)) for at, node in user.code.each("stmt")):
+            if (place := ex.released(call)) and len(call.children) == 2 and fits(user, place, at):
+                found[ex.replaced(call, place, RELEASED)] += 1
+    return [call for call, _ in found.most_common()]
+
+
+def lender(function: FunctionAnalysis, parameter: Tree) -> str:
+    """Names a caller that gives a parameter what it later releases itself, or what is no block."""
+    if parameter.label not in (parameters := function.code.parameters):
+        return ""
+    number = 1 + parameters.index(parameter.label)
+    for code in (x.code for _, x in function.scope.users(function.name) if x):
+        for at, call in enumerate(code.nodes):
+            for given in map(
+                ex.bare,
+                call.children[number : number + 1] if ex.callee(call) == function.name else (),
+            ):
+                later = (ex.released(x) for x in code.nodes[at + 1 :] if ex.is_a(x, "call"))
+                if ex.is_string(given) or ex.addressed(given) or given in later:
+                    return code.tree.children[0].label
+    return ""
 
 
 def destructors_of(scope: Scope, kind: str) -> Iterator[Tree]:

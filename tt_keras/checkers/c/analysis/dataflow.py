@@ -212,7 +212,7 @@ class Dataflow:
 
     def _end(self, state: State, name: Name) -> None:
         if name[0][2].is_automatic:
-            for held in state.reachable([name]):
+            for held in st.ordered(state.reachable([name])):
                 state.update(held, is_kept=True)
         state.has_changed |= bool(state.cells.pop(name, None))
         state.objects.pop(name, None)

@@ -262,7 +262,9 @@ class Evaluator(Machine):
                 for field, value in own.items()
                 for ref in (st.targets(value) if (name, field) not in cells else ())
             )
-            for ref in {x for cell in cells for x in st.targets(state.load(*cell))} - {*others}:
+            for ref in st.ordered(
+                {x for cell in cells for x in st.targets(state.load(*cell))} - {*others}
+            ):
                 self.fault(Harm.LOST_ON_REALLOC, ref.target, place)
 
     def write(self, state: State, cells: Sequence[Cell], place: Tree | None, value: Value) -> None:

@@ -128,7 +128,7 @@ class Machine:
     def use(self, state: State, value: Value, place: Tree | None, unseen: str = "") -> None:
         """Hands a value to something that may look at what it points to, or says `unseen` of it."""
         for ref in st.targets(value):
-            for name in (ref.target, *state.get(ref.target).within):
+            for name in (ref.target, *st.ordered(state.get(ref.target).within)):
                 found = state.get(name)
                 is_there = ref.offset or name != ref.target or state.signs([ref]) != found.invalid
                 if found.released and is_there and not st.is_many(name):
@@ -141,7 +141,7 @@ class Machine:
         """Uses a pointer or a descriptor that must be valid, and returns the part of it that is."""
         if state.facts.get(place) and invalid == st.ZERO:
             value = self.narrowed(state, value, st.ANY & ~invalid, is_tested=False) or value
-        for atom in value:
+        for atom in st.ordered(value):
             if atom == st.UNSET:
                 self.fault(Harm.UNSET, (), place)
             elif isinstance(atom, int) and state.signs([atom]) == invalid:
@@ -179,7 +179,7 @@ class Machine:
             if name[0][0] != st.STATIC and not st.is_variable(name):
                 state.update(name, released=released, release=found.release or release)
                 self.releases.setdefault(origin_of(name), set()).add(self.at)
-            for whole in found.within:
+            for whole in st.ordered(found.within):
                 state.update(whole, released=max(state.get(whole).released, st.MAYBE))
             if descriptor := state.cells.get(name, {}).get(".<descriptor>"):
                 self.release(state, descriptor, "close", None, released)
@@ -211,7 +211,7 @@ class Machine:
         """A callee may read whatever an argument leads to, and no summary lists all its reads."""
         given = {ref.target for ref in st.targets(value)}
         if any(name in state.cells for name in given):
-            for name in state.reachable(given) - given:
+            for name in st.ordered(state.reachable(given) - given):
                 if state.get(name).released == st.YES and not st.is_many(name):
                     doubt = f"whether {callee} reads what has been released"
                     self.fault(Harm.DANGLING, name, None, doubt)
@@ -219,13 +219,13 @@ class Machine:
     def give_a_purpose(self, state: State, value: Value) -> None:
         """Notes that a stream or a descriptor has been used for more than its contents."""
         for ref in st.targets(value):
-            for name in (ref.target, *state.get(ref.target).within):
+            for name in (ref.target, *st.ordered(state.get(ref.target).within)):
                 if state.get(name).release not in ("", "free") or st.is_input(name):
                     state.update(name, has_a_purpose=True)
 
     def escape(self, state: State, names: Iterable[Name], doubt: str, mark: str = "") -> None:
         """Lets unknown code have some objects, and with a `mark`, write to them too."""
-        for name in state.reachable(names):
+        for name in st.ordered(state.reachable(names)):
             if name[0][0] == st.STATIC or name == st.CONSTANTS:
                 continue
             found = state.get(name)
@@ -258,7 +258,7 @@ class Machine:
             if result is not None
             else ()
         )
-        for name in held:
+        for name in st.ordered(held):
             if state.get(name).released and not st.is_many(name):
                 is_sure = state.get(name).released == st.YES and len(name) == 1 + st.is_input(name)
                 self.fault(
@@ -324,7 +324,7 @@ def overwrite(state: State, name: Name, prefix: str, mark: str) -> None:
 
 def _fail(state: State, name: Name) -> None:
     """What a call would have acquired along with an object does not exist either."""
-    for other in state.reachable([name]) - state.get(name).within:
+    for other in st.ordered(state.reachable([name]) - state.get(name).within):
         if other[0][:2] == name[0][:2]:
             state.update(other, is_owned=False, within=frozenset())
             state.cells.pop(other, None)

@@ -8,8 +8,8 @@ for the object itself. One that ends in `*` stands for all unwritten cells that 
 
 import functools
 import re
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from typing import Any, NamedTuple, TypeVar
 
 NEGATIVE, ZERO, POSITIVE = 1, 2, 4
 ANY = NEGATIVE | ZERO | POSITIVE
@@ -22,6 +22,7 @@ _MAX_NAME, _MAX_NUMBERS, _MAX_POINTERS, _MAX_ATOMS = 4, 4, 4, 100
 _INDEX, _LAST_STEP = re.compile(r"\[[^\]]*\]"), re.compile(r"(\.\w+|\[[^\]]*\])$")
 _VARYING = re.compile(r"\[[^\d]")
 
+_Item = TypeVar("_Item", bound=Hashable)
 Name = tuple[Any, ...]
 GLOBALS: Name = ((INPUT, 0, "<globals>"),)
 CONSTANTS: Name = ((INPUT, 0, "<constants>"),)
@@ -126,7 +127,15 @@ def number(signs: int) -> Value:
 @functools.lru_cache(maxsize=2**14)
 def targets(value: Value) -> tuple[Ref, ...]:
     """Returns the pointers among some atoms."""
-    return tuple(atom for atom in value if isinstance(atom, Ref) and atom.target)
+    return tuple(ordered([atom for atom in value if isinstance(atom, Ref) and atom.target]))
+
+
+def ordered(items: Collection[_Item]) -> Iterable[_Item]:
+    """Sorts atoms or names. A set's own order changes from run to run, and so would the results."""
+    return sorted(items, key=_spelled) if len(items) > 1 else items
+
+
+_spelled = functools.lru_cache(maxsize=2**14)(repr)
 
 
 @functools.lru_cache(maxsize=2**14)
@@ -343,14 +352,14 @@ class State:
     def joined(self, other: "State") -> "State":
         """Returns a state that covers both."""
         new = State()
-        for name in self.cells.keys() | other.cells.keys():
+        for name in self.cells | other.cells:
             ours, theirs = self.cells.get(name), other.cells.get(name)
             if ours == theirs or not (self._has(name) and other._has(name)):
                 new.cells[name] = ours or theirs or {}
                 continue
             fields = (ours or {}).keys() | (theirs or {}).keys()
             new.cells[name] = {x: self._either(other, name, x) for x in sorted(fields)}
-        for name in self.objects.keys() | other.objects.keys():
+        for name in self.objects | other.objects:
             only = self.objects.get(name) or other.objects[name]
             both = only is not other.objects.get(name) or name not in self.objects
             both = both and self._has(name) and other._has(name)

@@ -110,7 +110,7 @@ def _simplify(state: State) -> None:
         return name in new or name == RESULT or st.is_input(name) or name[0][0] == st.STATIC
 
     untold = (own for x, own in state.cells.items() if not is_told(x) and not state.get(x).released)
-    for name in {x.target for own in untold for v in own.values() for x in st.targets(v)}:
+    for name in [x.target for own in untold for v in own.values() for x in st.targets(v)]:
         if is_told(name) and name[0][0] != st.STATIC:
             state.update(name, is_kept=True)
     cells = {}
@@ -289,7 +289,9 @@ class _Application:
 
     def _create(self, name: Name) -> None:
         found = self._outcome.get(name)
-        within = (ref.target for x in found.within for ref in st.targets(self._resolved(x)))
+        within = (
+            ref.target for x in st.ordered(found.within) for ref in st.targets(self._resolved(x))
+        )
         found = found._replace(within=frozenset(within))
         for ref in st.targets(self._resolved(name)):
             if ref.target[0][0] != st.STATIC:
@@ -319,7 +321,7 @@ class _Application:
                 machine.escape(state, [*own, *unseen], found.doubt)
             # A destructor that hands a member to unknown code has done its part.
             if found.is_kept or (releases and (found.doubt or found.released == st.MAYBE)):
-                for other in self._before.reachable(own):
+                for other in st.ordered(self._before.reachable(own)):
                     state.update(other, is_kept=found.is_kept or state.get(other).is_owned)
             if found.has_a_purpose:
                 machine.give_a_purpose(state, self._resolved(name))
@@ -341,7 +343,7 @@ class _Application:
 
     def _value(self, value: Value) -> Value:
         found: set[Atom] = set()
-        for atom in value:
+        for atom in st.ordered(value):
             if not (isinstance(atom, Ref) and atom.target):
                 found.add(atom)
                 continue

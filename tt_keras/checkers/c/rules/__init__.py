@@ -10,12 +10,12 @@ from tt_keras.checkers.c.rules import (
     format_string,
     format_type,
     initializer,
-    member,
     null,
     realloc,
     release,
     size,
     unbounded,
+    unowned,
 )
 from tt_keras.checkers.c.rules.base import Rule
 from tt_keras.checkers.c.site import Site
@@ -23,8 +23,8 @@ from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import Tree
 
 _CLASSES: dict[Kind, type[Rule]] = {
-    Kind.LEAK: member.LeakOrMember,
-    Kind.RESOURCE_LEAK: member.LeakOrMember,
+    Kind.LEAK: unowned.AnyLeak,
+    Kind.RESOURCE_LEAK: unowned.AnyLeak,
     Kind.REALLOC: realloc.Realloc,
     Kind.NULL: null.Null,
     Kind.USE_AFTER_FREE: release.Release,

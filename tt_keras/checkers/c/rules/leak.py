@@ -28,7 +28,7 @@ from tt_keras.checkers.c import fragments, signs, statements
 from tt_keras.checkers.c.analysis import conventions
 from tt_keras.checkers.c.analysis import state as st
 from tt_keras.checkers.c.analysis.cfg import Op
-from tt_keras.checkers.c.analysis.dataflow import Claims, Dataflow
+from tt_keras.checkers.c.analysis.dataflow import Claims, Dataflow, summary_of
 from tt_keras.checkers.c.analysis.function import FunctionAnalysis
 from tt_keras.checkers.c.analysis.machine import Fault, Harm
 from tt_keras.checkers.c.analysis.macros import Expander
@@ -37,7 +37,7 @@ from tt_keras.checkers.c.flaw import Flaw
 from tt_keras.checkers.c.obligations import Change
 from tt_keras.checkers.c.rules import releasing
 from tt_keras.checkers.c.rules.base import Diagnosis, Proposal, Rule, Weight
-from tt_keras.checkers.c.rules.precedent import is_an_error
+from tt_keras.checkers.c.rules.precedent import is_a_log, is_an_error
 from tt_keras.checkers.c.site import Site
 from tt_keras.checkers.c.statements import Code
 from tt_keras.checkers.warnings import Declined
@@ -112,6 +112,9 @@ class Leak(Rule):
             if found := list(filter(fits, leaks)):
                 break
         else:
+            is_followed = named and site.code.is_automatic(named) and _ours(site, acquired)
+            if not is_followed and (flaw := self.unseen(site)):
+                return flaw
             raise Declined(_verdict(site, acquired))
         here = function.position(site.at)
         is_at_its_source = any(fault.origin[0][1] == site.at != fault.at for fault in found)
@@ -124,6 +127,10 @@ class Leak(Rule):
         if not (flaw := _flaw(function, fault, named)):
             raise Declined("true, but no variable holds what is lost")
         return flaw
+
+    def unseen(self, site: Site) -> Flaw | None:
+        """Returns the flaw of a warning whose subject is not seen to be ours, or to be lost."""
+        return None
 
     def remaining(self, function: FunctionAnalysis, flaw: Flaw) -> Flaw | None:
         """After the exit that the warning names come all the others where it is surely lost."""
@@ -183,8 +190,11 @@ class Leak(Rule):
         }
         if flaw.at in others:
             after = _leaks(change.new, flaw._replace(source=source))
-        if any(x.at == change.moved.get(flaw.at) or change.is_fresh(x.at) for x in after):
+        left = [x for x in after if x.at == change.moved.get(flaw.at) or change.is_fresh(x.at)]
+        if left and not (destructor := _decides_by_itself(change, flaw, left[0].origin)):
             raise Rejected("it would still be lost")
+        if left:
+            change.excuse(lambda fault: fault in left)
         # The analysis cannot see that a second loop has as many rounds as the first.
         loops = [at for at, _ in change.new.code.each("for") if change.is_fresh(at)]
         elements = {
@@ -199,6 +209,7 @@ class Leak(Rule):
         if _comes_before_errno(change):
             raise Rejected("it may change errno before that is reported")
         doubt = max((fault.doubt for fault in before if fault.at == flaw.at), default="")
+        doubt = f"whether {destructor} releases all of it" if left else doubt
         return doubt or _what_else_it_does(change, flaw, before[0].origin)
 
     def vouches_for(self, change: Change, flaw: Flaw) -> bool:
@@ -231,6 +242,19 @@ def _flaw(function: FunctionAnalysis, leak: Fault, named: Tree | None) -> Flaw |
         return None
     hint = next(iter(releasing.releases(function, leak.origin, subject)), None)
     return Flaw(Kind.LEAK, leak.at, subject, function.source_of(leak.origin), hint)
+
+
+def _decides_by_itself(change: Change, flaw: Flaw, origin: Name) -> str:
+    """Names a new destructor at the flaw's place that releases the object on only some paths."""
+    code, at = change.new.code, change.moved.get(flaw.at, NO_NODE)
+    is_a_block = code.nodes[at].label == "block"
+    last = [*code.children(at)][-1:] if is_a_block else [*code.preceding(at)][:1]
+    names = (
+        ex.callee(ex.expression_of(code.nodes[x]))
+        for x in last
+        if change.is_fresh(x) and x in change.new.flow.releases.get(origin, ())
+    )
+    return next((name for name in names if summary_of(change.new.scope, name)), "")
 
 
 def _comes_before_errno(change: Change) -> bool:
@@ -278,7 +302,8 @@ def _is_handed_over(function: FunctionAnalysis, leak: Fault) -> bool:
         and at not in released
         and any(code.mentions(at, x) for x in holders)
     ]
-    calls = (x for at in uses[-1:] for x in code.own_nodes(at) if ex.is_a(x, "call"))
+    last = (at for at in uses[-1:] if not is_a_log(code.nodes[at]))
+    calls = (x for at in last for x in code.own_nodes(at) if ex.is_a(x, "call"))
     unseen = [
         ex.callee(x)
         for x in calls
@@ -318,14 +343,15 @@ def _leaks(function: FunctionAnalysis, flaw: Flaw) -> list[Fault]:
     return [fault for fault in own if flaw.subject in function.holders_of(fault.origin)]
 
 
+def _ours(site: Site, acquired: int) -> list[Name]:
+    """Lists the objects that the function acquires, and that a warning may mean."""
+    owned = (x for x, its in site.function.flow.made.items() if its.is_owned)
+    return [x for x in owned if site.named in site.function.holders_of(x) or x[0][1] == acquired]
+
+
 def _verdict(site: Site, acquired: int) -> str:
     """To call a warning false takes an object that we own, and have followed to its end."""
-    function, flow = site.function, site.function.flow
-    ours = [
-        x
-        for x, its in flow.made.items()
-        if its.is_owned and (site.named in function.holders_of(x) or x[0][1] == acquired)
-    ]
+    function, flow, ours = site.function, site.function.flow, _ours(site, acquired)
     name = f"'{ex.text(site.named)}'" if site.named else "it"
     if not ours:
         return f"we cannot tell whether {name} is this function's to release"

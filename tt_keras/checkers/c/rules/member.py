@@ -1,103 +1,22 @@
-"""A member that a destructor forgets.
-
-```
- void session_close(struct session *s)
- {
-+    free(s->data);
-     free(s);
-```
-
-It is a fix if the whole project shows that the struct owns the member: it is only ever given a new
-block or a null pointer, every constructor sets it, and nothing else keeps or releases it.
-"""
+"""Whether a struct owns a member, as all the functions that name the member show."""
 
 import contextlib
 import re
-from collections.abc import Iterator
 
 from tt_keras.checkers.c import expressions as ex
 from tt_keras.checkers.c import statements
 from tt_keras.checkers.c.analysis import conventions, libc
 from tt_keras.checkers.c.analysis import state as st
 from tt_keras.checkers.c.analysis.function import FunctionAnalysis
-from tt_keras.checkers.c.analysis.machine import Harm
 from tt_keras.checkers.c.analysis.state import TooComplex
 from tt_keras.checkers.c.flaw import Flaw
-from tt_keras.checkers.c.obligations import Change
 from tt_keras.checkers.c.rules import releasing
-from tt_keras.checkers.c.rules.base import Proposal
-from tt_keras.checkers.c.rules.leak import Leak
-from tt_keras.checkers.c.site import Site
-from tt_keras.checkers.warnings import Declined
-from tt_keras.frontends.base import Rejected
-from tt_keras.text.diagnostic import Kind
-from tt_keras.trees import NO_NODE, Tree
+from tt_keras.trees import Tree
 
 _MAX_USERS, _COPIERS = 40, ("memcpy", "memmove", "fread", "read")
 
 
-class LeakOrMember(Leak):
-    """A forgotten member's flaw has no source, and is at the release of its struct."""
-
-    def locate(self, site: Site) -> Flaw:
-        try:
-            return super().locate(site)
-        except Declined:
-            member = site.named or ex.NOTHING
-            whole = ex.dereferenced(member) if ex.is_a(member, ex.MEMBER) else None
-            freed = (x.at for x in site.function.faults(Harm.FOREIGN) if whole and x.place == whole)
-            if (at := min(freed, key=lambda x: abs(x - site.at), default=None)) is None:
-                raise
-            flaw = Flaw(Kind.LEAK, at, member)
-            if not self.remaining(site.function, flaw):
-                raise
-            release, doubt = _ownership(site.function, flaw)
-            if release is None:
-                raise Declined(f"we cannot tell {doubt}") from None
-            return flaw._replace(hint=release)
-
-    def remaining(self, function: FunctionAnalysis, flaw: Flaw) -> Flaw | None:
-        if flaw.source != NO_NODE:
-            return super().remaining(function, flaw)
-        is_released = flaw.subject in map(ex.released, ex.calls(function.code.tree))
-        return None if is_released or flaw.at == NO_NODE else flaw
-
-    def proposals(self, function: FunctionAnalysis, flaw: Flaw) -> Iterator[Proposal]:
-        if flaw.source != NO_NODE:
-            yield from super().proposals(function, flaw)
-        elif flaw.hint and flaw.subject:
-            is_free = ex.callee(ex.expression_of(flaw.hint)) == "free"
-            release = flaw.hint if is_free else releasing.guarded(flaw.hint, flaw.subject)
-            whole = ex.outer(flaw.subject) or ex.NOTHING
-            for statement in (release, releasing.guarded(release, whole)):
-                yield Proposal(releasing.before(function, flaw.at, [statement]))
-
-    def obligations(self, change: Change, flaw: Flaw) -> str:
-        if flaw.source != NO_NODE:
-            return super().obligations(change, flaw)
-        whole = ex.outer(flaw.subject or ex.NOTHING)
-        if flaw.hint not in change.new.code.nodes:
-            raise Rejected("it is not released as the project does")
-        if not all(at in change.moved for at, _ in change.old.code.each("stmt")):
-            raise Rejected("some of the function's work would be lost")
-        if any(x.place == whole and change.is_fresh(x.at) for x in change.new.faults(Harm.NULL)):
-            raise Rejected("a null pointer could be given to it, which is harmless today")
-        # Releasing what the caller gives is the very purpose here.
-        change.excuse(
-            lambda x: (
-                x.harm == Harm.FOREIGN and change.is_fresh(x.at) and x.place in (None, flaw.subject)
-            )
-        )
-        return _ownership(change.old, flaw)[1]
-
-    def why_not(self, function: FunctionAnalysis, flaw: Flaw) -> str:
-        if flaw.source != NO_NODE:
-            return super().why_not(function, flaw)
-        name = ex.text(flaw.subject or ex.NOTHING)
-        return f"true, but '{name}' is still needed where its struct is released"
-
-
-def _ownership(destructor: FunctionAnalysis, flaw: Flaw) -> tuple[Tree | None, str]:
+def ownership(destructor: FunctionAnalysis, flaw: Flaw) -> tuple[Tree | None, str]:
     """Returns the member's release unless it is known to be borrowed, and what is in doubt."""
     assert flaw.subject
     scope, name, member = destructor.scope, ex.text(flaw.subject), flaw.subject.children[-1]

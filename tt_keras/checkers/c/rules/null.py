@@ -24,7 +24,7 @@ from tt_keras.checkers.c.analysis.machine import Ending, Fault, Harm
 from tt_keras.checkers.c.analysis.sizes import SIZE_OF_ZERO
 from tt_keras.checkers.c.flaw import Flaw
 from tt_keras.checkers.c.obligations import Change
-from tt_keras.checkers.c.rules import failing, new_exit, releasing
+from tt_keras.checkers.c.rules import failing, new_exit, optional, releasing
 from tt_keras.checkers.c.rules.base import Proposal, Rule
 from tt_keras.checkers.c.rules.precedent import Failure
 from tt_keras.checkers.c.site import Site
@@ -130,6 +130,14 @@ class Null(Rule):
             "stmt",
             "declare",
         )
+        doubt = f"whether '{ex.text(flaw.subject)}' can be null there"
+        if not is_descriptor and failure.kind not in (libc.MEMORY, libc.FILE):
+            forms = [optional.with_the_other_arguments] if not is_a_result else []
+            forms.append(optional.at_each_use)
+            found = (x for form in forms for x in form(function, flaw.at, flaw.subject))
+            yield from (
+                Proposal(tree, new_exit.WHAT_TO_DO if is_a_result else doubt) for tree in found
+            )
         has_suggested = False
         for option in failing.options(function, failure, self.on_failure):
             # One suggestion is enough, and each takes several analyses.
@@ -150,7 +158,7 @@ class Null(Rule):
                 unproved = unproved or SIZE_OF_ZERO
             yield Proposal(
                 tree,
-                unproved if is_a_result else f"whether '{ex.text(flaw.subject)}' can be null there",
+                unproved if is_a_result else doubt,
                 not _outranks_the_model(option, failure.kind if is_a_result else ""),
             )
 
@@ -158,7 +166,7 @@ class Null(Rule):
         moved = flaw._replace(
             at=change.moved.get(flaw.at, NO_NODE), source=change.moved.get(flaw.source, NO_NODE)
         )
-        if _uses(change.new, moved):
+        if _uses(change.new, moved) or optional.uncovered(change, flaw.subject or ex.NOTHING):
             raise Rejected("it could still be used while it is null")
         if not change.keeps_the_work():
             raise Rejected("some of the function's work would be lost")
@@ -281,7 +289,12 @@ def _tests(site: Site, place: Tree) -> list[int]:
         if code.nodes[at].label != "declare"
         and (code.nodes[at].label != "stmt" or "assert" in ex.callee(part).lower())
     )
-    return [at for at, term in terms if ex.failure_test(term)[0] == place]
+    choices = (
+        (code.statement_at(at), x.children[0])
+        for at, x in enumerate(code.nodes[: site.at])
+        if ex.is_a(x, ex.CHOICE)
+    )
+    return sorted(at for at, term in (*terms, *choices) if ex.failure_test(term)[0] == place)
 
 
 def _verdict(site: Site, named: Tree | None) -> str:

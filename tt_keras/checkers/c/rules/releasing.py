@@ -19,9 +19,15 @@ EXCLUSIVE = "whether the conditions around its releases exclude one another"
 _MAX_COMPLETIONS, _MAX_RELEASES = 12, 3
 
 
-def releases(function: FunctionAnalysis, origin: Name, place: Tree) -> list[Tree]:
-    """Returns the statements that may release an object: the function's own, and its project's."""
-    code, scope, source = function.code, function.scope, function.source_of(origin)
+def releases(
+    function: FunctionAnalysis, origin: Name, place: Tree, source: int = NO_NODE
+) -> list[Tree]:
+    """Returns the statements that may release an object: the function's own, and its project's.
+
+    For an object that the analysis has not seen, `source` is the statement that sets the place.
+    """
+    code, scope = function.code, function.scope
+    source = function.source_of(origin) if origin else source
     standard = function.flow.made[origin].release if origin in function.flow.made else ""
     is_wrapped = (
         not standard
@@ -38,7 +44,7 @@ def releases(function: FunctionAnalysis, origin: Name, place: Tree) -> list[Tree
             x == place or ex.addressed(x) == place or ex.root(x) in code.parameters
             for x in map(ex.bare, call.children[1:])
         )
-        if at in done or not scope.is_standard(ex.callee(call)) or ex.callee(call) == standard
+        if at in done or not scope.is_standard(ex.callee(call)) or standard in ("", ex.callee(call))
     ]
     # A callee may release it in passing, and be called for what else it does.
     own = [x for x in own if _only_releases(function, x) or (ex.released(x) and is_wrapped)]
@@ -50,9 +56,13 @@ def releases(function: FunctionAnalysis, origin: Name, place: Tree) -> list[Tree
         for x in conventions.releases_of(scope, name)
     )
     plain = [Tree("call", [standard, conventions.RELEASED])] if standard not in ("", "?") else []
-    by_type = conventions.destructors_of(scope, function.type_of(place, max(source, code.body)))
-    is_raw = all(map(scope.is_standard, acquirers))
-    found = itertools.chain(usual, *((plain, by_type) if is_raw else (by_type, plain)))
+    kind = function.type_of(place, max(source, code.body))
+    by_type = conventions.destructors_of(scope, kind)
+    is_raw = bool(plain) and all(map(scope.is_standard, acquirers))
+    alike = () if plain else conventions.releases_like(function, place, kind)
+    if not plain and (likely := conventions.standard_release(scope, kind)):
+        by_type = iter([Tree("call", [likely, conventions.RELEASED])])
+    found = itertools.chain(usual, alike, *((plain, by_type) if is_raw else (by_type, plain)))
     callable_ = (
         x
         for x in found
