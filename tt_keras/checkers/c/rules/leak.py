@@ -24,18 +24,17 @@ import re
 from collections.abc import Iterator
 
 from tt_keras.checkers.c import expressions as ex
-from tt_keras.checkers.c import fragments, signs, statements
+from tt_keras.checkers.c import signs
 from tt_keras.checkers.c.analysis import conventions
 from tt_keras.checkers.c.analysis import state as st
-from tt_keras.checkers.c.analysis.cfg import Op
-from tt_keras.checkers.c.analysis.dataflow import Claims, Dataflow, summary_of
+from tt_keras.checkers.c.analysis.dataflow import Claims, summary_of
 from tt_keras.checkers.c.analysis.function import FunctionAnalysis
 from tt_keras.checkers.c.analysis.machine import Fault, Harm
 from tt_keras.checkers.c.analysis.macros import Expander
 from tt_keras.checkers.c.analysis.state import Name
 from tt_keras.checkers.c.flaw import Flaw
 from tt_keras.checkers.c.obligations import Change
-from tt_keras.checkers.c.rules import releasing
+from tt_keras.checkers.c.rules import leak_templates, releasing
 from tt_keras.checkers.c.rules.base import Diagnosis, Proposal, Rule, Weight
 from tt_keras.checkers.c.rules.precedent import is_a_log, is_an_error
 from tt_keras.checkers.c.site import Site
@@ -135,49 +134,15 @@ class Leak(Rule):
     def remaining(self, function: FunctionAnalysis, flaw: Flaw) -> Flaw | None:
         """After the exit that the warning names come all the others where it is surely lost."""
         leaks = _leaks(function, flaw)
-        found = [x for x in leaks if x.at == flaw.at] or [x for x in leaks if not x.doubt]
+        others = (x for x in leaks if not x.doubt and not _destructor_before(function, x))
+        found = [x for x in leaks if x.at == flaw.at] or list(others)
         return flaw._replace(at=found[0].at) if found else None
 
     def following(self, function: FunctionAnalysis, flaw: Flaw) -> Flaw | None:
         return self.remaining(function, flaw._replace(at=NO_NODE))
 
     def proposals(self, function: FunctionAnalysis, flaw: Flaw) -> Iterator[Proposal]:
-        assert flaw.subject
-        code, origin = function.code, _leaks(function, flaw)[0].origin
-        node = code.nodes[flaw.at]
-        places = list(dict.fromkeys([flaw.subject, *function.holders_of(origin)]))[:3]
-        options = [(x, y) for x in places for y in releasing.releases(function, origin, x)]
-        if (opened := conventions.as_if(function, node)) is not node:
-            test, exit_ = opened.children[0], statements.contents(opened.children[1])
-            for _, release in options:
-                branch = Tree("block", [*exit_[:-1], release, *exit_[-1:]])
-                yield Proposal(code.edited({flaw.at: [Tree("if", [_plain(test), branch])]}))
-        for _, release in (
-            options[:1] if (first := _first_of_the_releases(function, flaw)) != flaw.at else ()
-        ):
-            yield Proposal(releasing.before(function, first, [release]))
-        for place, release in options:
-            for statement in (release, releasing.guarded(release, place)):
-                if not ex.mentions(ex.bare(node), Tree("errno")) or node.label != "return":
-                    yield self._whole(function, releasing.before(function, flaw.at, [statement]))
-                if late := releasing.after_its_value(function, flaw.at, [statement]):
-                    yield self._whole(function, late)
-        for _, release in options[:1]:
-            doubt = "whether the same loop reaches every element"
-            yield from (Proposal(x, doubt) for x in _with_its_elements(function, flaw, release))
-        for _, release in options[:2]:
-            yield from map(Proposal, _on_each_path(function, flaw, origin, release))
-        for place, release in options[:1]:
-            yield from map(Proposal, _by_its_start(function, flaw, place, release))
-            yield from (
-                Proposal(x, is_for_hidden_code=True)
-                for x in _under_the_same_test(function, flaw, release)
-            )
-
-    def _whole(self, function: FunctionAnalysis, tree: Tree) -> Proposal:
-        faults = Change(function, function.changed(tree)).new_faults
-        loses_a_part = faults and all(fault.harm == Harm.LEAK for fault in faults)
-        return Proposal(releasing.completed(function, tree) if loses_a_part else tree)
+        return leak_templates.proposals(function, flaw, _leaks(function, flaw)[0].origin)
 
     def obligations(self, change: Change, flaw: Flaw) -> str:
         before = _leaks(change.old, flaw)
@@ -191,10 +156,11 @@ class Leak(Rule):
         if flaw.at in others:
             after = _leaks(change.new, flaw._replace(source=source))
         left = [x for x in after if x.at == change.moved.get(flaw.at) or change.is_fresh(x.at)]
-        if left and not (destructor := _decides_by_itself(change, flaw, left[0].origin)):
+        destructors = [_destructor_before(change.new, x) for x in left]
+        had_one = any(_destructor_before(change.old, x) for x in before if x.at == flaw.at)
+        if left and (had_one or not all(destructors)):
             raise Rejected("it would still be lost")
-        if left:
-            change.excuse(lambda fault: fault in left)
+        change.excuse(lambda fault: fault in left)
         # The analysis cannot see that a second loop has as many rounds as the first.
         loops = [at for at, _ in change.new.code.each("for") if change.is_fresh(at)]
         elements = {
@@ -209,7 +175,7 @@ class Leak(Rule):
         if _comes_before_errno(change):
             raise Rejected("it may change errno before that is reported")
         doubt = max((fault.doubt for fault in before if fault.at == flaw.at), default="")
-        doubt = f"whether {destructor} releases all of it" if left else doubt
+        doubt = f"whether {destructors[0]} releases all of it" if left else doubt
         return doubt or _what_else_it_does(change, flaw, before[0].origin)
 
     def vouches_for(self, change: Change, flaw: Flaw) -> bool:
@@ -244,17 +210,14 @@ def _flaw(function: FunctionAnalysis, leak: Fault, named: Tree | None) -> Flaw |
     return Flaw(Kind.LEAK, leak.at, subject, function.source_of(leak.origin), hint)
 
 
-def _decides_by_itself(change: Change, flaw: Flaw, origin: Name) -> str:
-    """Names a new destructor at the flaw's place that releases the object on only some paths."""
-    code, at = change.new.code, change.moved.get(flaw.at, NO_NODE)
-    is_a_block = code.nodes[at].label == "block"
-    last = [*code.children(at)][-1:] if is_a_block else [*code.preceding(at)][:1]
-    names = (
-        ex.callee(ex.expression_of(code.nodes[x]))
-        for x in last
-        if change.is_fresh(x) and x in change.new.flow.releases.get(origin, ())
-    )
-    return next((name for name in names if summary_of(change.new.scope, name)), "")
+def _destructor_before(function: FunctionAnalysis, leak: Fault) -> str:
+    """Names a function of the project's that has just released what is lost, on only some paths."""
+    code = function.code
+    is_a_block = code.nodes[leak.at].label == "block"
+    last = [*code.children(leak.at)][-1:] if is_a_block else [*code.preceding(leak.at)][:1]
+    own = (x for x in last if x in function.flow.releases.get(leak.origin, ()))
+    names = (ex.callee(ex.expression_of(code.nodes[at])) for at in own)
+    return next((name for name in names if summary_of(function.scope, name)), "")
 
 
 def _comes_before_errno(change: Change) -> bool:
@@ -315,29 +278,6 @@ def _is_handed_over(function: FunctionAnalysis, leak: Fault) -> bool:
     return bool(released) or any(map(_TAKES_IT.search, unseen))
 
 
-def _with_its_elements(function: FunctionAnalysis, flaw: Flaw, release: Tree) -> Iterator[Tree]:
-    """Releases what a loop has put into an array, with the same loop, and then the array."""
-    code = function.code
-    for leak in (x for x in function.faults(Harm.LEAK) if x.at == flaw.at):
-        source = function.source_of(leak.origin)
-        loop = (
-            next((x for x in code.above(source) if code.nodes[x].label == "for"), flaw.at)
-            if source != NO_NODE
-            else flaw.at
-        )
-        for place in (x for x in function.holders_of(leak.origin) if ex.outer(x) == flaw.subject):
-            for own in releasing.releases(function, leak.origin, place)[:1]:
-                if code.end(loop) <= function.position(flaw.at) and loop != flaw.at:
-                    is_free = ex.callee(ex.expression_of(own)) == "free"
-                    body = own if is_free else releasing.guarded(own, place)
-                    yield releasing.before(
-                        function,
-                        flaw.at,
-                        [Tree("for", [*code.nodes[loop].children[:-1], body]), release],
-                    )
-                    return
-
-
 def _leaks(function: FunctionAnalysis, flaw: Flaw) -> list[Fault]:
     own = (x for x in function.faults(Harm.LEAK) if function.source_of(x.origin) == flaw.source)
     return [fault for fault in own if flaw.subject in function.holders_of(fault.origin)]
@@ -376,91 +316,3 @@ def _verdict(site: Site, acquired: int) -> str:
         return f"it is false: every path releases {name} or hands it on, as on line {line}"
     line = site.line_of(max(passed, default=ours[0][0][1]))
     return f"we cannot tell who releases {name}, since line {line} stores it or hands it on"
-
-
-def _on_each_path(
-    function: FunctionAnalysis, flaw: Flaw, origin: Name, release: Tree
-) -> Iterator[Tree]:
-    """Where other paths to the exit have released it, goes back to where only ours pass."""
-    code = function.code
-    flow = Dataflow(code, function.scope, function.claims, origin)
-    nodes, entering = flow.graph.nodes, dict[int, list[tuple[int, int]]]()
-    for edge in (edge for edge, owes in flow.edges.items() if True in owes):
-        entering.setdefault(nodes[edge[0]].successors[edge[1]], []).append(edge)
-    waiting = [
-        x.node for x in flow.faults if x.harm == Harm.LEAK and (x.origin, x.at) == (origin, flaw.at)
-    ]
-    changes: dict[int, list[Tree]] = {}
-    for number, way in (edge for node in waiting for edge in entering.get(node, ())):
-        node, statement = nodes[number], code.nodes[nodes[number].at]
-        if False in flow.edges[number, way] or (node.op == Op.PASS and statement.label != "if"):
-            waiting += [] if number in waiting else [number]
-        elif node.op == Op.TEST and statement.label == "if":
-            changes[node.at] = [_in_branch(changes.get(node.at, [statement])[0], way, release)]
-        elif node.op == Op.LEAVE and statement.label == "block":
-            changes[node.at] = [Tree("block", [*statement.children, release])]
-        elif node.op == Op.PASS:
-            waiting += [] if number in waiting else [number]
-        else:
-            changes[node.at] = [release, statement] if node.op == Op.LEAVE else [statement, release]
-    if changes and not any(x != y and code.holds(x, y) for x in changes for y in changes):
-        yield code.edited(changes)
-
-
-def _in_branch(test: Tree, way: int, release: Tree) -> Tree:
-    parts = [*test.children, Tree("block", [])][:3]
-    own = statements.contents(parts[way + 1])
-    parts[way + 1] = statements.as_one([release, *own], ex.is_a(test.children[1], "block"))
-    return Tree("if", parts if way or test.children[2:] else parts[:2])
-
-
-def _by_its_start(
-    function: FunctionAnalysis, flaw: Flaw, place: Tree, release: Tree
-) -> Iterator[Tree]:
-    """Keeps a copy of a pointer that moves, and releases that in its place."""
-    code, start = function.code, releasing.fresh(function, "start", "first")
-    declaration = fragments.declaration(function.type_of(place, flaw.at), start.label, place)
-    if not (declaration and place.is_leaf and code.is_listed(flaw.source)):
-        return
-
-    def of_the_copy(node: Tree) -> Tree:
-        return node.transform(lambda x: start if x == place else x)
-
-    wrong = {x.at for x in function.faults(Harm.BAD_FREE) if code.nodes[x.at] == release}
-    changes = {at: [of_the_copy(release)] for at in wrong}
-    changes[flaw.source] = [code.nodes[flaw.source], declaration]
-    copied = function.changed(code.edited(changes))
-    if (at := Change(function, copied).moved.get(flaw.at)) is not None:
-        yield releasing.before(copied, at, [of_the_copy(release)])
-        yield from filter(None, [releasing.after_its_value(copied, at, [of_the_copy(release)])])
-
-
-def _first_of_the_releases(function: FunctionAnalysis, flaw: Flaw) -> int:
-    """Things are released in the reverse of their order, so ours goes before the older ones."""
-    code, first = function.code, flaw.at
-    for at in code.preceding(flaw.at) if code.nodes[flaw.at].label != "block" else ():
-        place = ex.released(ex.expression_of(code.nodes[at]))
-        if not place or code.last_holder(at, place) > flaw.source:
-            break
-        first = at
-    return first
-
-
-def _under_the_same_test(function: FunctionAnalysis, flaw: Flaw, release: Tree) -> Iterator[Tree]:
-    """Repeats the `if` above an exit that cannot get braces, as one that is split by `#if`."""
-    code = function.code
-    test = code.nodes[above := code.parents[flaw.at]]
-    if (
-        ex.is_a(test, "if")
-        and len(test.children) == 2
-        and not any(code.stores(above))
-        and not any(ex.calls(test))
-    ):
-        yield releasing.before(function, above, [Tree("if", [test.children[0], release])])
-
-
-def _plain(condition: Tree) -> Tree:
-    """Drops the brackets that a macro puts around a name."""
-    return condition.transform(
-        lambda x: x.children[0] if ex.is_a(x, "paren") and x.children[0].is_leaf else x
-    )
