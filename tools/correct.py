@@ -38,7 +38,7 @@ from tt_keras.correction.workspace import Workspace
 from tt_keras.errors import InputError
 from tt_keras.inference.decoder import TreeDecoder
 from tt_keras.inference.result_cache import ResultCache
-from tt_keras.system import git
+from tt_keras.system import git, parallel
 from tt_keras.system.build import Build
 from tt_keras.system.selection import Selection
 from tt_keras.tools import cli, correct_flags, model_flags, settings_flags
@@ -64,7 +64,7 @@ def main(named: list[str]) -> int:
         name = router.workspace.settings_for(path).baseline
         return baseline_at(os.path.realpath(name)) if name and path != files.STDIN else None
 
-    with cli.stopping_on_sigterm():
+    with cli.stopping_on_sigterm(), parallel.sharing():
         if correct_flags.is_warned(FLAGS):
             router.warnings = [x for log in FLAGS.warnings for x in logs.read(log, fail)]
         found: Iterable[FileReport] = map(inputs.with_unknown_rules, router.reports(paths, named))

@@ -152,8 +152,17 @@ class Review:
 
     def __init__(self, checker: Checker, texts: Sequence[Text], request: Request) -> None:
         self.checker, self.texts, self.request = checker, texts, request
-        self.trees = [unit.tree for text in texts for unit in text.document.units]
         self.proposed: dict[Tree, Decoded] = {}
+
+    @property
+    def units(self) -> list[Unit]:
+        """Those that the model is to read."""
+        return [unit for text in self.texts for unit in text.document.units]
+
+    @property
+    def trees(self) -> list[Tree]:
+        """Their trees."""
+        return [unit.tree for unit in self.units]
 
     def propose(self) -> None:
         """Runs the model on `trees`. Only this may be called in another thread."""

@@ -83,10 +83,7 @@ class BaseDecoder:
 
     def fits(self, tree: Tree) -> bool:
         """Says whether a tree is within the limits, as the search would."""
-        max_nodes = self.config.data.max_nodes
-        if tree.size > max_nodes or self.vocabulary.split(tree).size > max_nodes:
-            return False
-        return len(str(tree).encode(errors="surrogatepass")) <= self.config.decoding.max_bytes
+        return fits(tree, self.config, self.vocabulary)
 
     def explain(self, text: str, status: Status) -> str:
         """Says in words why an input got a status."""
@@ -118,3 +115,10 @@ class BaseDecoder:
         with self._lock:
             self._search = self._search or self._make_search()
             return self._search
+
+
+def fits(tree: Tree, config: Config, vocabulary: Vocabulary) -> bool:
+    """Says whether a tree is within a model's limits."""
+    if tree.size > config.data.max_nodes or vocabulary.split(tree).size > config.data.max_nodes:
+        return False
+    return len(str(tree).encode(errors="surrogatepass")) <= config.decoding.max_bytes

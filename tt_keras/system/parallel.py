@@ -1,11 +1,15 @@
 """Spreads work over all cores."""
 
 import concurrent.futures
+import contextlib
+import contextvars
 import multiprocessing
 import os
 import pathlib
 import platform
 import re
+import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
@@ -13,6 +17,10 @@ import tqdm
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# Each process takes about 100 MB.
+_MAX_SHARED = 8
+_shared = contextvars.ContextVar[concurrent.futures.Executor | None]("pool", default=None)
 
 
 def count_cores() -> int:
@@ -44,10 +52,45 @@ def ordered_map(
     if len(items) < 4 or cores == 1:
         yield from map(function, items)
         return
+    with _pool(cores) as pool:
+        yield from tqdm.tqdm(pool.map(function, items), description, len(items), disable=None)
+
+
+@contextlib.contextmanager
+def sharing() -> Iterator[None]:
+    """Inside this, there is a `shared_pool`. Its processes start with their first work.
+
+    It is for a command, since each process imports the main module of the program.
+    """
+    with contextlib.ExitStack() as stack:
+        if (cores := min(count_cores(), _MAX_SHARED)) > 1:
+            stack.callback(_shared.reset, _shared.set(stack.enter_context(_pool(cores))))
+        yield
+
+
+def shared_pool() -> concurrent.futures.Executor | None:
+    """Returns that of `sharing`, if there is one."""
+    return _shared.get()
+
+
+@contextlib.contextmanager
+def _pool(size: int) -> Iterator[concurrent.futures.Executor]:
     # Forking is unsafe once TensorFlow has started its threads.
     context = multiprocessing.get_context("spawn")
-    pool = concurrent.futures.ProcessPoolExecutor(cores, mp_context=context)
+    pool = concurrent.futures.ProcessPoolExecutor(size, context, _follow_the_parent)
     try:
-        yield from tqdm.tqdm(pool.map(function, items), description, len(items), disable=None)
+        yield pool
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _follow_the_parent() -> None:
+    """Leaves Ctrl-C to the parent, and ends when that does, even by a kill."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()

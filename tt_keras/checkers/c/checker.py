@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from tt_keras import files
 from tt_keras.checkers.c import expressions as ex
-from tt_keras.checkers.c import naming, rules, window
+from tt_keras.checkers.c import naming, rules, screening, window
 from tt_keras.checkers.c.analysis.project import Project
 from tt_keras.checkers.c.analysis.scope import Scope
 from tt_keras.checkers.c.detector import Detector, Evidence, checked_patch
@@ -73,22 +73,22 @@ class EvidenceReview(Review):
     def __init__(self, checker: Checker, texts: Sequence[Text], request: Request) -> None:
         super().__init__(checker, texts, request)
         assert isinstance(request.project, Project | None)
-        by_kind, self._scopes = (
-            rules.by_kind({}),
-            [Scope.of(x.content, request.project) for x in texts],
-        )
+        by_kind, signs = rules.by_kind({}), screening.signs(texts, request.decoder)
+        self._scopes = [Scope.of(text.content, request.project) for text in texts]
         # By each unit's id, since twins in two files may differ in their evidence.
-        self._detectors = {
-            id(unit): Detector(unit, scope, by_kind)
-            for text, scope in zip(texts, self._scopes, strict=True)
-            for unit in text.document.units
-            if isinstance(unit, document.Function)
-        }
-        units = [unit for text in texts for unit in text.document.units]
-        self._settled = {
-            id(unit): found for unit in units if (found := self._without_the_model(unit))
-        }
-        self.trees = [unit.tree for unit in units if id(unit) not in self._settled]
+        self._detectors, self._settled = dict[int, Detector](), dict[int, Decoded]()
+        for text, scope, own in zip(texts, self._scopes, signs, strict=True):
+            for unit in (x for x in text.document.units if isinstance(x, document.Function)):
+                kinds = own.get(unit.node.start_byte)
+                self._detectors[id(unit)] = detector = Detector(unit, scope, by_kind, kinds or ())
+                # Without a flaw that the code shows, no candidate could be backed.
+                if request.listing != "all" and not detector.diagnoses:
+                    status = Status.TOO_LARGE if kinds is None else Status.OK
+                    self._settled[id(unit)] = Decoded(status, [])
+
+    @property
+    def units(self) -> list[Unit]:
+        return [unit for unit in super().units if id(unit) not in self._settled]
 
     def results(self) -> list[Result]:
         flawed = [x for text in self.texts for x in text.document.units if self._is_flawed(x)]
@@ -103,6 +103,7 @@ class EvidenceReview(Review):
                 status, candidates = self._settled.get(id(unit)) or self.proposed[unit.tree]
                 if status != Status.OK:
                     result.notes.append(self.skipped(unit, status))
+                if status != Status.OK or id(unit) in self._settled:
                     continue
                 made = list(self._evident(repairs, unit, candidates))
                 best = made[0] if made else None
@@ -118,14 +119,6 @@ class EvidenceReview(Review):
             notes = repairs.audible(result.notes)
             results.append(result._replace(notes=notes, used_project=scope.source.used_project))
         return results
-
-    def _without_the_model(self, unit: Unit) -> Decoded | None:
-        """Most functions show no sign of a flaw, so that no candidate for them could be backed."""
-        if self.request.listing == "all":
-            return None
-        if not self.request.decoder.fits(unit.tree):
-            return Decoded(Status.TOO_LARGE, [])
-        return None if self._detectors[id(unit)].diagnoses else Decoded(Status.OK, [])
 
     def _is_flawed(self, unit: Unit) -> bool:
         is_read = id(unit) not in self._settled and self.proposed[unit.tree].status == Status.OK

@@ -4,12 +4,11 @@ import contextlib
 import functools
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tt_keras.checkers.c import form, judging, naming
 from tt_keras.checkers.c.analysis.function import FunctionAnalysis
-from tt_keras.checkers.c.analysis.machine import Harm
 from tt_keras.checkers.c.analysis.scope import Scope
 from tt_keras.checkers.c.analysis.state import TooComplex
 from tt_keras.checkers.c.flaw import Flaw
@@ -51,20 +50,24 @@ class Detector:
         unit: The function.
         scope: That of its file.
         rules: Each kind's.
+        signs: The kinds of which its file alone shows a sign. Only those are looked for, since
+            reading the project takes time.
     """
 
-    def __init__(self, unit: Function, scope: Scope, rules: Mapping[Kind, Rule]) -> None:
-        self._unit, self._rules, self._function = unit, rules, FunctionAnalysis(unit.raw, scope)
+    def __init__(
+        self, unit: Function, scope: Scope, rules: Mapping[Kind, Rule], signs: Sequence[Kind]
+    ) -> None:
+        self._unit, self._scope, self._rules, self._signs = unit, scope, rules, signs
+
+    @functools.cached_property
+    def _function(self) -> FunctionAnalysis:
+        return FunctionAnalysis(self._unit.raw, self._scope)
 
     @functools.cached_property
     def diagnoses(self) -> list[Diagnosis]:
         """Those that its code bears out, the surest first."""
-        code, alone = (
-            self._function.code,
-            FunctionAnalysis(self._unit.raw, self._function.scope.alone),
-        )
-        # Reading the project takes time, so the file alone must show some sign first.
-        rules = [x for x in self._rules_for_it if x.is_worth_a_look(code) and x.shows_a_sign(alone)]
+        if not (rules := [self._rules[kind] for kind in self._signs]):
+            return []
         return sorted(self._detect(self._function, rules), key=lambda found: -found.weight)
 
     @property
@@ -111,12 +114,6 @@ class Detector:
                     )
                 )
         return _evidence(first, last) if first and last else None
-
-    @property
-    def _rules_for_it(self) -> list[Rule]:
-        """In C++, a constructor can take what a destructor releases."""
-        rules = dict.fromkeys(self._rules.values())
-        return [x for x in rules if not self._unit.file.cpp or {*x.harms} <= {Harm.UNSET}]
 
     def _detect(self, function: FunctionAnalysis, rules: Iterable[Rule]) -> Iterator[Diagnosis]:
         for rule in rules:

@@ -102,7 +102,7 @@ class File(Source):
         self._unparsed = list(giants.bodies(self.data)) if skips_giants else []
         for start, end in self._unparsed:
             self.data = self.data[:start].ljust(end) + self.data[end:]
-        self.functions: list[Function] = []
+        self.filename, self.functions = filename, list[Function]()
         certainly_c = pathlib.PurePath(filename or "").suffix == ".c"
         self.cpp = says_cpp(filename, self.data)
         self.root = syntax.parse(self.data, self.cpp)

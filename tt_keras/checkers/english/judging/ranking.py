@@ -13,6 +13,8 @@ from tt_keras.checkers.interface import Cache
 
 # The language model is asked about so many of a sentence's candidates, from this probability on.
 MAX_ASKED, MIN_ASKED = 8, 0.03
+# A sentence is in doubt only if one of them is this likely.
+MIN_DOUBT = 0.07
 # Among many errors, it is asked about some less likely ones too. The second network has seen none
 # below those, and would trust the language model too much there.
 MAX_ASKING_SHIFT = 1.0
@@ -62,6 +64,8 @@ def prior_shifts(sentences: Sequence[CandidateSet], judge: Judge) -> list[float]
 
 def worth_asking(probabilities: np.ndarray) -> list[int]:
     """Returns the candidates that the first network does not dismiss."""
+    if probabilities.max(initial=0) < MIN_DOUBT:
+        return []
     likeliest = np.argsort(-probabilities, kind="stable")[:MAX_ASKED]
     return [number for number in likeliest.tolist() if probabilities[number] >= MIN_ASKED]
 
