@@ -14,8 +14,10 @@ data:
   any_change: true
   align: false
 training:
-  steps: 30000
-  cooldown_steps: 12000
+  steps: 13000
+  cooldown_steps: 4000
   checkpoint_every: 2000
+  # The validation loss rises long before the exact matches stop rising.
+  best_by: trees_right
 decoding:
   beam_size: 10
