@@ -12,7 +12,8 @@
 # Training starts from the preset, or from the folder in START, and ends in OUTPUT/packed. Set
 # PRECISION=mixed_bfloat16 if the processor has bfloat16. The judge is fitted to the preset, or to
 # the folder in MODEL. The stage gpu_model takes the place of model. It needs JAX and no TensorFlow,
-# and ends in OUTPUT/gpu/final.
+# and ends in OUTPUT/gpu/final. If ESSAYS names the folder that english_research.sh takes, it also
+# makes a research model in OUTPUT/gpu/research.
 set -euo pipefail
 root=$(dirname "$0")/..
 repositories=$1 text=$2 out=$3
@@ -95,14 +96,19 @@ gpu_data() {
   python "$root/recipes/english_mining.py" "$out/mined" "${all[@]}"
   python "$root/recipes/english_corpus.py" "$out/mined" "$(find "$text" -name '*.txt' | sort | paste -sd,)" \
     "$(printf '%s\n' "$out/judge-"{real,clean,writers,general} | paste -sd,)" "$out/corpus"
+  [[ -z ${ESSAYS:-} ]] ||
+    python "$root/recipes/english_essays.py" "$out/corpus" essays "$ESSAYS"/{{A,B,C}.train,fce-train}.json
 }
 
 # The cores make errors while the GPU learns from them, and it ends on more of people's own.
 gpu_model() {
   local minutes=${MINUTES:-8}
   python "$root/recipes/english_rows.py" "$out/corpus" "$out/rows" "$minutes" &
-  KERAS_BACKEND=jax python "$root/recipes/english_fit.py" "$out/rows" "${START:-english}" "$out/gpu" \
-    "main:start:$minutes:1e-3:0.02" final:main:0.4:3e-4:0.2
+  {
+    echo "main start $minutes 1e-3 real 0.003"
+    echo "final main 0.3 3e-4 real 0.3"
+    [[ ! -e $out/corpus/essays.xz ]] || echo "research main 0.3 3e-4 essays 0.7"
+  } | KERAS_BACKEND=jax python "$root/recipes/english_fit.py" "$out/rows" "${START:-english}" "$out/gpu"
   wait $!
 }
 

@@ -35,6 +35,7 @@ SCRIPT = """
     )
     del sys.modules["tensorflow"]
     say_what_is_refused(*searches)
+    assert tt_keras.TreeTransformer(model.vocabulary, pretrained="owner/name").supports_jit
 """
 
 

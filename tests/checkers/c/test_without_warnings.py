@@ -86,6 +86,7 @@ LIKELY = [
     "FILE *in = fopen(p, p); if (!in) return; parse(in); «→fclose(in);»",
 ]
 GROUNDLESS = [
+    "step_t *step; if (n) step = first; step(); s->n = «1→2»;",
     'const char *home; if (home «=→==» getenv("HOME")) puts(home);',
     "if (n «=→==» work(p)) report(n);",
     "if (p «=→==» s->name) puts(p);",

@@ -29,6 +29,7 @@ from tt_keras.text.diagnostic import Kind
 from tt_keras.trees import NO_NODE, Tree
 
 _ZEROS = Tree("list", [ex.ZERO])
+_ROLES = {"strcat": "append", "strncat": "append", "realloc": "grow", "getline": "grow"}
 _SUMS = frozenset("+= -= |= ^= ++ --".split())
 
 
@@ -244,19 +245,9 @@ def _role(function: FunctionAnalysis, at: int) -> str:
     if node.label in ("assignment_expression", "update_expression") and is_first:
         return "sum" if signs & _SUMS else "product" if "*=" in signs else "other"
     if node.label == "call":
-        name, is_target = ex.callee(node), code.holds(code.children(above)[1], at)
-        return (
-            "release"
-            if ex.released(node)
-            else {
-                "strcat": "append",
-                "strncat": "append",
-                "realloc": "grow",
-                "getline": "grow",
-            }.get(name, "other")
-            if is_target
-            else "other"
-        )
+        is_target = any(code.holds(x, at) for x in code.children(above)[1:2])
+        role = _ROLES.get(ex.callee(node), "other") if is_target else "other"
+        return "release" if ex.released(node) else role
     is_compared = ex.failure_test(node)[0] is not None and node.label in (ex.BINARY, ex.UNARY)
     if (
         is_compared
