@@ -2,6 +2,9 @@
 
 It runs Llama's architecture in NumPy, so that a client without TensorFlow can use it too. The
 weights stay in their file, and each is widened to float32 only while it is needed.
+
+A sentence and its edited versions share their first sub-words. CTranslate2 cannot share those, so
+with AVX2 it is no faster even in int8, where it also moves the gains by about one nat.
 """
 
 import functools
