@@ -12,7 +12,7 @@ from tt_keras.checkers.english.judging import ranking
     "logits",
     [
         pytest.param([(2.5, -6)], id="the language model vetoes what the shift makes sure"),
-        pytest.param([(-4, 9)], id="only the shift lists it"),
+        pytest.param([(-3, 9)], id="only the shift lists it"),
         pytest.param([(5, -6), (-4, 0)], id="only the shift lists its rival"),
         pytest.param([(3, 1)], id="the shift takes it past the clip"),
     ],
@@ -30,3 +30,8 @@ def test_a_fix_needs_the_same_confidence_among_errors_as_alone(logits, monkeypat
     found = {x.change: x.confidence_alone for x in among_errors if x.confidence_alone}
     assert found == pytest.approx(expected)
     assert among_errors[0].confidence >= among_errors[0].confidence_alone
+
+
+def test_an_unlikely_candidate_is_asked_about_only_in_a_sentence_that_is_in_doubt():
+    assert ranking.worth_asking(np.array([0.05, 0.06])) == []
+    assert ranking.worth_asking(np.array([0.05, 0.08, 0.01])) == [1, 0]
