@@ -81,10 +81,6 @@ class BaseDecoder:
                 raise InputError(f"tree {number}: {self.explain(text, result.status)}")
         return [result.hypotheses[0].tree for result in results]
 
-    def fits(self, tree: Tree) -> bool:
-        """Says whether a tree is within the limits, as the search would."""
-        return fits(tree, self.config, self.vocabulary)
-
     def explain(self, text: str, status: Status) -> str:
         """Says in words why an input got a status."""
         max_bytes, max_nodes = self.config.decoding.max_bytes, self.config.data.max_nodes
@@ -118,7 +114,7 @@ class BaseDecoder:
 
 
 def fits(tree: Tree, config: Config, vocabulary: Vocabulary) -> bool:
-    """Says whether a tree is within a model's limits."""
+    """Says whether a tree is within a model's limits, as the search would."""
     if tree.size > config.data.max_nodes or vocabulary.split(tree).size > config.data.max_nodes:
         return False
     return len(str(tree).encode(errors="surrogatepass")) <= config.decoding.max_bytes

@@ -41,8 +41,9 @@ def signs(texts: Sequence[Text], decoder: Decoder) -> list[Signs]:
 def _whole_file(text: Text) -> document.File | None:
     """Returns a text's file, if all its functions are to be checked."""
     first = next(iter(text.document.units), None)
-    is_whole = isinstance(first, document.Function) and first.file.functions == text.document.units
-    return first.file if isinstance(first, document.Function) and is_whole else None
+    if isinstance(first, document.Function) and first.file.functions == text.document.units:
+        return first.file
+    return None
 
 
 def _of_a_text(text: str, filename: str | None, config: Config, vocabulary: Vocabulary) -> Signs:

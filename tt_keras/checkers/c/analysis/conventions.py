@@ -312,13 +312,12 @@ def lender(function: FunctionAnalysis, parameter: Tree) -> str:
     number = 1 + parameters.index(parameter.label)
     for code in (x.code for _, x in function.scope.users(function.name) if x):
         for at, call in enumerate(code.nodes):
-            for given in map(
-                ex.bare,
-                call.children[number : number + 1] if ex.callee(call) == function.name else (),
-            ):
-                later = (ex.released(x) for x in code.nodes[at + 1 :] if ex.is_a(x, "call"))
-                if ex.is_string(given) or ex.addressed(given) or given in later:
-                    return code.tree.children[0].label
+            if ex.callee(call) != function.name or len(call.children) <= number:
+                continue
+            given = ex.bare(call.children[number])
+            later = (ex.released(x) for x in code.nodes[at + 1 :] if ex.is_a(x, "call"))
+            if ex.is_string(given) or ex.addressed(given) or given in later:
+                return code.tree.children[0].label
     return ""
 
 
