@@ -16,6 +16,7 @@ model:
 training:
   steps: 4000
   batch_tokens: 2000
+  precision: auto
   learning_rate_scale: 0.5
   warmup_steps: 400
   cooldown_steps: 1500

@@ -21,7 +21,7 @@ config = tt_keras.load_config(name, overrides)
 config = config.updated({"data": {"front_end": data.front_end, **data.language}})
 keras.utils.set_random_seed(config.training.seed)
 
-model = tt_keras.models.build(config, data.vocabulary, dtype=config.training.precision)
+model = tt_keras.models.build(config, data.vocabulary, dtype=config.training.dtype_policy)
 model.compile(**fitting.compile_arguments(config))
 batches = fitting.SizedBatches.from_folder(data_dir, config)
 

@@ -61,7 +61,7 @@ model_data() {
 
 # It learns mostly from synthetic errors at a steady rate, and then from people's own as that falls.
 model() {
-  local common=(--config=english_tuned --set={samples=0,precision="${PRECISION:-float32}"})
+  local common=(--config=english_tuned --set=samples=0)
   tt-train "${common[@]}" --init_from="${START:-english}" --model_dir="$out/synthetic" \
     --data_dir="$out/"{general,learners,writers,slips,real} --data_weights=7,2,5,5,1 \
     --max_minutes="${MINUTES:-44}" \

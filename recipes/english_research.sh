@@ -7,7 +7,7 @@
 #   ESSAYS  has BEA-2019's JSON: fce-train.json, and W&I's A.train.json, B.train.json, C.train.json
 #           and A.dev.json.
 #
-# MINUTES is the length of training. Set PRECISION=mixed_bfloat16 if the processor has bfloat16.
+# MINUTES is the length of training.
 set -euo pipefail
 essays=$1 out=$2
 mkdir -p "$out"
@@ -21,5 +21,4 @@ prepare wi "$essays/A.train.json,$essays/B.train.json,$essays/C.train.json"
 prepare fce "$essays/fce-train.json"
 tt-train --config=english_tuned --init_from=english --model_dir="$out/model" \
   --data_dir="$out/"{wi,fce} --data_weights=3,2 --max_minutes="${MINUTES:-70}" \
-  --set={steps=10000,cooldown_steps=7500,checkpoint_every=1000,samples=0} \
-  --set=precision="${PRECISION:-float32}"
+  --set={steps=10000,cooldown_steps=7500,checkpoint_every=1000,samples=0}

@@ -44,7 +44,7 @@ def train(output: pathlib.Path, minutes: str, *overrides: str) -> None:
     assert config
     data = DataFolder(output / "data/random-trees")
     keras.utils.set_random_seed(config.training.seed)
-    model = models.build(config, data.vocabulary, dtype=config.training.precision)
+    model = models.build(config, data.vocabulary, dtype=config.training.dtype_policy)
     batches = fitting.SizedBatches.from_folder(data.path, config, max_shapes=SHAPES)
     print(f"{model.count_params():,} weights, {len(batches)} batches of {batches.shapes}")
     model.compile(**fitting.compile_arguments(config, learning_rate=0.0))

@@ -6,6 +6,7 @@ import ctypes
 import importlib
 import io
 import os
+import pathlib
 import signal
 import sys
 import traceback
@@ -22,6 +23,8 @@ from tt_keras.system import backend, parallel
 DONE, FOUND_EDITS, BAD_INPUT = 0, 1, 2
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
 _MAX_NARROW_WIDTH = 128
+# Each of a run's shapes has some kernels of its own, and by default oneDNN keeps 1,024.
+_KEPT_KERNELS = 8192
 _MAX_LISTED = 20
 _QUIET = "3"
 _HELP = {"-h", "-help", "--help", "--helpfull", "--helpshort"}
@@ -190,14 +193,20 @@ def set_up_search(config: Config) -> None:
     import_tensorflow()
 
 
-def set_up_training(config: Config | None = None, one_replica: bool = True) -> None:
+def set_up_training(
+    config: Config | None = None, one_replica: bool = True, model_dir: pathlib.Path | None = None
+) -> None:
     """Imports TensorFlow with the settings under which a CPU trains this config fastest."""
     if config and "tensorflow" not in sys.modules:
+        from tt_keras.training import precision
+
         if one_replica and config.training.batch_groups >= parallel.count_cores():
             # Each core gets whole groups, so no op is split between threads.
             os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
         # Only oneDNN uses a processor's bfloat16 instructions.
-        if config.training.batch_groups > 1 and config.training.precision != "mixed_bfloat16":
+        if precision.settled(config, model_dir).training.precision == precision.BFLOAT16:
+            os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", str(_KEPT_KERNELS))
+        elif config.training.batch_groups > 1:
             _choose_matrix_library(config)
     import_tensorflow()
     # glibc would give each step's memory back to the system.

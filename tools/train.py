@@ -8,6 +8,7 @@ checkpoint first.
 """
 
 import os
+import pathlib
 from collections.abc import Sequence
 
 from absl import flags
@@ -45,13 +46,14 @@ def main(_: list[str]) -> int:
         *([] if FLAGS.max_minutes is None else [f"max_minutes={FLAGS.max_minutes}"]),
     ]
     if base and not FLAGS.config:
-        # Every edit of a user's own model is a fix.
-        config = apply_overrides(base.config, ["fix_confidence=0", *overrides])
+        # Every edit of a user's own model is a fix, and its precision suited another machine.
+        config = apply_overrides(base.config, ["fix_confidence=0", "precision=auto", *overrides])
     else:
         config = load_config(FLAGS.config, overrides)
     weights = cli.data_weights(FLAGS.data_weights, len(FLAGS.data_dir))
     data = list(zip(map(DataFolder, FLAGS.data_dir), weights, strict=True))
-    cli.set_up_training(config, not (FLAGS.num_cpu_replicas or os.environ.get("TF_CONFIG")))
+    one_replica = not (FLAGS.num_cpu_replicas or os.environ.get("TF_CONFIG"))
+    cli.set_up_training(config, one_replica, pathlib.Path(FLAGS.model_dir))
     from tt_keras.training import devices, loop
 
     strategy = devices.make_strategy(FLAGS.num_gpus, FLAGS.num_cpu_replicas)

@@ -170,7 +170,8 @@ class TrainingConfig:
         accumulation_steps: Work through each replica's share of each group in this many rounds.
             That saves memory, and does not change the gradient.
         precision: `mixed_float16` has loss scaling. It applies to a pretrained encoder too. Models
-            are stored in float32.
+            are stored in float32. With `auto`, `tt-train` takes `mixed_bfloat16` on one machine's
+            CPU that has instructions for it, and a run resumes at the precision that it had.
         learning_rate_scale: After the warm-up, Adam's rate is `scale / sqrt(d_model * step)`.
         warmup_steps: The steps over which the rate rises linearly. The default is that of the
             paper's Table 6. Its section 5 says 16,000, which the table gives to English only.
@@ -204,7 +205,7 @@ class TrainingConfig:
     batch_tokens: int = _setting(20_000, 1)
     batch_groups: int = _setting(1, 1, 257)
     accumulation_steps: int = _setting(1, 1)
-    precision: str = _choice("float32", "mixed_float16", "mixed_bfloat16")
+    precision: str = _choice("float32", "mixed_float16", "mixed_bfloat16", "auto")
     learning_rate_scale: float = _setting(1.0, 0)
     warmup_steps: int = _setting(4000, 1)
     cooldown_steps: int = _setting(0, 0)
@@ -223,6 +224,11 @@ class TrainingConfig:
     cache_gigabytes: float = _setting(4.0, 0)
     needs_init: bool = False
     seed: int = _setting(0, 0, 2**31)
+
+    @property
+    def dtype_policy(self) -> str:
+        """The precision for Keras. An `auto` that no run has settled is float32."""
+        return "float32" if self.precision == "auto" else self.precision
 
 
 # What a client does with a search's result. An export does not fix these.
@@ -394,6 +400,7 @@ class Config:
     def to_stored(self) -> dict[str, dict[str, Any]]:
         """Like `to_dict`, without the keys that its `format_version` lacks."""
         sections = self.to_dict()
+        sections["training"]["precision"] = self.training.dtype_policy
         for part, key in (name for name, since in _ADDED.items() if since > self.format_version):
             del sections[part][key]
         return sections

@@ -20,8 +20,9 @@ from tt_keras.data.prepare import prepare
 from tt_keras.errors import Stopped
 from tt_keras.store import weights
 from tt_keras.store.model_folder import ModelFolder
+from tt_keras.system import parallel
 from tt_keras.tools import train as train_command
-from tt_keras.training import checkpoints, devices, loop, preflight
+from tt_keras.training import checkpoints, devices, loop, precision, preflight
 from tt_keras.training.trainer import Trainer
 
 SETTINGS = """d_model=8 d_ff=8 copy_actions=false tree_heads=false dropout=0.2 batch_tokens=150
@@ -92,6 +93,38 @@ def at_step(monkeypatch, step, action):
         return update
 
     monkeypatch.setattr(Trainer, "train_step", train_step)
+
+
+def test_a_run_resumes_exactly_at_the_precision_that_it_chose(data, tmp_path, monkeypatch):
+    monkeypatch.setenv("TT_KERAS_PRECISION", "bfloat16")
+    whole = loop.train(config("steps=6"), data, tmp_path / "whole")
+    loop.train(config("steps=3"), data, tmp_path / "halves")
+    monkeypatch.setenv("TT_KERAS_PRECISION", "float32")
+    halves = loop.train(config("steps=6"), data, tmp_path / "halves")
+    assert ModelFolder.read(halves.path).config.training.precision == "mixed_bfloat16"
+    assert_same_weights(halves, whole)
+
+
+@pytest.mark.parametrize(
+    ("flags", "setting", "on_cpu", "expected"),
+    [
+        ("avx2 amx_bf16", "precision=auto", True, "mixed_bfloat16"),
+        ("avx512_bf16", "precision=auto", True, "mixed_bfloat16"),
+        ("avx512f", "precision=auto", True, "float32"),
+        ("amx_bf16", "precision=auto", False, "float32"),
+        ("amx_bf16", "precision=float32", True, "float32"),
+        ("amx_bf16", "d_model=64", True, "float32"),
+    ],
+)
+def test_training_takes_bfloat16_where_it_pays(monkeypatch, flags, setting, on_cpu, expected):
+    monkeypatch.setattr(parallel, "processor_flags", lambda: set(flags.split()))
+    monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", "1")
+    found = precision.settled(load_config("small", [setting]), None, on_cpu)
+    assert found.training.precision == expected
+
+
+def test_a_stored_config_names_a_precision_that_every_release_knows():
+    assert load_config("small").to_stored()["training"]["precision"] == "float32"
 
 
 def test_twenty_steps_equal_ten_a_restart_and_ten_more(run, data, tmp_path):

@@ -11,7 +11,7 @@ import tensorflow as tf
 from helpers import VOCABULARY, batch_of, seed_weights, tiny_config
 
 from tt_keras.config import Config, TrainingConfig
-from tt_keras.data.batches import GROUP_KEY
+from tt_keras.data.batches import GROUP_KEY, in_few_shapes
 from tt_keras.training.adam import Adam
 from tt_keras.training.devices import mirrored
 from tt_keras.training.trainer import Trainer
@@ -96,6 +96,33 @@ def test_groups_side_by_side_give_the_gradient_of_the_whole_batch(replicas):
     settings = {"batch_groups": 3} if replicas == 1 else {"accumulation_steps": 1}
     grouped = uneven_batch() | {GROUP_KEY: np.array([0, 0, 0, 1, 2, 2])}
     assert_close(shared_trainer(replicas, **settings).gradient(grouped)[1], expected)
+
+
+def test_padding_to_few_shapes_changes_neither_the_gradient_nor_the_validation(monkeypatch):
+    trainer, batch = shared_trainer(4, accumulation_steps=1), uneven_batch(PAIRS * 6)
+    (_, expected), scores = trainer.gradient(batch), trainer.validate([batch])
+    monkeypatch.setattr(trainer, "_pads", True)
+    assert_close(trainer.gradient(batch)[1], expected)
+    assert trainer.validate([batch]) == pytest.approx(scores, rel=1e-5)
+
+
+def test_thousands_of_shapes_become_few_with_little_padding():
+    def padded(rows, nodes, steps):
+        part = {"source_tokens": np.ones((rows, nodes)), "target_actions": np.ones((rows, steps))}
+        return tuple(x.shape for x in in_few_shapes(part).values())
+
+    shapes = [(600 // n, n, steps) for n in range(64, 200) for steps in range(12, 48)]
+    found = [padded(*shape) for shape in shapes]
+    assert len(shapes) > 4000 and len(set(found)) < 100
+    assert all(
+        1 <= np.prod(x) / (r * n) < 1.25 for (x, _), (r, n, _) in zip(found, shapes, strict=True)
+    )
+
+
+def test_replicas_agree_in_bfloat16():
+    one, four = (make_trainer(count, precision="mixed_bfloat16") for count in (1, 4))
+    assert one._pads
+    assert_close(four.gradient(uneven_batch())[1], one.gradient(uneven_batch())[1], 0.02)
 
 
 def test_adam_equals_keras_own():

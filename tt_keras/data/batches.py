@@ -196,6 +196,27 @@ def empty_part(batch: Batch) -> Batch:
     return {k: np.full((1, 1), padding_value(k), np.int32) for k in batch if k != GROUP_KEY}
 
 
+def in_few_shapes(part: Batch) -> Batch:
+    """Pads a part's rows, nodes and steps, so that a run meets some hundred shapes in all.
+
+    That adds about 5% to the nodes, and 20% to the steps, which are far fewer.
+    """
+    rows, nodes = part[SOURCE_KEYS[0]].shape
+    steps = part[TARGET_KEYS[0]].shape[1]
+    rows, nodes, steps = _rounded(rows, 3, 1), _rounded(nodes, 4, 8), _rounded(steps, 2, 4)
+    padded = {}
+    for key, column in part.items():
+        more = np.subtract((rows, nodes if key in SOURCE_KEYS else steps), column.shape)
+        padded[key] = np.pad(column, [(0, x) for x in more], constant_values=padding_value(key))
+    return padded
+
+
+def _rounded(size: int, bits: int, multiple: int) -> int:
+    """Rounds up to so many significant bits, and to a multiple of a power of two."""
+    unit = max(multiple, 1 << max(0, size.bit_length() - bits))
+    return math.ceil(size / unit) * unit
+
+
 def _part(batch: Batch, rows: np.ndarray) -> Batch:
     part = {key: np.asarray(column)[rows] for key, column in batch.items() if key != GROUP_KEY}
     nodes, steps = (

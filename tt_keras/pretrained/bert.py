@@ -39,6 +39,8 @@ class Bert(FrozenEncoder):
         if self.num_layers > config["num_hidden_layers"]:
             raise InputError(f"has {config['num_hidden_layers']} layers, not {num_layers}")
         self.width, self._heads = config["hidden_size"], config["num_attention_heads"]
+        # oneDNN compiles its kernels of bfloat16 for each shape, so the shapes are rounded up.
+        self._count_unit, self._length_unit = (32, 8) if dtype == tf.bfloat16 else (1, 1)
         self._epsilon = config["layer_norm_eps"]
         self._first_position = self._first_position_of(checkpoint)
         self.max_length = config["max_position_embeddings"] - self._first_position
@@ -90,13 +92,17 @@ class Bert(FrozenEncoder):
             outputs, update = self._dense(name, inputs), updated.get(name)
             return outputs if update is None else outputs + tf.cast(update(inputs), tf.float32)
 
+        # Only attention needs the sentences side by side, with padding.
+        cells, count = tf.stack([rows, positions], 1), tf.size(ids)
+        shape = tf.reduce_max(cells, 0) + 1
+        shape += -shape % [1, self._length_unit]
+        found = tf.scatter_nd(cells, tf.range(1, count + 1), shape)
+        spare = [0, -count % self._count_unit]
+        ids, cells = tf.pad(ids, [spare]), tf.pad(cells, [spare, [0, 0]])
         words, places, types = (self._weights[f"embeddings.{name}"] for name in _EMBEDDINGS)
         states = tf.cast(tf.gather(words, ids), tf.float32)
-        states += tf.gather(places, positions + self._first_position)
+        states += tf.gather(places, cells[:, 1] + self._first_position)
         states = self._norm("embeddings.LayerNorm", states + types[0])
-        # Only attention needs the sentences side by side, with padding.
-        cells = tf.stack([rows, positions], 1)
-        found = tf.scatter_nd(cells, tf.range(1, tf.size(ids) + 1), tf.reduce_max(cells, 0) + 1)
         bias, index = tf.where(found > 0, 0.0, -1e9)[:, None, None], tf.maximum(found - 1, 0)
         size = self.width // self._heads
 
@@ -118,7 +124,7 @@ class Bert(FrozenEncoder):
             inner = _gelu(dense(f"{layer}.intermediate.dense", states))
             states = residual(states) + dense(f"{layer}.output.dense", inner)
             states = self._norm(f"{layer}.output.LayerNorm", states)
-        return states
+        return states[:count]
 
     def _dense(self, name: str, inputs: Tensor) -> Tensor:
         kernel = self._weights[f"{name}.weight"]

@@ -1,4 +1,4 @@
-"""Chooses the type of a pretrained encoder's matrix products in a search. No TensorFlow."""
+"""Chooses the type of the matrix products on a processor. No TensorFlow."""
 
 import os
 
@@ -14,13 +14,18 @@ _MIN_WIDTH = 256
 
 
 def for_search(model: ModelConfig) -> str:
-    """Returns `bfloat16` if the processor has instructions for it, unless `VARIABLE` chooses."""
+    """Returns the type for a model's pretrained encoder."""
     if not model.pretrained:
         return "float32"
+    return on_this_processor(is_wide=model.pretrained_width >= _MIN_WIDTH)
+
+
+def on_this_processor(is_wide: bool) -> str:
+    """Returns `bfloat16` for wide products if it has instructions for that, or `VARIABLE`."""
     if chosen := os.environ.get(VARIABLE):
         if chosen not in _CHOICES:
             raise InputError(f"{VARIABLE}={chosen}: expected {' or '.join(_CHOICES)}")
         return chosen
     # Only oneDNN uses those instructions.
-    pays = model.pretrained_width >= _MIN_WIDTH and os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "0"
+    pays = is_wide and os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "0"
     return "bfloat16" if pays and _INSTRUCTIONS & parallel.processor_flags() else "float32"

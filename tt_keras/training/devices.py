@@ -55,6 +55,11 @@ def make_strategy(
     return mirrored([f"CPU:{number}" for number in range(num_cpu_replicas)])
 
 
+def is_on_cpu(strategy: tf.distribute.Strategy) -> bool:
+    """Says whether this worker's replicas are without a GPU."""
+    return "CPU" in strategy.extended.worker_devices[0]
+
+
 def _has_cluster() -> bool:
     if not os.environ.get("TF_CONFIG", "").strip():
         return False
@@ -80,19 +85,20 @@ class Team:
     """The workers of one strategy. On one machine, that is just this process.
 
     Attributes:
+        is_alone: Whether there is no other worker.
         is_chief: Whether this worker is the one that writes files.
     """
 
     def __init__(self, strategy: tf.distribute.Strategy) -> None:
         self._strategy = strategy
-        self._alone = len(strategy.extended.worker_devices) == strategy.num_replicas_in_sync
-        self.is_chief: bool = self._alone or strategy.extended.should_checkpoint
+        self.is_alone: bool = len(strategy.extended.worker_devices) == strategy.num_replicas_in_sync
+        self.is_chief: bool = self.is_alone or strategy.extended.should_checkpoint
         spec = [tf.TensorSpec([None], tf.float64)]
         self._gather = tf.function(self._gather_rows, spec, autograph=False)
 
     def greatest(self, *values: float) -> list[float]:
         """Returns the greatest of each value over all workers, each of which must call this."""
-        if self._alone:
+        if self.is_alone:
             return list(values)
         return list(np.max(self._gather(tf.constant(values, tf.float64)), axis=0))
 

@@ -25,7 +25,7 @@ from tt_keras.errors import InputError, Stopped
 from tt_keras.scoring import calibration
 from tt_keras.store import weights
 from tt_keras.store.model_folder import ModelFolder
-from tt_keras.training import checkpoints, devices, fine_tuning, preflight, schedule
+from tt_keras.training import checkpoints, devices, fine_tuning, precision, preflight, schedule
 from tt_keras.training.best import BestModel, Validated
 from tt_keras.training.logs import Logs, note
 from tt_keras.training.trainer import Trainer
@@ -57,9 +57,11 @@ def train(
         Stopped: SIGTERM or SIGINT came, and a checkpoint has been written.
     """
     sources = [(data, 1.0)] if isinstance(data, DataFolder) else list(data)
-    folder = preflight.model_folder(config, sources, pathlib.Path(model_dir), init_from)
-    strategy = strategy or devices.mirrored()
+    path, strategy = pathlib.Path(model_dir), strategy or devices.mirrored()
     team = devices.Team(strategy)
+    # Several machines may have different processors.
+    config = precision.settled(config, path, team.is_alone and devices.is_on_cpu(strategy))
+    folder = preflight.model_folder(config, sources, path, init_from)
     try:
         with checkpoints.locked(folder.path) if team.is_chief else contextlib.nullcontext():
             return _Run(folder, sources, strategy, team, init_from).run()
@@ -126,7 +128,7 @@ class _Run:
         note(
             f"{self._trainer.model.count_params():,} weights, from step {step}. "
             f"{type(strategy).__name__} with {strategy.num_replicas_in_sync} replica(s), "
-            f"here on {names}"
+            f"here on {names}, in {settings.precision}"
         )
         if 2 * settings.warmup_steps > settings.steps and not settings.max_minutes:
             note("most of this run is warm-up. Lower training.warmup_steps to learn more.")

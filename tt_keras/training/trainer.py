@@ -18,14 +18,14 @@ import tensorflow as tf
 
 from tt_keras import models
 from tt_keras.config import Config
-from tt_keras.data.batches import Batch, divide, empty_part
+from tt_keras.data.batches import Batch, divide, empty_part, in_few_shapes
 from tt_keras.data.features import EDITS_KEY, SOURCE_KEYS, STATES_KEY, SUB_WORDS_KEY, TARGET_KEYS
 from tt_keras.layers import dropout
 from tt_keras.layers.base import Tensor
 from tt_keras.pretrained.leaves import CachedLeaves
 from tt_keras.store import weights
 from tt_keras.system import parallel
-from tt_keras.training import losses
+from tt_keras.training import devices, losses, precision
 from tt_keras.training.adam import Adam
 from tt_keras.trees import Vocabulary
 from tt_keras.trees.vocabulary import PAD_ID
@@ -58,7 +58,7 @@ class Trainer:
     ) -> None:
         self._config, self._strategy = config.training, strategy
         with strategy.scope():
-            self.model = models.build(config, vocabulary, dtype=config.training.precision)
+            self.model = models.build(config, vocabulary, dtype=config.training.dtype_policy)
         self.step = 0
         self._loss_scale = (
             _FIRST_LOSS_SCALE if config.training.precision == "mixed_float16" else 1.0
@@ -67,9 +67,10 @@ class Trainer:
         self._sizes = [math.prod(weight.shape) for weight in self._weights.values()]
         with tf.device(strategy.extended.worker_devices[0]):
             self._adam = Adam(self._flatten(self.arrays(weights_only=True)))
-        on_one_cpu = (
-            strategy.num_replicas_in_sync == 1 and "CPU" in strategy.extended.worker_devices[0]
-        )
+        on_cpu = devices.is_on_cpu(strategy)
+        # oneDNN compiles its kernels of bfloat16 for each shape.
+        self._pads = on_cpu and config.training.precision == precision.BFLOAT16
+        on_one_cpu = on_cpu and strategy.num_replicas_in_sync == 1
         self._threads = min(parallel.count_cores(), self._config.batch_groups) if on_one_cpu else 1
 
         self._adapted, self._leaves, spec = None, None, dict(_PART)
@@ -102,11 +103,11 @@ class Trainer:
             for first, parts in self._rounds(batch)
         ]
         # The last rounds have the longest targets, so they start first.
-        parts = self._run("gradient", reversed(rounds))
-        vector, loss = functools.reduce(lambda *both: tf.nest.map_structure(tf.add, *both), parts)
+        total = functools.reduce(tf.add, self._run("gradient", reversed(rounds)))
+        vector, loss = total[:-1], total[-1]
         if self._loss_scale != 1:
             vector /= self._loss_scale
-        return Update(float(loss[0]) / max(weight, 1e-30), weight, _norm(vector)), vector
+        return Update(float(loss) / max(weight, 1e-30), weight, _norm(vector)), vector
 
     def clip(self, vector: Tensor, norm: float) -> Tensor:
         """Shortens a gradient to `training.clip_norm`, if that is set."""
@@ -182,6 +183,7 @@ class Trainer:
         """Returns each round's parts, one for each replica, with the number of the first."""
         replicas = self._strategy.num_replicas_in_sync
         parts = divide(batch, replicas, self._config.accumulation_steps)
+        parts = list(map(in_few_shapes, parts)) if self._pads else parts
         parts += [empty_part(batch)] * (-len(parts) % replicas)
         return [
             (start, parts[start : start + replicas]) for start in range(0, len(parts), replicas)
@@ -237,8 +239,8 @@ class Trainer:
         with tf.device(strategy.extended.worker_devices[0]):
             return strategy.reduce("SUM", results, axis=None)
 
-    def _gradient(self, parts: list[Batch], seed: Tensor, factor: Tensor) -> list[Tensor]:
-        """Returns the gradient as one vector, and the loss."""
+    def _gradient(self, parts: list[Batch], seed: Tensor, factor: Tensor) -> Tensor:
+        """Returns the gradient and then the loss, as one vector."""
 
         def work(batch: Batch, replica: Tensor) -> Tensor:
             variables = [weight.value for weight in self._weights.values()]
@@ -252,7 +254,7 @@ class Trainer:
             # One vector makes one exchange between the replicas.
             return tf.concat([*(tf.reshape(g, [-1]) for g in gradients), [loss]], 0)
 
-        return tf.split(self._summed(work, parts), [sum(self._sizes), 1])
+        return self._summed(work, parts)
 
     def _apply(self, gradient: Tensor, learning_rate: Tensor, step: Tensor) -> None:
         self._adam.apply(gradient, learning_rate, step)

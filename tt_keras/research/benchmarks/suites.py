@@ -78,7 +78,7 @@ def _measure(name: str, job: Job, trained: dict[str, Config]) -> list[Row]:
     data = DataFolder(job.data_dir)
     if name in trained:
         steps = 12 if name == "preset" else 1
-        size = "base size in bfloat16" if name == "bfloat16" else f"{name} size"
+        size = "preset size" if name == "preset" else "base size"
         return training.steps(size, trained[name], data, steps, job.repeats)
     if name == "gather":
         return training.gather(

@@ -18,7 +18,7 @@ from tt_keras.research.benchmarks.measuring import (
     side_by_side,
     training_flops,
 )
-from tt_keras.training import devices
+from tt_keras.training import devices, precision
 from tt_keras.training.trainer import Trainer
 
 
@@ -41,6 +41,8 @@ def steps(name: str, config: Config, data: DataFolder, count: int, repeats: int)
     No batch comes twice: as in a real run, kernels are not compiled for its shape yet.
     """
     batches, size = _batches(config, data, count * (repeats + 1)), len(data.vocabulary)
+    config = precision.settled(config, None)
+    name = f"{name} in {config.training.precision.removeprefix('mixed_')}"
     trainer = Trainer(config, data.vocabulary, devices.mirrored())
     works = [_in_turns(lambda batch: trainer.train_step(batch, 1e-4), batches, count)]
     if importlib.util.find_spec("keras_hub"):
