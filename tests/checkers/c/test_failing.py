@@ -158,3 +158,24 @@ char *f(void)
 """
     text, [result] = mend(tmp_path, wrapper)
     assert "char *grown = realloc(p, 8);" in text and result.is_repaired
+
+
+def test_it_follows_the_other_callers_of_its_own_allocator(tmp_path):
+    source = "void *grab(int n) { return malloc(n); }\n" + neighbour("g", "abort();") + VOID
+    text, [result] = mend(tmp_path, source.replace("= malloc(", "= grab("))
+    assert text.count("abort();") == 2 and not result.unproved
+
+
+def test_a_library_returns_where_only_a_far_program_ends(tmp_path):
+    source = FLAWED.format("char *", "", '    return getenv("A");\n')
+    source += "#ifdef TEST\nint main(void) { exit(0); }\n#endif\n"
+    assert repair(tmp_path, source, one=neighbour("g", "abort();")) == ("return NULL;", False)
+
+
+def test_it_stores_the_code_of_the_error_as_the_other_exits_do(tmp_path):
+    first = (
+        '    char *q = strdup("a");\n    if (!q) {\n        why = 7;\n        return -1;\n    }\n'
+    )
+    source = "int why;\n" + FLAWED.format("int", first + "    free(q);\n", "    return 0;\n")
+    caller = "void g(void)\n{\n    if (f() < 0) abort();\n}\n"
+    assert repair(tmp_path, source, caller=caller) == ("why = 7; return -1;", True)

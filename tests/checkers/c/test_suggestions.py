@@ -34,6 +34,26 @@ int measure(void)
     return width; /* !leak font */
 }
 """,
+    "a block from an allocator goes back through its pair": """
+void *pool_alloc(size_t n) { return malloc(n); }
+void pool_free(void *p);
+void other(void) { char *q = pool_alloc(1); pool_free(q); }
+int f(void)
+{
+    char *p = pool_alloc(4);
++    pool_free(p);
+    return 0; /* !leak p */
+}
+""",
+    "an alternative that holds without the pointer still does": """
+int is_wide(struct page *page, int all)
+{
+-    if (all || (rand() && page->width > 80)) /* !null page */
++    if (all || (rand() && page != NULL && page->width > 80)) /* !null page */
+        puts("wide");
+    return all;
+}
+""",
     "a release that takes the pointer's address": """
 int send(int n)
 {

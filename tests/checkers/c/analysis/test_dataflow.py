@@ -157,3 +157,15 @@ def test_the_faults_do_not_depend_on_how_strings_are_hashed():
         for seed in "123"
     }
     assert len(outputs) == 1
+
+
+def test_a_loop_that_unlinks_from_an_unknown_list_comes_to_an_end():
+    body = """EACH(box->rows, row) { struct item *it, *later;
+        for (it = row->items; it && (later = it->next, 1); it = later) if (it->n == n) {
+            struct item *at;
+            if (row->items == it) row->items = row->items->next;
+            else { at = row->items;
+                while (at->next && at->next != it) at = at->next;
+                if (at->next) at->next = it->next; }
+            drop(box); free(it); } }"""
+    assert analysis(body, "struct item { int n; struct item *next; };").flow.exits

@@ -146,19 +146,26 @@ def _tested(handler: Handler, term: Tree) -> Handler | None:
     return handler._replace(failure=failure, subject=subject, call=call, source=source)
 
 
-def precedents(function: FunctionAnalysis, failure: str, in_project: bool) -> list[Handler]:
-    """Lists how the other functions of its file, or of its project, meet a class of failure."""
-    scope = function.scope
-    if (key := (failure, in_project)) not in scope.conventions:
+def precedents(
+    function: FunctionAnalysis, failure: str, in_project: bool, acquirer: str
+) -> list[Handler]:
+    """Lists how the other functions of its file, or of its project, meet a class of failure.
+
+    It looks at those that call the C library, or an `acquirer` such as `xmlMalloc`.
+    """
+    scope, names = function.scope, tuple(dict.fromkeys([*_ACQUIRERS[failure], acquirer]))
+    if (key := (failure, in_project, names)) not in scope.conventions:
         sources = itertools.islice(scope.everywhere(), 1, None) if in_project else [scope.source]
-        found = itertools.islice(_acquiring(scope, sources, failure), _MAX_SAMPLE)
+        found = itertools.islice(_acquiring(scope, sources, names), _MAX_SAMPLE)
         scope.conventions[key] = [x for own in found for x in handlers(own) if x.failure == failure]
     return [x for x in scope.conventions[key] if x.function.name != function.name]
 
 
-def _acquiring(scope: Scope, sources: Iterable[Source], failure: str) -> Iterator[FunctionAnalysis]:
+def _acquiring(
+    scope: Scope, sources: Iterable[Source], names: Sequence[str]
+) -> Iterator[FunctionAnalysis]:
     for source in sources:
-        uses = sorted(place for name in _ACQUIRERS.get(failure, ()) for place in source.uses(name))
+        uses = sorted(place for name in names for place in source.uses(name))
         # Parsing takes time, so it is spent only where a test follows.
         tested = (x for x in uses if _TESTS.search(source.text[max(0, x - 40) : x + 200]))
         for start in dict.fromkeys(map(source.holder_of, tested)):
@@ -276,10 +283,10 @@ def releases_like(function: FunctionAnalysis, place: Tree, kind: str) -> Iterato
     """Yields how the project releases the same member or global, and then others of its type."""
     scope, name = function.scope, place.leaves()[-1]
     if ex.is_a(place, ex.MEMBER) or (place.is_leaf and name not in function.code.declarations):
-        yield from _commonest(scope, name, lambda _, x, __: x.leaves()[-1] == name)
+        yield from _commonest(scope, name, name, lambda _, x, __: x.leaves()[-1] == name)
     if scope.is_pointer(kind):
         word = "" if standard_release(scope, kind) else re.findall(r"\w+", kind)[-1]
-        yield from _commonest(scope, word, lambda user, x, at: user.type_of(x, at) == kind)
+        yield from _commonest(scope, kind, word, lambda user, x, at: user.type_of(x, at) == kind)
 
 
 def standard_release(scope: Scope, kind: str) -> str:
@@ -290,9 +297,14 @@ def standard_release(scope: Scope, kind: str) -> str:
 
 
 def _commonest(
-    scope: Scope, word: str, fits: Callable[[FunctionAnalysis, Tree, int], bool]
+    scope: Scope, title: str, word: str, fits: Callable[[FunctionAnalysis, Tree, int], bool]
 ) -> list[Tree]:
-    """Lists the releases of some places in this file, and in other functions that have a word."""
+    """Lists the releases of some places in this file, and in other functions that have a word.
+
+    `title` stands for the places that fit, and keys the result.
+    """
+    if (key := ("commonest", title, word)) in scope.conventions:
+        return scope.conventions[key]
     starts = itertools.islice(itertools.chain(*scope.source.functions.values()), _MAX_SAMPLE)
     near = ((scope.source, scope.source.definition(start)) for start in starts)
     far = (x for x in scope.users(word, _MAX_SAMPLE) if x[0] is not scope.source) if word else ()
@@ -302,7 +314,7 @@ def _commonest(
         for at, call in ((at, ex.expression_of(node)) for at, node in user.code.each("stmt")):
             if (place := ex.released(call)) and len(call.children) == 2 and fits(user, place, at):
                 found[ex.replaced(call, place, RELEASED)] += 1
-    return [call for call, _ in found.most_common()]
+    return scope.conventions.setdefault(key, [call for call, _ in found.most_common()])
 
 
 def lender(function: FunctionAnalysis, parameter: Tree) -> str:

@@ -61,6 +61,7 @@ class Dataflow:
         traced: An object whose state is to be kept for each edge of the graph.
         depth: How many callers wait for its summary.
         is_lean: Whether to take a callee with a large summary for one that may do anything.
+        patience: How many times the usual work it may take, once it follows all paths as one.
 
     Attributes:
         graph: Its control flow.
@@ -88,6 +89,7 @@ class Dataflow:
         traced: Name = (),
         depth: int = 0,
         is_lean: bool = False,
+        patience: float = 1.0,
     ) -> None:
         self._scope, self._traced, self._depth = scope, traced, depth
         self._returns_a_pointer = scope.is_pointer(code.returns)
@@ -116,7 +118,7 @@ class Dataflow:
                 ),
                 claims.acquirers,
             )
-            self._solve()
+            self._solve(patience)
         except RecursionError:
             raise TooComplex from None
         self.faults: list[Fault] = list(self._machine.faults)
@@ -139,7 +141,7 @@ class Dataflow:
         own = [f"{place}{step}" for place in self.holders.get(origin, ()) for step in ("->", "[")]
         return any(x.startswith(tuple(own)) for places in self.holders.values() for x in places)
 
-    def _solve(self) -> None:
+    def _solve(self, patience: float) -> None:
         nodes, order = self.graph.nodes, self.graph.order()
         level = _OWED if self._depth else _FINE
         entries = collections.Counter(x for node in order for x in nodes[node].successors)
@@ -160,7 +162,7 @@ class Dataflow:
                 self.is_blurred |= join.level == _BLURRED
             self.reached.add(number)
             work_left -= sum(x.size for x in states) if node.op != Op.PASS else 0
-            if work_left < self._machine.work:
+            if work_left + (patience - 1) * work < self._machine.work:
                 raise TooComplex
             self._machine.at, self._machine.node, self._machine.names = node.at, number, node.names
             self._machine.has_stored_what_it_owes = False

@@ -16,6 +16,8 @@ from tt_keras.checkers.c.statements import Code
 from tt_keras.trees import NO_NODE, Tree
 
 _MAX_VERSIONS = 40
+# A function that only just fits must still fit once it is repaired.
+_LAST_PATIENCE, _FOR_A_REPAIR = 3, 1.5
 
 
 class FunctionAnalysis:
@@ -49,13 +51,17 @@ class FunctionAnalysis:
     @functools.cached_property
     def _flow(self) -> Dataflow | None:
         """All versions are followed alike, so that they can be compared."""
-        with contextlib.suppress(TooComplex):
-            return Dataflow(self.code, self.scope, self.claims, is_lean=self._is_lean)
-        if self._is_lean or len(self._versions) > 1:
-            return None
+        is_a_repair = len(self._versions) > 1
+        if (found := self._followed(is_a_repair)) or self._is_lean or is_a_repair:
+            return found
         self._is_lean = True
+        return self._followed(is_a_repair)
+
+    def _followed(self, is_a_repair: bool) -> Dataflow | None:
+        is_last_resort = self._is_lean and self.scope.effort == 1
+        patience = (_LAST_PATIENCE if is_last_resort else 1) * (_FOR_A_REPAIR if is_a_repair else 1)
         with contextlib.suppress(TooComplex):
-            return Dataflow(self.code, self.scope, self.claims, is_lean=True)
+            return Dataflow(self.code, self.scope, self.claims, (), 0, self._is_lean, patience)
         return None
 
     @property

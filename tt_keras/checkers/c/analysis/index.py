@@ -199,6 +199,11 @@ class Source:
                     return has_another
         return False
 
+    def is_conditional(self, start: int) -> bool:
+        """Says whether a place lies inside an `#if`."""
+        directives = [found[1] for found in _CONDITIONAL.finditer(self.text, 0, start)]
+        return directives.count("if") > directives.count("endif")
+
     def holder_of(self, place: int) -> int | None:
         """Returns the start of the function whose body holds a place, if there is one."""
         if not (number := bisect.bisect_right(self._starts, place)):

@@ -82,7 +82,7 @@ _LISTED = {
         FD_SET:-w FD_CLR:-w FD_ISSET:-R va_copy:kk""",
     (Result.COUNT, ""): """
         strlen:r strnlen:r- wcslen:r strspn:rr strcspn:rr strlcpy:wr- strlcat:ur- strxfrm:Wr-
-        strftime:w-rr fread:w--h fwrite:c--h""",
+        strftime:w-rr malloc_usable_size:R fread:w--h fwrite:c--h""",
     (Result.STATUS, ""): """
         access:r- chdir:r chmod:r- chown:r-- fchdir:d fchmod:d- fchown:d-- stat:rw lstat:rw fstat:dw
         fstatat:-rw- mkdir:r- mkfifo:r- rmdir:r remove:r rename:rr unlink:r unlinkat:-r- link:rr
@@ -110,7 +110,8 @@ _LISTED = {
         getenv:r secure_getenv:r getlogin: getpwnam:r getpwuid:- getgrnam:r getgrgid:- gmtime:r
         localtime:r ctime:r asctime:r setlocale:-R gethostbyname:r ttyname:-""",
     (Result.NEW, "free"): """
-        malloc:- calloc:-- aligned_alloc:-- memalign:-- valloc:- strdup:r strndup:r- wcsdup:r""",
+        malloc:- calloc:-- aligned_alloc:-- memalign:-- valloc:- strdup:r strndup:r- wcsdup:r
+        _strdup:r""",
     (Result.NEW, "fclose"): "fopen:rr fopen64:rr tmpfile:",
     (Result.NEW, "pclose"): "popen:rr",
     (Result.NEW, "closedir"): "opendir:r",
@@ -150,7 +151,7 @@ LOGS = frozenset("perror fprintf fputs puts printf syslog warn warnx vfprintf ff
 # These leave nothing behind that would have to be undone, and nothing that a close would end.
 _PASSING = re.compile(
     r"(str|wcs|w?mem|is|to|ato|get|S_|W|hton|ntoh|inet_|va_|pthread_(mutex|rwlock)_\w*lock)\w*|"
-    r"\w*(alloc|printf|scanf|time|stat|dir|fileno|rand|random|abs)|free|bzero|bcopy|bcmp|qsort|access|"
+    r"\w*(alloc|printf|scanf|time|stat|dir|fileno|rand|random|abs)|free|malloc_usable_size|_strdup|bzero|bcopy|bcmp|qsort|access|"
     r"f?(open|close|read|write|puts?|putc|getc|gets|eof|error|flush|tello?|seeko?|sync)|fdopen|"
     r"putchar|ungetc|perror|syslog|warnx?|rewind|clearerr|lseek|pread|pwrite|realpath|basename|dirname|"
     r"socket|accept|connect|send|sendto|recv|recvfrom|setsockopt|pipe|dup|creat|tmpfile|ftruncate|"

@@ -1,6 +1,7 @@
 """What following, releasing and losing a pointer do to a state, and the faults that they show."""
 
 import enum
+import functools
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -169,6 +170,9 @@ class Machine:
         refs = [ref for ref in st.targets(value) if state.signs([ref]) != invalid]
         if st.UNSET in value:
             self.fault(Harm.UNSET, (), place)
+        # A function may return 0 for a failure, which is also the standard input.
+        if release == "close" and any(isinstance(atom, int) and atom >= 0 for atom in value):
+            self.fault(Harm.PINNED, (), place)
         for ref in refs:
             name, found = ref.target, state.get(ref.target)
             self._check_release(ref, found, release, place)
@@ -287,6 +291,7 @@ def _held_elsewhere(state: State) -> set[Name]:
 
 def tidy(state: State) -> None:
     """Forgets the objects that neither a variable nor the caller can reach."""
+    _forget_old_contents(state)
     lasting = (st.INPUT, st.VARIABLE)
     if any(name[0][0] not in lasting for name in state.objects):
         roots = [name for name in state.cells if name[0][0] in lasting]
@@ -306,6 +311,31 @@ def tidy(state: State) -> None:
                         state.update(ref.target, is_kept=True)
                 state.objects.pop(name, None)
                 state.cells.pop(name, None)
+
+
+def _forget_old_contents(state: State) -> None:
+    """Forgets the unknown contents that a call has written, once a later one has replaced them."""
+    names = [x for x in state.cells | state.objects if _written_by(x)]
+    if not names:
+        return
+    values = {value for cells in state.cells.values() for value in cells.values()}
+    marks = {atom for value in values for atom in value if isinstance(atom, str)}
+    held = {ref.target for value in values for ref in st.targets(value)}
+    held.update(*(found.within for found in state.objects.values()))
+    held = {_written_by(name) for name in held}
+    for name in names:
+        first, found = _written_by(name), state.get(name)
+        is_current = first in held or st.AS_GIVEN + first[-1].partition(st.AS_GIVEN)[2] in marks
+        holds_any = any(map(st.targets, state.cells.get(name, {}).values()))
+        if not (is_current or holds_any or found.released or found.is_owned):
+            state.cells.pop(name, None)
+            state.objects.pop(name, None)
+
+
+@functools.lru_cache(maxsize=2**14)
+def _written_by(name: Name) -> Name:
+    """Returns a name up to its first step into what an unknown call has written, or nothing."""
+    return next((name[: n + 1] for n, x in enumerate(name) if n and st.AS_GIVEN in x), ())
 
 
 def origin_of(name: Name) -> Name:

@@ -328,12 +328,15 @@ class State:
         signs: dict[tuple[Name, str], int] = {}
         numbers = [atom for atom in value if isinstance(atom, int)]
         is_crowded = len(targets(value)) > _MAX_POINTERS
+        deep = {x.target for x in targets(value) if x.target[-1] == DEEPER}
         for atom in (atom for atom in value if isinstance(atom, Ref)):
             place, is_far = (
                 atom[:2],
                 len(atom.target) > 1 + (is_crowded and is_input(atom.target[:1] or LITERAL)),
             )
-            if is_crowded and is_far and not self.get(atom.target).released:
+            # What has been merged once must stay so, or a loop would go back and forth.
+            is_merged = is_crowded or (is_far and behind(atom.target) in deep)
+            if is_merged and is_far and not self.get(atom.target).released:
                 place = behind(atom.target), ""
             signs[place] = signs.get(place, 0) | atom.signs
         if len(signs) > _MAX_ATOMS:

@@ -159,6 +159,8 @@ def _with_lazy_failure(outcomes: list[State]) -> list[State]:
     failure, success = sorted(outcomes, key=lambda state: state.load(RESULT, "") != {0})
     refs = st.targets(result := success.load(RESULT, ""))
     is_new = len(result) == len(refs) == 1 and success.get(refs[0].target).is_owned
+    # For a descriptor, 0 is no failure.
+    is_new = is_new and success.get(refs[0].target).invalid == st.ZERO
     if (
         failure.load(RESULT, "") != {0}
         or not failure.failed

@@ -73,7 +73,7 @@ def options(
     alike = [x for x in own if x.failure == failure.kind != ""]
     is_known = failure.kind in _KEYS
     errors = sorted((x for x in own if x not in alike and is_an_error(x)), key=lambda x: x.is_fatal)
-    logs = any(is_a_log(action) for x in (*alike, *errors) for action in x.actions[:-1])
+    reports = any(map(_says_why, (*alike, *errors)))
     for handler in [*alike[:3], *errors[:3]]:
         if actions := adapted(handler, function, failure):
             is_sure = is_known and (handler in alike or not alike) and _is_declared(handler)
@@ -92,18 +92,45 @@ def options(
     value = next(constants, None) or error_value(function) if is_known else None
     # Where the other exits say what went wrong, a silent one is no fix.
     returning = (
-        [Option([*undoing, Tree("return", [value])], WHAT_TO_DO if logs else "")] if value else []
+        [Option([*undoing, Tree("return", [value])], WHAT_TO_DO if reports else "")]
+        if value
+        else []
     )
     is_taken = value in function.code.results
     yield from [] if is_taken else returning
-    yield from _fatal(function, failure) if is_known else ()
+    # A library that can return must not end its user's program on a mere guess.
+    may_return, doubtful = bool(value) and not _is_a_program(function), []
+    for option in _fatal(function, failure) if is_known else ():
+        if option.unproved and may_return:
+            doubtful.append(option._replace(is_last_resort=True))
+        else:
+            yield option
     has_exits = any(handler.failure in _KEYS for handler in own)
     ending = [_ending(function, failure, has_exits)] if is_known else []
     yield from (x for x in ending if not x.is_guess)
     yield from returning if is_taken else []
     if function.code.returns == "void" or (value := value or error_value(function)):
         yield Option([*undoing, Tree("return", [value] if value else [])], WHAT_TO_DO)
-    yield from (x for x in ending if x.is_guess)
+    yield from (*doubtful, *(x for x in ending if x.is_guess))
+
+
+def _says_why(handler: Handler) -> bool:
+    """Says whether an exit logs, or stores the code of its error for the caller."""
+    stores = (pair for action in extras(handler) for pair in ex.assignments(action))
+    return any(map(is_a_log, handler.actions[:-1])) or any(
+        ex.is_constant(value) and not ex.is_null(value) for _, value in stores
+    )
+
+
+def _is_a_program(function: FunctionAnalysis) -> bool:
+    """Says whether its file always has a `main`, or ends the program elsewhere."""
+    source = function.scope.source
+    ends = (*source.functions.get("main", ()), *filter(source.is_a_call, source.uses("exit")))
+    return not all(map(source.is_conditional, ends))
+
+
+def _precedents(function: FunctionAnalysis, failure: Failure, in_project: bool) -> list[Handler]:
+    return conventions.precedents(function, failure.kind, in_project, ex.callee(failure.call))
 
 
 def _ending(function: FunctionAnalysis, failure: Failure, has_exits: bool) -> Option:
@@ -111,14 +138,10 @@ def _ending(function: FunctionAnalysis, failure: Failure, has_exits: bool) -> Op
 
     It is a last resort where such functions have a way of their own, or where a library can return.
     """
-    source = function.scope.source
-    is_a_program = "main" in source.functions or any(map(source.is_a_call, source.uses("exit")))
     is_void = function.code.returns == "void"
-    others = (
-        x for far in (False, True) for x in conventions.precedents(function, failure.kind, far)
-    )
+    others = (x for far in (False, True) for x in _precedents(function, failure, far))
     has_exits = has_exits or any(not is_void or x.function.code.returns == "void" for x in others)
-    is_fitting = not has_exits and (is_a_program or is_void)
+    is_fitting = not has_exits and (_is_a_program(function) or is_void)
     calls = perror_of(failure), Tree("call", ["exit", "EXIT_FAILURE"])
     return Option([*map(statements.statement, calls)], WHAT_TO_DO, is_last_resort=not is_fitting)
 
@@ -149,7 +172,7 @@ def _returns_true(function: FunctionAnalysis) -> bool:
 def _fatal(function: FunctionAnalysis, failure: Failure) -> Iterator[Option]:
     """Conventions are sparse and mixed, so a precedent counts only if nothing contradicts it."""
     for in_project in (False, True):
-        found = conventions.precedents(function, failure.kind, in_project)
+        found = _precedents(function, failure, in_project)
         is_mixed = any(not handler.is_fatal for handler in found)
         fatal = [
             x

@@ -69,23 +69,19 @@ class Initializer(Rule):
         if code.declaration_of(name, site.at) < code.body or ex.dereferenced(named):
             raise Declined(f"we cannot tell where '{ex.text(named)}' should be set")
         # We take it that a call sets whatever it is given the address of.
-        if (
-            not named.is_leaf
-            or "[" in function.type_of(named, site.at)
-            or any(ex.addressed(x) == named for x in code.nodes)
-        ):
-            return Flaw(
-                Kind.UNINITIALISED,
-                site.at,
-                Tree(name),
-                code.statement_at(code.declaration_of(name, site.at)),
-            )
-        if (
-            not function.is_proof
-            or any(map(ex.addressed, code.nodes))
-            or code.last_assignment(site.at + 1, named) == NO_NODE
-        ):
-            raise Declined(f"we cannot tell on which path '{name}' is not set")
+        is_seen_set = (
+            named.is_leaf
+            and "[" not in function.type_of(named, site.at)
+            and function.is_proof
+            and not any(map(ex.addressed, code.nodes))
+            and code.last_assignment(site.at + 1, named) != NO_NODE
+        )
+        if not is_seen_set:
+            declaration = code.statement_at(code.declaration_of(name, site.at))
+            flaw = Flaw(Kind.UNINITIALISED, site.at, Tree(name), declaration)
+            if _declarator(function, flaw) == NO_NODE:
+                raise Declined(f"we cannot tell on which path '{name}' is not set")
+            return flaw
         line = site.line_of(max(code.last_assignment(site.at + 1, named), code.body))
         raise Declined(f"it is false: '{name}' is set along every path there, as on line {line}")
 

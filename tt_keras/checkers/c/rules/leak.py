@@ -24,7 +24,7 @@ import re
 from collections.abc import Iterator
 
 from tt_keras.checkers.c import expressions as ex
-from tt_keras.checkers.c import signs
+from tt_keras.checkers.c import signs, statements
 from tt_keras.checkers.c.analysis import conventions
 from tt_keras.checkers.c.analysis import state as st
 from tt_keras.checkers.c.analysis.dataflow import Claims, summary_of
@@ -99,7 +99,7 @@ class Leak(Rule):
         function, named, acquired = site.function, site.named, site.related(Role.ACQUIRED)
         if not named and site.warning.subject and not site.warning.quoted and acquired == NO_NODE:
             raise Declined(f"it is stale: the function does not mention '{site.warning.subject}'")
-        leaks = function.faults(Harm.LEAK)
+        leaks = [x for x in function.faults(Harm.LEAK) if _may_be_meant(site, x)]
         for fits in (
             lambda x: (
                 named in function.holders_of(x.origin) and acquired in (NO_NODE, x.origin[0][1])
@@ -202,6 +202,18 @@ class Leak(Rule):
         return f"true, but '{name}' is still needed or no longer held where it could be released"
 
 
+def _may_be_meant(site: Site, leak: Fault) -> bool:
+    """A way out cannot lose what is acquired only after it."""
+    code, source = site.code, leak.origin[0][1]
+    loops = (x for x in code.above(site.at) if code.nodes[x].label in statements.LOOPS)
+    return (
+        code.nodes[site.at].label != "return"
+        or source <= site.at
+        or leak.at == site.at
+        or any(code.holds(x, source) for x in loops)
+    )
+
+
 def _flaw(function: FunctionAnalysis, leak: Fault, named: Tree | None) -> Flaw | None:
     holders = function.holders_of(leak.origin)
     if not (subject := named if named in holders else next(iter(holders), None)):
@@ -215,9 +227,10 @@ def _destructor_before(function: FunctionAnalysis, leak: Fault) -> str:
     code = function.code
     is_a_block = code.nodes[leak.at].label == "block"
     last = [*code.children(leak.at)][-1:] if is_a_block else [*code.preceding(leak.at)][:1]
-    own = (x for x in last if x in function.flow.releases.get(leak.origin, ()))
-    names = (ex.callee(ex.expression_of(code.nodes[at])) for at in own)
-    return next((name for name in names if summary_of(function.scope, name)), "")
+    done, holders = function.flow.releases.get(leak.origin, ()), function.holders_of(leak.origin)
+    calls = ((at, ex.expression_of(code.nodes[at])) for at in last)
+    names = (ex.callee(call) for at, call in calls if at in done or ex.released(call) in holders)
+    return next((x for x in names if summary_of(function.scope, x) or function.scope.macros(x)), "")
 
 
 def _comes_before_errno(change: Change) -> bool:

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tt_keras.checkers.c import expressions as ex
 from tt_keras.checkers.c.analysis import conventions
@@ -87,17 +87,40 @@ def _in_its_condition(function: FunctionAnalysis, at: int, subject: Tree) -> Ite
     gives_up = any(x.at == at and is_an_error(x) for x in conventions.handlers(function))
     place, is_for_zero = ex.null_test(node.children[0]) or (ex.NOTHING, False)
     gives_up |= is_for_zero and subject in ex.owners(place) and node.label == "if"
-    sign, test = ("||", ex.is_invalid(subject)) if gives_up else ("&&", ex.is_valid(subject))
-    terms = ex.terms(node.children[0], sign)
-    first = next((n for n, term in enumerate(terms) if ex.mentions(term, subject)), 0)
-    is_looser = (
-        not gives_up and ex.is_a(terms[first], ex.BINARY) and ex.operands(terms[first], "||")
-    )
-    rest = [Tree("paren", terms)] if is_looser else terms[first:]
-    whole = functools.reduce(
-        lambda a, b: Tree(ex.BINARY, [a, sign, b]), [*terms[:first], test, *rest]
-    )
+    condition = node.children[0]
+    whole = _inserted(condition, "||", subject) if gives_up else _guarded(condition, subject)
     yield code.edited({at + 1: [whole]})
+
+
+def _inserted(condition: Tree, sign: str, subject: Tree) -> Tree:
+    """Adds the test to a chain of `&&` or `||`, before the first term that names the pointer."""
+    terms = ex.terms(condition, sign)
+    first = next((n for n, term in enumerate(terms) if ex.mentions(term, subject)), 0)
+    test = ex.is_invalid(subject) if sign == "||" else ex.is_valid(subject)
+    return _chain(sign, [*terms[:first], test, *terms[first:]])
+
+
+def _guarded(condition: Tree, subject: Tree) -> Tree:
+    """Guards only the alternatives that name the pointer, since the others hold without it."""
+    if ex.is_a(condition, "paren") and ex.operands(condition, "&&", "||"):
+        return Tree("paren", [_guarded(condition.children[0], subject)])
+    if not (ex.is_a(condition, ex.BINARY) and ex.operands(condition, "||")):
+        terms = ex.terms(condition, "&&")
+        named = [term for term in terms if ex.mentions(term, subject)]
+        if len(named) == 1 and ex.is_a(named[0], "paren") and ex.operands(named[0], "||"):
+            return _chain("&&", [_guarded(x, subject) if x in named else x for x in terms])
+        return _inserted(condition, "&&", subject)
+
+    def own(term: Tree) -> Tree:
+        found = _guarded(term, subject)
+        return found if ex.is_a(found, "paren") else Tree("paren", [found])
+
+    terms = ex.terms(condition, "||")
+    return _chain("||", [own(x) if ex.mentions(x, subject) else x for x in terms])
+
+
+def _chain(sign: str, terms: Sequence[Tree]) -> Tree:
+    return functools.reduce(lambda a, b: Tree(ex.BINARY, [a, sign, b]), terms)
 
 
 def _around_its_call(function: FunctionAnalysis, at: int, subject: Tree) -> Iterator[Tree]:

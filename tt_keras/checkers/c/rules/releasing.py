@@ -1,7 +1,7 @@
 """Chooses the call that releases an object, and writes it before a way out."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from tt_keras.checkers.c import expressions as ex
 from tt_keras.checkers.c import fragments, statements
@@ -26,16 +26,43 @@ def releases(
 
     For an object that the analysis has not seen, `source` is the statement that sets the place.
     """
-    code, scope = function.code, function.scope
-    source = function.source_of(origin) if origin else source
+    scope, source = function.scope, function.source_of(origin) if origin else source
     standard = function.flow.made[origin].release if origin in function.flow.made else ""
-    is_wrapped = (
-        not standard
-        or not all(scope.is_standard(ex.callee(x)) for _, x in function.filled(source))
-        or function.flow.holders_inside(origin)
-    )
-    done = function.flow.releases.get(origin, ())
+    plain = [Tree("call", [standard, place])] if standard not in ("", "?") else []
+    acquirers = [ex.callee(call) for _, call in function.filled(source)]
+    acquirers = acquirers or [_filler(function, source, place)]
+    wrappers = [name for name in acquirers if name and not scope.is_standard(name)]
+    is_raw, holds_more = bool(plain) and not wrappers, function.flow.holders_inside(origin)
+    # A callee may release it in passing, and be called for what else it does.
     own = [
+        call
+        for call in _in_the_function(function, origin, place, standard)
+        if _only_releases(function, call) or (ex.released(call) and (holds_more or not is_raw))
+    ]
+    usual = [
+        ex.replaced(call, conventions.RELEASED, place)
+        for filled, acquirer in function.filled(source)
+        if filled == place and ex.callee(acquirer) in wrappers
+        for call in conventions.releases_of(scope, ex.callee(acquirer))
+    ]
+    # An allocator of the project's may count its blocks, or get them elsewhere in another build.
+    paired = own or (usual if all(map(ex.sounds_like_allocator, wrappers)) else [])
+    is_barred = bool(wrappers and paired and plain) and plain[0] not in paired
+    others = _by_its_type(function, place, source, bool(plain), is_raw)
+    found = itertools.chain(usual, plain if is_raw else (), others, plain)
+    fitting = (x for x in found if _can_call(function, x, place))
+    # What lies further off takes longer to find, and the first usually fits.
+    calls = own or [*itertools.islice(fitting, 1 if is_raw and not holds_more else _MAX_RELEASES)]
+    calls = [x for x in dict.fromkeys([*calls, *plain]) if not (is_barred and x in plain)]
+    return list(map(statements.statement, calls))[: _MAX_RELEASES + 1]
+
+
+def _in_the_function(
+    function: FunctionAnalysis, origin: Name, place: Tree, standard: str
+) -> list[Tree]:
+    """Lists the calls with which the function itself seems to release a place."""
+    code, done = function.code, function.flow.releases.get(origin, ())
+    return [
         call
         for at, node in code.each("stmt")
         if len((call := ex.expression_of(node)).children) > 1 and ex.is_a(call, "call")
@@ -44,43 +71,39 @@ def releases(
             x == place or ex.addressed(x) == place or ex.root(x) in code.parameters
             for x in map(ex.bare, call.children[1:])
         )
-        if at in done or not scope.is_standard(ex.callee(call)) or standard in ("", ex.callee(call))
+        if at in done
+        or not function.scope.is_standard(ex.callee(call))
+        or standard in ("", ex.callee(call))
     ]
-    # A callee may release it in passing, and be called for what else it does.
-    own = [x for x in own if _only_releases(function, x) or (ex.released(x) and is_wrapped)]
-    acquirers = [ex.callee(call) for filled, call in function.filled(source) if filled == place]
-    usual = (
-        x
-        for name in acquirers
-        if not scope.is_standard(name)
-        for x in conventions.releases_of(scope, name)
-    )
-    plain = [Tree("call", [standard, conventions.RELEASED])] if standard not in ("", "?") else []
-    kind = function.type_of(place, max(source, code.body))
+
+
+def _by_its_type(
+    function: FunctionAnalysis, place: Tree, source: int, is_seen: bool, is_raw: bool
+) -> Iterator[Tree]:
+    """Yields its type's destructors, and how the project releases the like of it."""
+    scope, kind = function.scope, function.type_of(place, max(source, function.code.body))
+    alike = () if is_raw else conventions.releases_like(function, place, kind)
     by_type = conventions.destructors_of(scope, kind)
-    is_raw = bool(plain) and all(map(scope.is_standard, acquirers))
-    alike = () if plain else conventions.releases_like(function, place, kind)
-    if not plain and (likely := conventions.standard_release(scope, kind)):
+    if not is_seen and (likely := conventions.standard_release(scope, kind)):
         by_type = iter([Tree("call", [likely, conventions.RELEASED])])
-    found = itertools.chain(usual, alike, *((plain, by_type) if is_raw else (by_type, plain)))
-    callable_ = (
-        x
-        for x in found
-        if scope.is_standard(ex.callee(x)) or scope.is_declared_before(ex.callee(x), function.name)
-        if all(
-            ex.mentions(y, conventions.RELEASED) or y.label in code.parameters
-            for y in x.children[1:]
-        )
+    found = itertools.chain(by_type, alike) if is_seen else itertools.chain(alike, by_type)
+    return (ex.replaced(call, conventions.RELEASED, place) for call in found)
+
+
+def _can_call(function: FunctionAnalysis, call: Tree, place: Tree) -> bool:
+    scope, name = function.scope, ex.callee(call)
+    has_arguments = all(
+        ex.mentions(x, place) or x.label in function.code.parameters for x in call.children[1:]
     )
-    filled = (ex.replaced(x, conventions.RELEASED, place) for x in callable_)
-    # What lies further off takes longer to find, and the first usually fits.
-    calls = own or list(
-        itertools.islice(
-            filled, 1 if is_raw and not function.flow.holders_inside(origin) else _MAX_RELEASES
-        )
+    return has_arguments and (
+        scope.is_standard(name) or scope.is_declared_before(name, function.name)
     )
-    calls += [Tree("call", [standard, place])] if plain else []
-    return [statements.statement(call) for call in dict.fromkeys(calls)][: _MAX_RELEASES + 1]
+
+
+def _filler(function: FunctionAnalysis, source: int, place: Tree) -> str:
+    """Names the function that sets a place through its address, if a statement has one."""
+    found = function.code.assigns(source, place) if source != NO_NODE else None
+    return ex.callee(found or ex.NOTHING)
 
 
 def _only_releases(function: FunctionAnalysis, call: Tree) -> bool:

@@ -18,6 +18,7 @@ from collections.abc import Iterator
 from tt_keras.checkers.c import expressions as ex
 from tt_keras.checkers.c import statements
 from tt_keras.checkers.c.analysis import conventions
+from tt_keras.checkers.c.analysis.cfg import Op
 from tt_keras.checkers.c.analysis.function import FunctionAnalysis
 from tt_keras.checkers.c.analysis.machine import Harm
 from tt_keras.checkers.c.flaw import Flaw
@@ -114,6 +115,10 @@ class AnyLeak(Leak):
         )
         if _is_in_a_destructor(old, flaw):
             return member.ownership(old, flaw)[1]
+        if _leads_elsewhere(change, flaw):
+            raise Rejected(
+                "it would also be released where the warning does not say that it is lost"
+            )
         return f"whether '{ex.text(flaw.subject)}' is this function's to release"
 
     def why_not(self, function: FunctionAnalysis, flaw: Flaw) -> str:
@@ -123,6 +128,18 @@ class AnyLeak(Leak):
         if _is_in_a_destructor(function, flaw):
             return f"true, but '{name}' is still needed where its struct is released"
         return f"we cannot tell whether '{name}' is this function's to release"
+
+
+def _leads_elsewhere(change: Change, flaw: Flaw) -> bool:
+    """Says whether a path goes from a new statement to a way out, and not through the flaw."""
+    nodes, goal = change.new.flow.graph.nodes, change.moved.get(flaw.at)
+    waiting = [n for n, x in enumerate(nodes) if x.op == Op.EVALUATE and change.is_fresh(x.at)]
+    for node in (nodes[number] for number in waiting if goal is not None):
+        if node.at != goal or node.op == Op.PASS:
+            if node.op == Op.RETURN:
+                return True
+            waiting += [x for x in node.successors if x not in waiting]
+    return False
 
 
 def _is_wiped(function: FunctionAnalysis, flaw: Flaw) -> bool:
