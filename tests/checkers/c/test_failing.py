@@ -179,3 +179,16 @@ def test_it_stores_the_code_of_the_error_as_the_other_exits_do(tmp_path):
     source = "int why;\n" + FLAWED.format("int", first + "    free(q);\n", "    return 0;\n")
     caller = "void g(void)\n{\n    if (f() < 0) abort();\n}\n"
     assert repair(tmp_path, source, caller=caller) == ("why = 7; return -1;", True)
+
+
+def test_a_result_is_tested_although_the_pointer_may_also_be_the_callers(tmp_path):
+    source = """struct row { char *text; };
+void f(struct row *row, int is_new)
+{
+    if (is_new)
+        row->text = malloc(4);
+    strcpy(row->text, "a"); /* !null row->text */
+}
+"""
+    text, [result] = mend(tmp_path, neighbour("g", "abort();") + source)
+    assert text.count("abort();") == 2 and not result.unproved

@@ -54,6 +54,27 @@ int is_wide(struct page *page, int all)
     return all;
 }
 """,
+    "a first value for a type that we cannot see": """
+int area(int n)
+{
+-    shape_t shape;
++    shape_t shape = 0;
+    if (n)
+        shape = SQUARE;
+    return measure(shape); /* !uninitialised shape */
+}
+""",
+    "a guard covers the uses that follow it": """
+void drop(struct page *page)
+{
+-    reset(page); /* !null page */
+-    puts(page->title);
++    if (page != NULL)
++        reset(page); /* !null page */
++    if (page != NULL)
++        puts(page->title);
+}
+""",
     "a release that takes the pointer's address": """
 int send(int n)
 {

@@ -11,6 +11,7 @@ from tt_keras.checkers.c import form
 from tt_keras.checkers.c.analysis import libc
 from tt_keras.checkers.c.analysis.function import FunctionAnalysis
 from tt_keras.checkers.c.analysis.index import AUTOMATIC, Definition
+from tt_keras.checkers.c.analysis.state import TooComplex
 from tt_keras.checkers.c.flaw import Flaw
 from tt_keras.checkers.c.obligations import Change
 from tt_keras.checkers.c.rules import releasing
@@ -81,25 +82,35 @@ class Judge:
         unlikely = [x for x in answers if x not in likely]
         suggestions, seen = [], {self._function.code.tree}
         # Each verdict takes an analysis, so one that cannot be a fix waits until it is needed.
-        for candidate in (x for x in itertools.chain(likely, own, unlikely) if x.tree not in seen):
-            seen.add(candidate.tree)
-            with contextlib.suppress(Rejected):
-                if (
-                    self._own_doubt(candidate)
-                    or not (x := self.judged(candidate)).is_as_good_as_any
-                ):
-                    suggestions.append(candidate)
-                else:
-                    yield x
+        try:
+            for candidate in itertools.chain(likely, own, unlikely):
+                if candidate.tree in seen:
+                    continue
+                seen.add(candidate.tree)
+                with contextlib.suppress(Rejected):
+                    repair = None if self._own_doubt(candidate) else self.judged(candidate)
+                    if repair and repair.is_as_good_as_any:
+                        yield repair
+                    else:
+                        suggestions.append(candidate)
+        except TooComplex:
+            if not suggestions:
+                raise
         for candidate in sorted(suggestions, key=self._rank):
             with contextlib.suppress(Rejected):
                 yield self.judged(candidate)
 
     def _rank(self, candidate: Candidate) -> int:
-        """Among suggestions, what the project shows comes before what the model has learned."""
+        """Among suggestions, what the project shows comes before what the model has learned.
+
+        A way out that the model has made up, as `exit` in a library, comes last.
+        """
         shown = [x for x in self._proposed if not x.is_guess][:1]
         if any(is_same(x.tree, candidate.tree, self._function) for x in shown):
             return 0
+        known = (self._function.code.tree, *(x.tree for x in self._proposed))
+        if _ways_out(candidate.tree).difference(*map(_ways_out, known)):
+            return 3
         return 1 if candidate.confidence >= _BEFORE_RULES else 2
 
     def why_not(self) -> str:
@@ -167,6 +178,13 @@ class Judge:
         if self._unit.file.cpp and subject:
             return "what the references of C++ do there"
         return _HIDDEN if subject and Definition(code, text).hides_something else ""
+
+
+def _ways_out(tree: Tree) -> set[Tree]:
+    """Returns the constants other than 0 that a function returns, and its calls that end all."""
+    results = (ex.bare(x) for node in tree.walk() if node.label == "return" for x in node.children)
+    fatal = (call.children[0] for call in ex.calls(tree) if ex.sounds_fatal(ex.callee(call)))
+    return {*(x for x in results if ex.is_constant(x) and ex.number(x) != 0), *fatal}
 
 
 class _Declared(Container[str]):

@@ -90,7 +90,7 @@ class Change:
         return ""
 
     def keeps_the_work(self) -> bool:
-        """Says whether every call and every store is still there, but for releases."""
+        """Says whether every call, store and `else` is still there, but for releases."""
         old, new = (collections.Counter(_work(x.code.tree)) for x in (self.old, self.new))
         return not old - new
 
@@ -157,6 +157,7 @@ def _work(tree: Tree) -> Iterator[Tree]:
     yield from (call.children[0] for call in ex.calls(tree) if not ex.released(call))
     stores = (pair for pair in ex.assignments(tree) if not ex.is_null(pair[1]))
     yield from (place for place, _ in stores)
+    yield from (Tree("else") for x in tree.walk() if ex.is_a(x, "if") and x.children[2:])
 
 
 def _without(tree: Tree, releases: Container[Tree], subject: Tree) -> Tree:

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from tt_keras.checkers.c.analysis import state as st
 from tt_keras.checkers.c.analysis.function import FunctionAnalysis
 from tt_keras.checkers.c.analysis.machine import Harm
 from tt_keras.checkers.c.analysis.project import Project
@@ -48,6 +49,8 @@ def faults(body, top="", **others):
         ('strtok(p, ","); free(p); strtok(NULL, ",");', "USE_AFTER_FREE"),
         ("long a = ((long)p + 7) & ~7; free(p); puts((char *)a);", "USE_AFTER_FREE"),
         ("char *q = unknown(p); free(p); *q = 0;", "USE_AFTER_FREE?"),
+        ("long a = unknown(p); free(p); puts((char *)a);", "USE_AFTER_FREE?"),
+        ("int status = unknown(p); free(p); report(status);", ""),
         ("struct box b = {0}; b.text = p; struct box c = b; free(c.text);", ""),
         ("char *q = realloc(p, 9); if (!q) return; free(q);", "LEAK"),
         ("char *q = malloc(4); *q = 0; free(q); free(p);", "NULL"),
@@ -159,13 +162,8 @@ def test_the_faults_do_not_depend_on_how_strings_are_hashed():
     assert len(outputs) == 1
 
 
-def test_a_loop_that_unlinks_from_an_unknown_list_comes_to_an_end():
-    body = """EACH(box->rows, row) { struct item *it, *later;
-        for (it = row->items; it && (later = it->next, 1); it = later) if (it->n == n) {
-            struct item *at;
-            if (row->items == it) row->items = row->items->next;
-            else { at = row->items;
-                while (at->next && at->next != it) at = at->next;
-                if (at->next) at->next = it->next; }
-            drop(box); free(it); } }"""
-    assert analysis(body, "struct item { int n; struct item *next; };").flow.exits
+def test_a_widened_value_takes_in_each_of_its_parts_so_that_a_loop_ends():
+    state, root = st.State(), (st.VARIABLE, 0, "list")
+    parts = [st.pointer((root, f"#{number}", ".next")) for number in range(6)]
+    whole = state.widened(frozenset().union(*parts))
+    assert all(state.widened(whole | part) == whole for part in parts)

@@ -29,6 +29,8 @@ _MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _NEGATED = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _SIZES = frozenset("sizeof sizeof_expression alignof_expression".split())
 _UNSIGNED = re.compile(r"unsigned|size_t|uint|u_\w+|bool|_Bool")
+# No address fits into these.
+_NARROW = re.compile(r"((un)?signed|char|short|int|_Bool|bool|enum \S+|u?int(8|16|32)_t| )+")
 _ESCAPES = {"0": 0, "n": 10, "t": 9, "r": 13}
 _TRUE, _FALSE = frozenset[Atom]([1]), frozenset[Atom]([0])
 _MAX_FORKS = 64
@@ -278,6 +280,8 @@ class Evaluator(Machine):
         if place and refs and self.scope.is_number(self.type_of(place)):
             lost = [x for x in refs if x.offset and not _is_a_block(state, x)]
             value = frozenset(Ref() if x in lost else x for x in value)
+            for ref in refs if _NARROW.fullmatch(self.type_of(place)) else ():
+                _detach(state, ref.target)
         if not cells or any(name == st.GLOBALS for name, _ in cells):
             for name in state.reachable(ref.target for ref in refs):
                 if state.get(name).is_owned:
@@ -478,6 +482,15 @@ def _addresses(cells: Sequence[Cell]) -> Value:
 
 def _is_a_block(state: State, ref: Ref) -> bool:
     return state.get(ref.target).is_owned and state.get(ref.target).release == "free"
+
+
+def _detach(state: State, name: Name) -> None:
+    """A call's result that is a mere number points into no block. It may still be a descriptor."""
+    found = state.get(name)
+    if found.within and name[0][0] == st.NEW and len(name) == 1:
+        kept = (x for x in found.within if state.get(x).release not in ("free", "freeaddrinfo"))
+        state.update(name, within=frozenset(kept))
+        state.has_changed = True
 
 
 def _is_constant(value: Value) -> bool:

@@ -57,11 +57,17 @@ class FunctionAnalysis:
         self._is_lean = True
         return self._followed(is_a_repair)
 
-    def _followed(self, is_a_repair: bool) -> Dataflow | None:
+    def traced(self, origin: Name) -> Dataflow:
+        """Follows it again, and keeps an object's state on each edge. It may raise `TooComplex`."""
+        if not (found := self._followed(is_a_repair=True, traced=origin)):
+            raise TooComplex
+        return found
+
+    def _followed(self, is_a_repair: bool, traced: Name = ()) -> Dataflow | None:
         is_last_resort = self._is_lean and self.scope.effort == 1
         patience = (_LAST_PATIENCE if is_last_resort else 1) * (_FOR_A_REPAIR if is_a_repair else 1)
         with contextlib.suppress(TooComplex):
-            return Dataflow(self.code, self.scope, self.claims, (), 0, self._is_lean, patience)
+            return Dataflow(self.code, self.scope, self.claims, traced, 0, self._is_lean, patience)
         return None
 
     @property

@@ -173,7 +173,10 @@ def _first_value(function: FunctionAnalysis, flaw: Flaw) -> tuple[Tree | None, b
         ex.callee(x) in ("open", "socket", "accept", "dup") for x in given
     )
     if not scope.is_number(kind):
-        return ex.NULL if roles and roles <= {"test", "release"} else None, False
+        is_followed = any(ex.dereferenced(node) == subject for node in code.nodes)
+        if is_followed or (roles and roles <= {"test", "release"}):
+            return ex.NULL, False
+        return ex.ZERO if any(map(ex.is_constant, given)) else None, False
     if is_descriptor:
         return Tree("-1"), roles <= {"test", "release"}
     tests = (x for i in reads for x in [code.nodes[code.parents[i]]] if ex.is_a(x, ex.BINARY))

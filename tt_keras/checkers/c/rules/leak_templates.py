@@ -6,7 +6,6 @@ from tt_keras.checkers.c import expressions as ex
 from tt_keras.checkers.c import fragments, statements
 from tt_keras.checkers.c.analysis import conventions
 from tt_keras.checkers.c.analysis.cfg import Op
-from tt_keras.checkers.c.analysis.dataflow import Dataflow
 from tt_keras.checkers.c.analysis.function import FunctionAnalysis
 from tt_keras.checkers.c.analysis.machine import Harm
 from tt_keras.checkers.c.analysis.state import Name
@@ -84,8 +83,7 @@ def _on_each_path(
     function: FunctionAnalysis, flaw: Flaw, origin: Name, release: Tree
 ) -> Iterator[Tree]:
     """Where other paths to the exit have released it, goes back to where only ours pass."""
-    code = function.code
-    flow = Dataflow(code, function.scope, function.claims, origin)
+    code, flow = function.code, function.traced(origin)
     nodes, entering = flow.graph.nodes, dict[int, list[tuple[int, int]]]()
     for edge in (edge for edge, owes in flow.edges.items() if True in owes):
         entering.setdefault(nodes[edge[0]].successors[edge[1]], []).append(edge)

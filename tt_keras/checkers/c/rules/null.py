@@ -132,12 +132,12 @@ class Null(Rule):
         )
         doubt = f"whether '{ex.text(flaw.subject)}' can be null there"
         if not is_descriptor and failure.kind not in (libc.MEMORY, libc.FILE):
-            forms = [optional.with_the_other_arguments] if not is_a_result else []
-            forms.append(optional.at_each_use)
-            found = (x for form in forms for x in form(function, flaw.at, flaw.subject))
-            yield from (
-                Proposal(tree, new_exit.WHAT_TO_DO if is_a_result else doubt) for tree in found
-            )
+            given = function, flaw.at, flaw.subject
+            for tree in () if is_a_result else optional.with_the_other_arguments(*given):
+                yield Proposal(tree, doubt)
+            # One early exit, if the model has one, reads better than several guards.
+            for tree, guards in optional.at_each_use(*given):
+                yield Proposal(tree, new_exit.WHAT_TO_DO if is_a_result else doubt, guards > 1)
         has_suggested = False
         for option in failing.options(function, failure, self.on_failure):
             # One suggestion is enough, and each takes several analyses.
@@ -266,11 +266,13 @@ def _failure(function: FunctionAnalysis, flaw: Flaw) -> Failure:
 
 
 def _uses(function: FunctionAnalysis, flaw: Flaw) -> list[Fault]:
-    """Lists the untested uses of a flaw's value. The result of another call is another flaw."""
+    """Lists the untested uses of a flaw's value. Any other value there is another flaw."""
     found = []
     for fault in (x for x in function.faults(Harm.NULL) if _subject(function, x) == flaw.subject):
         source = function.source_of(fault.origin)
-        is_another = all(flaw.subject in dict(function.filled(x)) for x in (source, flaw.source))
+        is_another = flaw.subject in dict(function.filled(flaw.source)) and (
+            bool(fault.doubt) or flaw.subject in dict(function.filled(source))
+        )
         if source == flaw.source != NO_NODE or (fault.at == flaw.at and not is_another):
             found.append(fault)
     return found

@@ -37,24 +37,31 @@ def with_the_other_arguments(function: FunctionAnalysis, at: int, subject: Tree)
             return
 
 
-def at_each_use(function: FunctionAnalysis, at: int, subject: Tree) -> Iterator[Tree]:
-    """Guards one use, and then each that the null pointer would go on to."""
+def at_each_use(function: FunctionAnalysis, at: int, subject: Tree) -> Iterator[tuple[Tree, int]]:
+    """Guards one use, and then each that the null pointer would go on to. It also counts them."""
     now = function
-    for _ in range(_MAX_GUARDS):
+    for count in range(1, _MAX_GUARDS + 1):
         forms = (form(now, at, subject) for form in (_in_its_condition, _around_its_call))
         if not (tree := next(itertools.chain(*forms), None)):
             return
         now = function.changed(tree)
         change = Change(function, now)
         if not (later := uncovered(change, subject) or _handed_on(change, subject)):
-            yield tree
+            yield tree, count
             return
         at = later[0]
 
 
 def uncovered(change: Change, subject: Tree) -> list[int]:
-    """Lists the uses that a null pointer now reaches, and at which it used not to arrive."""
+    """Lists the uses that a null pointer now reaches: new ones, and those after a new guard."""
+    code = change.new.code
     known = {change.moved.get(x.at) for x in change.old.faults(Harm.NULL) if x.place == subject}
+    guards = (
+        at
+        for at, node in code.each("if")
+        if change.is_fresh(at) and ex.failure_test(node.children[0]) == (subject, False)
+    )
+    known -= {at for guard in guards for at in code.following(guard)}
     return [x.at for x in change.new.faults(Harm.NULL) if x.place == subject and x.at not in known]
 
 
@@ -88,6 +95,8 @@ def _in_its_condition(function: FunctionAnalysis, at: int, subject: Tree) -> Ite
     place, is_for_zero = ex.null_test(node.children[0]) or (ex.NOTHING, False)
     gives_up |= is_for_zero and subject in ex.owners(place) and node.label == "if"
     condition = node.children[0]
+    named = (x for x in ex.terms(condition, "||") if ex.mentions(x, subject))
+    gives_up &= not ex.operands(next(named, ex.NOTHING), "&&")
     whole = _inserted(condition, "||", subject) if gives_up else _guarded(condition, subject)
     yield code.edited({at + 1: [whole]})
 
