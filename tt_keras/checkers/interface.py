@@ -143,9 +143,9 @@ class Checker:
 
 
 class Review:
-    """A batch of texts on its way to findings. Call `propose`, and then `results`.
+    """A batch of texts on its way to findings. Call `prepare`, `propose` and then `results`.
 
-    The two are apart so that the model can run while the next batch is parsed.
+    They are apart so that other processes, and the model, can work while the next batch is parsed.
     """
 
     def __init__(self, checker: Checker, texts: Sequence[Text], request: Request) -> None:
@@ -161,6 +161,9 @@ class Review:
     def trees(self) -> list[Tree]:
         """Their trees."""
         return [unit.tree for unit in self.units]
+
+    def prepare(self) -> None:
+        """Waits for what it has started elsewhere, and settles which `units` the model reads."""
 
     def propose(self) -> None:
         """Runs the model on `trees`. Only this may be called in another thread."""

@@ -20,7 +20,9 @@ class Source(NamedTuple):
 
 
 class Batch:
-    """Parses the texts that are new. Then call `propose`, which may be in a thread, and `finish`.
+    """Parses the texts that are new. Then call `prepare`, `propose` and `finish`.
+
+    Only `propose` may be in another thread.
 
     Args:
         sources: The texts.
@@ -49,7 +51,7 @@ class Batch:
                 document = _changed_part(document, text, old, earlier, checker.language.essence)
             texts.append(Text(text, document))
         self._review = checker.review(texts, request)
-        self.propose = self._review.propose
+        self.prepare, self.propose = self._review.prepare, self._review.propose
 
     def finish(self, suggestions: bool) -> list[Correction]:
         """Returns each text's correction."""

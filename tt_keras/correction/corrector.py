@@ -1,6 +1,7 @@
 """Text in, edits out."""
 
 import functools
+import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -180,7 +181,9 @@ class Corrector:
                 wait()
                 return batch.finish(applies)
 
-            for batch in parsed:
+            # Other processes screen the next batch while this one is prepared.
+            for batch in _one_ahead(parsed):
+                batch.prepare()
                 # Loading TensorFlow mutes standard error, so nothing else may run meanwhile.
                 overlaps = waiting and self.decoder.is_loaded
                 waiting.append(
@@ -262,6 +265,15 @@ class Corrector:
         wishes = [sorted(x) if isinstance(x, frozenset) else x for x in preferences]
         named = self.decoder.fingerprint, self.checker.digest(self.decoder.config.decoding)
         return Memory(self.decoder.cache, *named, *settings, versions, wishes)
+
+
+def _one_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Yields each batch only once the next has been made."""
+    waiting = list(itertools.islice(batches, 1))
+    for batch in batches:
+        yield waiting.pop()
+        waiting.append(batch)
+    yield from waiting
 
 
 def _within_limit(sources: Sequence[Source]) -> Sequence[Source]:

@@ -17,12 +17,12 @@ def test_a_pool_finds_the_same_signs_in_c_and_in_cpp(monkeypatch):
     decoder = TreeDecoder.load("c")
     named = [("a.c", CLEAN + UNCLOSED), ("a.cpp", CLEAN + UNCLOSED), ("b.c", CLEAN + LARGE)]
     texts = [Text(text, document.read(text, decoder.vocabulary, name)) for name, text in named]
-    alone = screening.signs(texts, decoder)
+    alone = list(screening.signs(texts, decoder))
     assert [list(x.values()) for x in alone] == [[[], [Kind.RESOURCE_LEAK]], [[], []], [[]]]
 
     monkeypatch.setattr(screening, "_MIN_SHARED_LENGTH", 0)
     monkeypatch.setattr(screening, "_of_units", None)
     monkeypatch.setattr(parallel, "count_cores", lambda: 2)
     with parallel.sharing():
-        assert screening.signs(texts, decoder) == alone
+        assert list(screening.signs(texts, decoder)) == alone
     assert parallel.shared_pool() is None

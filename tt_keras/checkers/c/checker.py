@@ -73,16 +73,19 @@ class EvidenceReview(Review):
     def __init__(self, checker: Checker, texts: Sequence[Text], request: Request) -> None:
         super().__init__(checker, texts, request)
         assert isinstance(request.project, Project | None)
-        by_kind, signs = rules.by_kind({}), screening.signs(texts, request.decoder)
+        self._signs = screening.signs(texts, request.decoder)
         self._scopes = [Scope.of(text.content, request.project) for text in texts]
         # By each unit's id, since twins in two files may differ in their evidence.
         self._detectors, self._settled = dict[int, Detector](), dict[int, Decoded]()
-        for text, scope, own in zip(texts, self._scopes, signs, strict=True):
+
+    def prepare(self) -> None:
+        by_kind = rules.by_kind({})
+        for text, scope, own in zip(self.texts, self._scopes, self._signs, strict=True):
             for unit in (x for x in text.document.units if isinstance(x, document.Function)):
                 kinds = own.get(unit.node.start_byte)
                 self._detectors[id(unit)] = detector = Detector(unit, scope, by_kind, kinds or ())
                 # Without a flaw that the code shows, no candidate could be backed.
-                if request.listing != "all" and not detector.diagnoses:
+                if self.request.listing != "all" and not detector.diagnoses:
                     status = Status.TOO_LARGE if kinds is None else Status.OK
                     self._settled[id(unit)] = Decoded(status, [])
 

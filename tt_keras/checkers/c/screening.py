@@ -1,7 +1,7 @@
 """Finds the functions that show a sign of a flaw in their own file. Most show none."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from tt_keras.checkers.c import rules
 from tt_keras.checkers.c.analysis.function import FunctionAnalysis
@@ -24,18 +24,18 @@ Signs = dict[int, list[Kind]]
 _MIN_SHARED_LENGTH = 100_000
 
 
-def signs(texts: Sequence[Text], decoder: Decoder) -> list[Signs]:
-    """Screens some files, on all cores if there is much to do."""
+def signs(texts: Sequence[Text], decoder: Decoder) -> Iterator[Signs]:
+    """Screens some files. If there is much to do, all cores start on it at once."""
     model, files = (decoder.config, decoder.vocabulary), list(map(_whole_file, texts))
     shared = sorted(filter(None, files), key=lambda file: -len(file.text))
     is_much = len(shared) > 1 and sum(len(file.text) for file in shared) >= _MIN_SHARED_LENGTH
     if not (is_much and (pool := parallel.shared_pool())):
-        return [_of_units(text.document.units, text.content, *model) for text in texts]
+        return (_of_units(text.document.units, text.content, *model) for text in texts)
     started = {x: pool.submit(_of_a_text, x.text, x.filename, *model) for x in shared}
-    return [
+    return (
         started[file].result() if file else _of_units(text.document.units, text.content, *model)
         for text, file in zip(texts, files, strict=True)
-    ]
+    )
 
 
 def _whole_file(text: Text) -> document.File | None:

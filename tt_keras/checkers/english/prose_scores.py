@@ -46,6 +46,7 @@ def correct_tokens(decoder: Decoder, sentences: Sequence[Sequence[str]]) -> list
     document = checker.reader(tokenized=True)(text, decoder.vocabulary, None)
     request = Request(decoder, config.decoding.min_confidence, 0.0, "best", None)
     review = checker.review([Text(text, document)], request)
+    review.prepare()
     review.propose()
     edits = (edit for finding in review.results()[0].findings for edit in finding.repair.edits)
     lines = apply_edits(text, sorted(edits, key=lambda edit: (edit.start, edit.end))).split("\n")
