@@ -121,7 +121,8 @@ def test_an_interruption_cancels_the_search_in_the_background():
     def batches():
         yield [Source("int f(void) { return 0; }")]
         yield [Source("".join(f"int f(void) {{ return {n}; }}\n" for n in range(300)))]
-        begun.wait()
+        yield [Source("int g(void) { return 0; }")]
+        assert begun.wait(60)
         raise KeyboardInterrupt
 
     decoder._search = search
