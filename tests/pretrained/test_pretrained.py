@@ -207,6 +207,20 @@ def test_a_replica_runs_no_string_op_and_gets_the_loss_of_a_plain_call(roberta):
     assert trainer.validate([batch])["loss"] == pytest.approx(-chosen.mean(), rel=1e-5)
 
 
+@pytest.mark.parametrize("adapted", [0, 1])
+def test_padded_batches_in_bfloat16_give_the_loss_of_float32(roberta, adapted):
+    options = {"pretrained_layers": 1, "pretrained_width": WIDTH, "adapted_layers": adapted}
+    config = Config(tiny_config(num_layers=1, pretrained=str(roberta), **options))
+    short = config.updated({"training": {"precision": "mixed_bfloat16"}})
+    plain, padded = (Trainer(x, VOCABULARY, mirrored(["CPU:1"])) for x in (config, short))
+    padded.restore(plain.arrays())
+    batch = batch_of(
+        [("(S cat dog)", "(S dog)"), ("(S dog)", "(S cat)"), ("cat", "dog")] * 3, False
+    )
+    assert padded.validate([batch])["loss"] == pytest.approx(plain.validate([batch])["loss"], 0.02)
+    assert np.isfinite(padded.train_step(batch, 0.01).gradient_norm)
+
+
 def test_a_model_is_built_and_saved_without_its_encoder(tmp_path):
     tiny_model(pretrained=str(tmp_path), pretrained_width=WIDTH).save(tmp_path / "m.keras")
     with pytest.raises(InputError, match=r"config\.json: No such file"):

@@ -4,7 +4,6 @@ import collections
 import enum
 import functools
 import itertools
-import operator
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from tt_keras.checkers.c import fragments, statements
 from tt_keras.checkers.c.analysis import libc
 from tt_keras.checkers.c.analysis import state as st
 from tt_keras.checkers.c.analysis.dataflow import summary_of
+from tt_keras.checkers.c.analysis.evaluation import COMPARISONS
 from tt_keras.checkers.c.analysis.function import FunctionAnalysis
 from tt_keras.checkers.c.analysis.index import Source
 from tt_keras.checkers.c.analysis.macros import Expander
@@ -28,14 +28,6 @@ OF_MEMORY = re.compile(r"(?i)memory|(?<![a-z])(oom|mem)(?![a-z])|nomem|alloc")
 _ACQUIRERS = {
     libc.MEMORY: ("malloc", "calloc", "realloc", "strdup"),
     libc.FILE: ("fopen", "open", "opendir"),
-}
-_SIGNS = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
 }
 _TESTS = re.compile(r"\bif ?\(.*(!\W*\w|NULL|< ?0|-1|== ?0)|\b[A-Z_]{4,} ?\(.*\);")
 _COMPLAINS = re.compile(r"(?i)err|warn|fail|die|fatal")
@@ -225,7 +217,7 @@ def _use_of(code: Code, at: int, scope: Scope, error: int, successes: Sequence[i
             holder = ex.declared(node) if node.label == "init" else ex.bare(node.children[0])
         elif ex.is_a(node, ex.UNARY) and node.children[0].label == "!":
             outcomes = [not x for x in outcomes]
-        elif ex.is_a(node, ex.BINARY) and (compare := _SIGNS.get(node.children[1].label)):
+        elif ex.is_a(node, ex.BINARY) and (compare := COMPARISONS.get(node.children[1].label)):
             if (bound := scope.number(others[-1] if is_condition else others[0])) is None:
                 return Callers.IGNORE
             outcomes = [compare(x, bound) if is_condition else compare(bound, x) for x in outcomes]

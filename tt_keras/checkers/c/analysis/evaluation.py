@@ -17,7 +17,7 @@ from tt_keras.trees import Tree
 Results = list[tuple[State, Value]]
 Cell = tuple[Name, str]
 
-_COMPARISONS = {
+COMPARISONS = {
     "==": operator.eq,
     "!=": operator.ne,
     "<": operator.lt,
@@ -102,7 +102,7 @@ class Evaluator(Machine):
             case ex.POINTER:
                 places = self.cells(state, ex.bare(parts[1]), is_followed=False)
                 return [(x, _addresses(cells)) for x, cells in places]
-            case ex.BINARY if parts[1].label not in (*_COMPARISONS, "&&", "||"):
+            case ex.BINARY if parts[1].label not in (*COMPARISONS, "&&", "||"):
                 both = self.values(state, [parts[0], parts[2]])
                 return [(x, self._computed(x, parts, values)) for x, values in both]
             case ex.UNARY if parts[0].label != "!":
@@ -406,7 +406,7 @@ class Evaluator(Machine):
                 if len(going) > _MAX_FORKS:
                     raise TooComplex
             return (going, stopped) if is_and else (stopped, going)
-        sides = ex.operands(node, *_COMPARISONS)
+        sides = ex.operands(node, *COMPARISONS)
         sign, sides = (node.children[1].label, sides) if sides else ("!=", (node, ex.ZERO))
         found: tuple[list[State], list[State]] = [], []
         for after, values in self.values(state, sides):
@@ -434,7 +434,7 @@ class Evaluator(Machine):
         """Says whether a comparison can hold, and if so, keeps what it shows."""
         if not _is_constant(values[1]) and (_is_constant(values[0]) or len(values[1]) > 1):
             sign, sides, values = _MIRRORED[sign], sides[::-1], values[::-1]
-        (left, right), holds = values, _COMPARISONS[sign]
+        (left, right), holds = values, COMPARISONS[sign]
         if _is_constant(right):
             bound = next(atom for atom in right if isinstance(atom, int))
             kept = frozenset(x for x in left if not isinstance(x, int) or holds(x, bound))
