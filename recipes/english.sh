@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
-# Makes the `english` preset's table of usage, its weights and its judge.
+# Makes the `english` preset's table of usage, its model of commas, its weights and its judge.
 # Prepared data is kept, and training resumes, so the same command carries on after a stop.
 #
 # Usage: recipes/english.sh REPOSITORIES TEXT OUTPUT [STAGE...]
 #
 #   REPOSITORIES  has a clone in OWNER/NAME for each line of docs/english-sources.tsv.
 #   TEXT          has more correct sentences, one a line, in *.txt.
-#   STAGE         is usage, model_data, model, judge_data, judge, gpu_data or gpu_model. The default
-#                 is usage, judge_data and judge.
+#   STAGE         is usage, commas, model_data, model, judge_data, judge, gpu_data or gpu_model. The
+#                 default is usage, judge_data and judge.
 #
 # Training starts from the preset, or from the folder in START, and ends in OUTPUT/packed. Set
 # PRECISION=mixed_bfloat16 if the processor has bfloat16. The judge is fitted to the preset, or to
@@ -43,6 +43,12 @@ general_valid() { general 40001 40300 >"$out/general-valid.txt"; }
 usage() {
   python "$root/recipes/english_usage.py" "$(sources train),$(sources history)" \
     "$(general_files | paste -sd,)" "$root/tt_keras/checkers/english/usage.npz"
+}
+
+# This stage needs scikit-learn.
+commas() {
+  python "$root/recipes/english_commas.py" "$(sources train)" "$(general_files | paste -sd,)" \
+    "$root/tt_keras/checkers/english/commas.npz"
 }
 
 model_data() {

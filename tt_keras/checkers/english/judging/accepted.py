@@ -45,6 +45,13 @@ class AcceptedEdits:
         self.made[edit.change] = proposal._replace(alternatives=list(others))
         return True
 
+    def add_apart(self, edit: ScoredEdit) -> None:
+        """Like `impose`, unless a listed edit touches its place."""
+        start, end, _ = edit.change
+        listed = (change for change, proposal in self.made.items() if not proposal.is_doubtful)
+        if not any(first <= end and start <= last for first, last, _ in listed):
+            self.impose(edit)
+
     def impose(self, edit: ScoredEdit) -> None:
         """Like `add`, in the place of any doubtful edit of the same words."""
         start, end, _ = edit.change

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 
 from tt_keras.checkers.english import dialects
-from tt_keras.checkers.english.judging import consistency, judge, ranking
+from tt_keras.checkers.english.judging import consistency, judge, mechanics, ranking
 from tt_keras.checkers.english.judging.accepted import AcceptedEdits
 from tt_keras.checkers.english.judging.candidate_set import MIN_EDIT_PROBABILITY, CandidateSet
 from tt_keras.checkers.english.judging.ranking import ScoredEdit
@@ -58,6 +58,8 @@ class JudgeScorer(Scorer):
         for state in states:
             for edit in _dialect_edits(state):
                 self._accepted[state].add(edit)
+            for edit in mechanics.edits(state.sentence, state.edit_filter):
+                self._accepted[state].add_apart(edit)
         made = (self._accepted[state].made for state in states)
         return [[own[change] for change in sorted(own)] for own in made]
 
