@@ -144,7 +144,8 @@ def scores(folder: pathlib.Path, name: str, minutes: float) -> dict[str, Any]:
     if not (kept := model / "scores.json").exists():
         if not model.exists() or (model / "checkpoints").exists():
             own = "clock=cpu", "steps=1000000", "cooldown_steps=0", f"max_minutes={minutes}"
-            settings = (f"--set={x}" for x in SHARED + own)
+            # Otherwise only one of the configs would gain from a processor's bfloat16.
+            settings = (f"--set={x}" for x in (*SHARED, *own, "precision=float32"))
             _run("train", f"--config={name}", data, f"--model_dir={model}", *settings)
         found = _run("evaluate", f"--model={model}", data, "--format=json")
         files.write_bytes(kept, found.encode())
