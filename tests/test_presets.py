@@ -16,7 +16,8 @@ from tt_keras.store.model_folder import ModelFolder
 
 def test_the_english_preset_opens_whole_and_is_what_its_config_says():
     folder = ModelFolder.open("english")
-    assert folder.config == load_config("english_tuned")
+    # A config leaves the precision to the processor, and a model records it.
+    assert set(folder.config.differences(load_config("english_tuned"))) == {"training.precision"}
     stored, loaded = weights.read_arrays(folder.weights), models.load(folder, dtype="float32")
     found = weights.named_weights(loaded)
     assert found.keys() == stored.keys()
@@ -26,7 +27,7 @@ def test_the_english_preset_opens_whole_and_is_what_its_config_says():
 def test_the_c_preset_is_what_its_config_says_and_calibrated():
     differences = ModelFolder.open("c").config.differences(load_config("c_real"))
     own = {"calibration_slope", "calibration_offset", "evidence"}
-    assert set(differences) == {f"decoding.{key}" for key in own}
+    assert set(differences) == {"training.precision", *(f"decoding.{key}" for key in own)}
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,15 @@ def test_only_new_findings_fail_a_check_with_a_baseline(command, project):
     assert (result.status, result.text) == (1, FORMATTED + moved)
 
 
+@pytest.mark.parametrize("key", ["baseline", "words_file"])
+def test_our_own_files_are_not_corrected_as_prose(command, project, key):
+    own = "# tt-keras baseline 2\n" if key == "baseline" else "# We recieved these.\nfrobnicate\n"
+    settings = f'{key} = "own.txt"\n'
+    write_files(project, {"tt-correct.toml": settings, "own.txt": own, "a.md": "We recieved it.\n"})
+    assert "in 1 of 1 file" in command(correct, "--prose", "--in_place", ".").err
+    assert (project / "own.txt").read_text() == own
+
+
 @pytest.mark.parametrize("flags", [["--analyzer=gcc"], ["--prose"]])
 def test_a_baseline_holds_warnings_and_sentences(command, project, flags):
     write_files(project, {"a.c": UNCLOSED, "a.md": "We recieved it.\n"})

@@ -58,8 +58,11 @@ class Workspace:
         self._settings_in.cache_clear()
 
     def excludes(self, path: str) -> bool:
-        """Says whether a file's settings leave it out."""
+        """Says whether a file's settings leave it out, or name it as one of our own files."""
         found = self.settings_for(path)
+        own = (name for name in (found.baseline, found.words_file) if name)
+        if os.path.realpath(path) in map(os.path.realpath, own):
+            return True
         return path != files.STDIN and _selection(found.exclude).excludes(path, str(found.folder))
 
     def model_for(self, path: str, is_named: bool = True) -> str | None:
