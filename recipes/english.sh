@@ -6,17 +6,18 @@
 #
 #   REPOSITORIES  has a clone in OWNER/NAME for each line of docs/english-sources.tsv.
 #   TEXT          has more correct sentences, one a line, in *.txt.
-#   STAGE         is usage, commas, model_data, model, judge_data, judge, gpu_data or gpu_model. The
-#                 default is usage, judge_data and judge.
+#   STAGE         is usage, commas, judge_data, corpus, model_data, model, gpu_model or judge. The
+#                 default is all from judge_data to model, and then judge.
 #
-# Training starts from the preset, or from the folder in START, and ends in OUTPUT/packed. Set
-# PRECISION=mixed_bfloat16 if the processor has bfloat16. The judge is fitted to the preset, or to
-# the folder in MODEL. The stage gpu_model takes the place of model. It needs JAX and no TensorFlow,
-# and ends in OUTPUT/gpu/final. If ESSAYS names the folder that english_research.sh takes, it also
-# makes a research model in OUTPUT/gpu/research.
+# A round of training starts from the preset, or from the folder in START, takes MINUTES, and ends
+# in OUTPUT/ROUND/packed. ROUND is a number, which also seeds its SENTENCES with synthetic errors.
+# The judge is fitted to that model, or to the one in MODEL. The stage gpu_model takes the place of
+# model_data and model. It needs JAX and no TensorFlow, and ends in OUTPUT/gpu/final. If ESSAYS names
+# the folder that english_research.sh takes, it also makes a research model in OUTPUT/gpu/research.
 set -euo pipefail
 root=$(dirname "$0")/..
 repositories=$1 text=$2 out=$3
+round=${ROUND:-1}
 shift 3
 mkdir -p "$out"
 
@@ -38,8 +39,6 @@ general() {
     sed -n "$1,$2p"
 }
 
-general_valid() { general 40001 40300 >"$out/general-valid.txt"; }
-
 usage() {
   python "$root/recipes/english_usage.py" "$(sources train),$(sources history)" \
     "$(general_files | paste -sd,)" "$root/tt_keras/checkers/english/usage.npz"
@@ -51,34 +50,9 @@ commas() {
     "$root/tt_keras/checkers/english/commas.npz"
 }
 
-model_data() {
-  general 1 40000 >"$out/general.txt"
-  general_valid
-  local documents=(--corpus=documents --input="$(sources train)" --noisy_copies=1)
-  prepare real --corpus=git --input="$(sources train)" --valid="$(sources valid)"
-  prepare history --corpus=git --input="$(sources history)" --valid="$(sources valid)"
-  prepare writers "${documents[@]}" --noise=writers --max_sentences=3200
-  prepare learners "${documents[@]}" --max_sentences=600
-  prepare slips --corpus=documents --input="$(sources history)" --noisy_copies=1 --noise=slips \
-    --max_sentences=2500
-  prepare general --corpus=monolingual --input="$out/general.txt" --valid="$out/general-valid.txt" \
-    --noisy_copies=1
-}
-
-# It learns mostly from synthetic errors at a steady rate, and then from people's own as that falls.
-model() {
-  local common=(--config=english_tuned --set=samples=0)
-  tt-train "${common[@]}" --init_from="${START:-english}" --model_dir="$out/synthetic" \
-    --data_dir="$out/"{general,learners,writers,slips,real} --data_weights=7,2,5,5,1 \
-    --max_minutes="${MINUTES:-44}" \
-    --set={dropout=0,steps=6000,warmup_steps=2000,cooldown_steps=1,learning_rate_scale=0.4,seed=1}
-  tt-train "${common[@]}" --init_from="$out/synthetic" --model_dir="$out/model" --pack_dir="$out/packed" \
-    --data_dir="$out/"{real,history,general,writers,slips,learners} --data_weights=9,3,12,7,5,4
-}
-
 # The judge learns from what the model has not seen.
 judge_data() {
-  general_valid
+  general 40001 40300 >"$out/general-valid.txt"
   general 50001 51500 >"$out/judge-general.txt"
   local documents=(--corpus=documents --input="$(sources judge)" --valid="$(sources valid)")
   prepare judge-real --corpus=git --input="$(sources judge)" --valid="$(sources valid)" \
@@ -89,14 +63,8 @@ judge_data() {
     --valid="$out/general-valid.txt" --noisy_copies=1
 }
 
-judge() {
-  tt-fit-judge --model="${MODEL:-english}" --data_dir="$out/judge-"{real,clean,writers,general} \
-    --data_weights=1,1,0.3,1 --output="$out/judge.npz"
-}
-
 # It leaves out every sentence that fits the judge or scores the result.
-gpu_data() {
-  judge_data
+corpus() {
   local all
   IFS=, read -ra all <<<"$(sources train),$(sources history),$(sources more)"
   python "$root/recipes/english_mining.py" "$out/mined" "${all[@]}"
@@ -104,6 +72,28 @@ gpu_data() {
     "$(printf '%s\n' "$out/judge-"{real,clean,writers,general} | paste -sd,)" "$out/corpus"
   [[ -z ${ESSAYS:-} ]] ||
     python "$root/recipes/english_essays.py" "$out/corpus" essays "$ESSAYS"/{{A,B,C}.train,fce-train}.json
+}
+
+model_data() {
+  local trees=(--corpus=trees --valid="$out/trees/valid.tsv") pairs=$root/recipes/english_pairs.py
+  [[ -e $out/real ]] || python "$pairs" "$out/corpus" "$out/trees" valid real
+  prepare real "${trees[@]}" --input="$out/trees/real.tsv"
+  [[ -e $out/$round/errors ]] ||
+    python "$pairs" "$out/corpus" "$out/$round" --synthetic "${SENTENCES:-600000}" "$round"
+  prepare "$round/errors" "${trees[@]}" --input="$out/$round/synthetic.tsv"
+}
+
+# It learns from synthetic errors at a steady rate, and then from people's own too as that falls.
+model() {
+  local common=(--config=english_tuned --data_dir="$out/"{real,"$round/errors"})
+  common+=(--set={samples=0,precision=auto,dropout=0,batch_tokens=4800,steps=100000})
+  local third=$((${MINUTES:-120} / 3))
+  tt-train "${common[@]}" --init_from="${START:-english}" --model_dir="$out/$round/steady" \
+    --data_weights=1,30 --max_minutes=$((2 * third)) \
+    --set={learning_rate_scale=0.6,warmup_steps=4000,cooldown_steps=1,seed="$round"}
+  tt-train "${common[@]}" --init_from="$out/$round/steady" --model_dir="$out/$round/model" \
+    --data_weights=1,2 --max_minutes="$third" --pack_dir="$out/$round/packed" \
+    --set={learning_rate_scale=0.3,warmup_steps=1500,cooldown_steps=90000,seed="1$round"}
 }
 
 # The cores make errors while the GPU learns from them, and it ends on more of people's own.
@@ -118,5 +108,10 @@ gpu_model() {
   wait $!
 }
 
-(($#)) || set -- usage judge_data judge
+judge() {
+  tt-fit-judge --model="${MODEL:-$out/$round/packed}" --data_weights=1,1,0.3,1 \
+    --data_dir="$out/judge-"{real,clean,writers,general} --output="$out/judge.npz"
+}
+
+(($#)) || set -- judge_data corpus model_data model judge
 for stage; do "$stage"; done

@@ -77,6 +77,6 @@ def test_a_learner_makes_more_errors_than_a_fluent_writer_and_neither_touches_co
         assert all(sentence.count(OPAQUE) == 1 for sentence in made)
         counts.append([len(list(rewriting.changes(words, sentence))) for sentence in made])
     fluent, learner = counts
-    assert 0.25 < fluent.count(0) / 400 < 0.45
+    assert 0.15 < fluent.count(0) / 400 < 0.35
     assert max(fluent) > 1
     assert sum(learner) > 1.5 * sum(fluent)

@@ -7,7 +7,7 @@ from tt_keras.checkers.english.corpora.habits import Error, Habits, Words
 from tt_keras.frontends.english import rewriting
 
 # The weights of 0, 1, 2 and 3 errors.
-_FLUENT, _ADDED_TO_A_LEARNERS = (33, 52, 12, 3), (60, 32, 8, 0)
+_FLUENT, _ADDED_TO_A_LEARNERS = (22, 41, 25, 12), (60, 32, 8, 0)
 _SOURCES = {"habits": 42, "rules": 24, "technical": 19, "slips": 15}
 
 
