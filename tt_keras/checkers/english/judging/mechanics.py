@@ -5,7 +5,7 @@ is never sure of one.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tt_keras.checkers.english import commas, usage
 from tt_keras.checkers.english.edit_filter import EditFilter
@@ -14,7 +14,7 @@ from tt_keras.checkers.english.rules import Change
 from tt_keras.frontends.english.document import Sentence
 from tt_keras.frontends.english.tokens import OPAQUE
 
-# How often a reader agrees with one of these suggestions.
+# It is not fitted. Of a sample of the commas, a few more than this share were right.
 _CONFIDENCE = 0.8
 _MIN_COMMA = 0.5
 # A shorter line may be a title or a greeting.
@@ -28,11 +28,11 @@ _INNER_CAPITAL = re.compile(r"(?=.{5})(?=.*[a-z].*\w)[A-Z].*[A-Z].*")
 def edits(sentence: Sentence, edit_filter: EditFilter) -> Iterator[ScoredEdit]:
     """Yields those that the filter lets through. None of them is ever a fix."""
     words = sentence.tree.leaves()
-    for rule, changes in [("punctuation", _commas(sentence)), ("capitalization", _names(sentence))]:
+    for rule, changes in [("punctuation", _commas(sentence)), ("capitalization", _names(words))]:
         allowed = (x for x in changes if edit_filter.allows(words, sentence.kind, x, rule))
         yield from (_suggested(change, rule) for change in allowed)
     stop = len(words), len(words), (".",)
-    if _lacks_a_stop(sentence) and edit_filter.is_wanted(words, stop, "punctuation"):
+    if _lacks_a_stop(sentence, words) and edit_filter.is_wanted(words, stop, "punctuation"):
         yield _suggested(stop, "punctuation")
 
 
@@ -47,16 +47,16 @@ def _commas(sentence: Sentence) -> Iterator[Change]:
         yield place, place, (",",)
 
 
-def _names(sentence: Sentence) -> Iterator[Change]:
+def _names(words: Sequence[str]) -> Iterator[Change]:
     """Without any capital, such a word may be a command, or a common noun such as `websocket`."""
-    for place, word in enumerate(sentence.tree.leaves()):
+    for place, word in enumerate(words):
         name = usage.load().names.get(word.lower(), word)
         if name != word and word.istitle() and _INNER_CAPITAL.fullmatch(name):
             yield place, place + 1, (name,)
 
 
-def _lacks_a_stop(sentence: Sentence) -> bool:
-    words, last = sentence.tree.leaves(), sentence.tokens[-1]
+def _lacks_a_stop(sentence: Sentence, words: Sequence[str]) -> bool:
+    last = sentence.tokens[-1]
     # A stop could be taken for a part of an address, but not for a part of inline code.
     is_code = last.text == OPAQUE and sentence.text[last.end - 1] == "`"
     return (
