@@ -150,3 +150,34 @@ def test_a_name_gets_its_capital_everywhere_unless_it_mostly_passes_without(othe
     text = "We met in paris last year. " + "They love paris. " * others
     found = correct(text, offers=[("in (NP paris", "in (NP Paris")], suggestions=True)
     assert found.text.count("Paris") == capitals
+
+
+@pytest.mark.parametrize(
+    ("other", "is_fixed"),
+    [
+        ("Each of them has a name.", True),
+        ("A through model links two tables.", False),
+        ('It prints "no through model" then.', True),
+    ],
+)
+def test_an_unusual_pair_that_passes_elsewhere_is_the_documents_own_term(other, is_fixed):
+    text = f"You have to exclude each through model manually.\n\n{other}"
+    found = correct(text, offers=[("through (NP model)", "model")])
+    (finding,) = found.findings
+    assert (finding.applicability, found.text != text) == (
+        "fix" if is_fixed else "suggestion",
+        is_fixed,
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "is_fixed"),
+    [
+        ("It has two construct in it. Call `build()` first.", True),
+        ("It has two construct in it. Call `construct()` first.", False),
+        ("It construct a model for you. Call `construct()` first.", True),
+    ],
+)
+def test_a_word_that_is_also_set_as_code_is_fixed_only_as_a_verb(text, is_fixed):
+    found = correct(text, offers=[(" construct", " constructs")])
+    assert (len(found.findings), "constructs" in found.text) == (1, is_fixed)

@@ -13,7 +13,7 @@ from tt_keras.frontends.english.tokens import OPAQUE
 
 # In logarithms of counts: a pair of words is unusual below the first, and an edit that only the
 # pairs speak for must gain the second.
-_UNUSUAL, _MIN_GAIN = 1.7, 2.5
+UNUSUAL, _MIN_GAIN = 1.7, 2.5
 _OFTEN_MISSING = "the a an to of is be are".split()
 _SOMETIMES_MISSING = _OFTEN_MISSING + "it that as in on for with and can been you by at".split()
 _PART = re.compile(r"(?<![^-/])[A-Za-z][a-z]+(?![^-/])|[A-Z][a-z]{3,}")
@@ -86,7 +86,7 @@ def _ends_an_opening(lower: Sequence[str], place: int) -> bool:
         return False
     comma, plain = (pair_counts(lower, place, place, new)[0] for new in ([","], []))
     last = lower[place - 1]
-    return comma > plain + _UNUSUAL and last.isalpha() and last not in closed.SMALL_WORDS
+    return comma > plain + UNUSUAL and last.isalpha() and last not in closed.SMALL_WORDS
 
 
 def _compounds(lower: Sequence[str], place: int) -> Iterator[tuple[int, str]]:
@@ -96,12 +96,12 @@ def _compounds(lower: Sequence[str], place: int) -> Iterator[tuple[int, str]]:
         own = found.counts.get(word, 0)
         if found.counts.get("".join(parts), 0) > 3 * own:
             yield place + 1, "".join(parts)
-        if found.log_pair(*parts) > math.log1p(own) + _UNUSUAL:
+        if found.log_pair(*parts) > math.log1p(own) + UNUSUAL:
             yield place + 1, " ".join(parts)
-    elif (match := _PHRASAL.fullmatch(word)) and found.log_pair(*match.groups()) > _UNUSUAL:
+    elif (match := _PHRASAL.fullmatch(word)) and found.log_pair(*match.groups()) > UNUSUAL:
         yield place + 1, " ".join(match.groups())
     for joint in ("", "-") if len(pair := lower[place : place + 2]) == 2 else ():
-        if math.log1p(found.counts.get(joint.join(pair), 0)) > max(_UNUSUAL, found.log_pair(*pair)):
+        if math.log1p(found.counts.get(joint.join(pair), 0)) > max(UNUSUAL, found.log_pair(*pair)):
             yield place + 2, joint.join(pair)
 
 
@@ -128,7 +128,7 @@ def _mix_ups(lower: Sequence[str], place: int) -> Iterator[tuple[int, str]]:
     for end in range(place + 1, min(place + 2, len(lower)) + 1):
         written = " ".join(lower[place:end])
         old = pair_counts(lower, place, end, lower[place:end])
-        is_unusual = min(old) < _UNUSUAL
+        is_unusual = min(old) < UNUSUAL
         weak = _weak_reasons(written) if is_unusual else ()
         for meant in dict.fromkeys([*closed.SOUNDS_LIKE.get(written, ()), *weak]):
             new = pair_counts(lower, place, end, meant.split())

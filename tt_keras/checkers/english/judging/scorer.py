@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 
 from tt_keras.checkers.english import dialects
-from tt_keras.checkers.english.judging import consistency, judge, mechanics, ranking
+from tt_keras.checkers.english.judging import consistency, jargon, judge, mechanics, ranking
 from tt_keras.checkers.english.judging.accepted import AcceptedEdits
 from tt_keras.checkers.english.judging.candidate_set import MIN_EDIT_PROBABILITY, CandidateSet
 from tt_keras.checkers.english.judging.ranking import ScoredEdit
@@ -54,7 +54,9 @@ class JudgeScorer(Scorer):
 
     def proposals(self, states: Sequence[SentenceState]) -> list[list[Proposal]]:
         for _, group in itertools.groupby(states, lambda state: state.document):
-            consistency.even_out([self._accepted[x] for x in group if not x.sentence.is_tokenized])
+            sentences = [self._accepted[x] for x in group if not x.sentence.is_tokenized]
+            jargon.spare(sentences)
+            consistency.even_out(sentences)
         for state in states:
             for edit in _dialect_edits(state):
                 self._accepted[state].add(edit)
