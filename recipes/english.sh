@@ -69,7 +69,7 @@ corpus() {
   local all
   IFS=, read -ra all <<<"$(sources train),$(sources history),$(sources more)"
   python "$root/recipes/english_mining.py" "$out/mined" "${all[@]}"
-  python "$root/recipes/english_corpus.py" "$out/mined" "$(find "$text" -name '*.txt' | sort | paste -sd,)" \
+  python "$root/recipes/english_corpus.py" "$out/mined" "$(general_files | paste -sd,)" \
     "$(printf '%s\n' "$out/judge-"{real,clean,writers,general} | paste -sd,)" "$out/corpus"
   [[ -z ${ESSAYS:-} ]] ||
     python "$root/recipes/english_essays.py" "$out/corpus" essays "$ESSAYS"/{{A,B,C}.train,fce-train}.json

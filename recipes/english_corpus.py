@@ -14,7 +14,7 @@ import sys
 from collections.abc import Iterable
 
 from tt_keras import files
-from tt_keras.checkers.english import dialects
+from tt_keras.checkers.english import closed_classes, dialects
 from tt_keras.checkers.english.corpora import readers
 from tt_keras.checkers.english.corpora.habits import Habits
 from tt_keras.corpora.example import SPLITS, Example
@@ -24,6 +24,13 @@ from tt_keras.trees import Tree
 
 # Their corrections count, but too many errors are left in their latest text.
 ROUGH = ("apache+", "astaxie+", "Sylius+", "typeorm+", "yiisoft+")
+TASTE = [
+    *closed_classes.CONTRACTIONS,
+    {"", "that"},
+    {"that", "which"},
+    {"our", "your"},
+    {"our", "the"},
+]
 MAX_WORDS, COUNTED = 60, 150_000
 
 
@@ -57,9 +64,11 @@ def _sides(example: Example) -> list[str]:
 
 
 def _is_a_mend(old: list[str], new: list[str]) -> bool:
-    """Leaves out a change of dialect, of a heading's capitals, and of the last mark."""
+    """Leaves out a change of taste, of dialect, of a heading's capitals, and of the last mark."""
     for start, end, words in rewriting.changes(old, new):
         written, meant = " ".join(old[start:end]).lower(), " ".join(words).lower()
+        if {written, meant} in TASTE:
+            return False
         if any(dialects.respelled(written, x) == meant != "" for x in ("american", "british")):
             return False
         if written == meant and new[-1] not in ".:?!":

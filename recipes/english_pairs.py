@@ -31,10 +31,10 @@ Draft = tuple[Words, bool]
 TEXTS = "technical", "general"
 # The weight of each text with a fluent writer's errors, and with a learner's.
 MIXTURE = {
-    ("technical", False): 50,
-    ("technical", True): 18,
-    ("general", False): 8,
-    ("general", True): 24,
+    ("technical", False): 44,
+    ("technical", True): 16,
+    ("general", False): 4,
+    ("general", True): 36,
 }
 CHUNK = 2000
 

@@ -163,6 +163,8 @@ def test_correct_text_gets_no_edit(name):
         ("Tortoise is quick .", "paragraph", (0, 1, ("The", "tortoise")), "article"),
         ("Use the through model .", "paragraph", (2, 3, ()), "preposition"),
         ("Run the frobber .", "paragraph", (2, 3, ("robber",)), "spelling"),
+        ("We have left .", "paragraph", (1, 2, ("'ve",)), "word-choice"),
+        ("It does n't run .", "paragraph", (2, 3, ("not",)), "word-choice"),
     ],
 )
 def test_what_a_writer_is_free_to_do_is_never_changed(words, kind, change, rule):

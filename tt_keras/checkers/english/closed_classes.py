@@ -26,6 +26,12 @@ PERSONS = [
 ]
 _OTHERS = frozenset("and or but if so then not n't no where when also".split())
 SMALL_WORDS = ARTICLES | PREPOSITIONS | AUXILIARIES | PRONOUNS | _OTHERS
+# The two forms in each set mean the same, and writers choose between them freely.
+CONTRACTIONS = [
+    set(pair.split("/"))
+    for pair in """is/'s has/'s us/'s am/'m are/'re have/'ve will/'ll would/'d had/'d
+    not/n't""".split()
+]
 MARKS = frozenset(".,;:?!")
 NEGATIONS = frozenset("not n't no never".split())
 NEGATIVE_PRONOUNS = frozenset("none nothing nobody nowhere".split())

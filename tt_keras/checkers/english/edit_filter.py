@@ -55,6 +55,8 @@ class EditFilter:
             return False
         if OPAQUE in (*old, *new) or _is_negated(old) != _is_negated(new):
             return False
+        if {*old, *new} in closed.CONTRACTIONS and len(old) == len(new):
+            return False
         if not closed.NEGATIVE_PRONOUNS.isdisjoint({*old} - {*new}):
             return False
         if self._loses_a_name(words, change, rule):
