@@ -9,12 +9,12 @@
 #   STAGE         is usage, commas, judge_data, corpus, model_data, model, gpu_model or judge. The
 #                 default is all from judge_data to model, and then judge.
 #
-# A round of training starts from the preset, or from the folder in START, takes MINUTES and seven
-# more, and ends in OUTPUT/ROUND/packed. ROUND is a number, which also seeds its SENTENCES with
-# synthetic errors. The judge is fitted to that model, or to the one in MODEL. The stage gpu_model
-# takes the place of model_data and model. It needs JAX and no TensorFlow, and ends in
-# OUTPUT/gpu/final. If ESSAYS names the folder that english_research.sh takes, it also makes a
-# research model in OUTPUT/gpu/research.
+# A round of training starts from the preset, or from the folder in START, takes MINUTES, and ends
+# in OUTPUT/ROUND/packed. ROUND is a number, which also seeds its SENTENCES with synthetic errors.
+# The judge is fitted to that model, or to the one in MODEL. The stage gpu_model takes the place of
+# model_data and model. It needs JAX and no TensorFlow, and ends in OUTPUT/gpu/final. If ESSAYS
+# names the folder that english_research.sh takes, it also makes a research model in
+# OUTPUT/gpu/research.
 set -euo pipefail
 root=$(dirname "$0")/..
 repositories=$1 text=$2 out=$3
@@ -80,7 +80,7 @@ model_data() {
   [[ -e $out/real ]] || python "$pairs" "$out/corpus" "$out/trees" valid real
   prepare real "${trees[@]}" --input="$out/trees/real.tsv"
   [[ -e $out/$round/errors ]] ||
-    python "$pairs" "$out/corpus" "$out/$round" --synthetic "${SENTENCES:-600000}" "$round"
+    python "$pairs" "$out/corpus" "$out/$round" --synthetic "${SENTENCES:-270000}" "$round"
   prepare "$round/errors" "${trees[@]}" --input="$out/$round/synthetic.tsv"
   general 1 24000 >"$out/general.txt"
   prepare general --corpus=monolingual --input="$out/general.txt" --valid="$out/general-valid.txt" \
@@ -88,20 +88,17 @@ model_data() {
 }
 
 # It learns from synthetic errors at a steady rate, and then from people's own too as that falls.
-# Manuals leave many errors in, and teach it to pass over a learner's. So it ends on edited prose.
+# Manuals leave many errors in, so the second run also has more of a learner's errors in edited prose.
 model() {
   local common=(--config=english_tuned --data_dir="$out/"{real,"$round/errors"})
   common+=(--set={samples=0,precision=auto,dropout=0,batch_tokens=4800,steps=100000})
-  local third=$((${MINUTES:-120} / 3))
+  local third=$((${MINUTES:-66} / 3))
   tt-train "${common[@]}" --init_from="${START:-english}" --model_dir="$out/$round/steady" \
     --data_weights=1,30 --max_minutes=$((2 * third)) \
     --set={learning_rate_scale=0.6,warmup_steps=4000,cooldown_steps=1,seed="$round"}
   tt-train "${common[@]}" --init_from="$out/$round/steady" --model_dir="$out/$round/model" \
-    --data_weights=1,2 --max_minutes="$third" \
+    --data_dir="$out/general" --data_weights=3,4,3 --max_minutes="$third" --pack_dir="$out/$round/packed" \
     --set={learning_rate_scale=0.3,warmup_steps=1500,cooldown_steps=90000,seed="1$round"}
-  tt-train "${common[@]}" --init_from="$out/$round/model" --model_dir="$out/$round/last" \
-    --data_dir="$out/general" --data_weights=2,1,9 --max_minutes=7 --pack_dir="$out/$round/packed" \
-    --set={learning_rate_scale=0.12,warmup_steps=500,cooldown_steps=90000,seed="2$round"}
 }
 
 # The cores make errors while the GPU learns from them, and it ends on more of people's own.
