@@ -5,6 +5,7 @@ from helpers import ROOT, prose_decoder
 
 from tt_keras import Corrector
 from tt_keras.checkers.english import cautions
+from tt_keras.checkers.english.judging import ranking
 from tt_keras.checkers.preferences import Preferences
 from tt_keras.frontends.english import document, rewriting
 
@@ -181,3 +182,26 @@ def test_an_unusual_pair_that_passes_elsewhere_is_the_documents_own_term(other, 
 def test_a_word_that_is_also_set_as_code_is_fixed_only_as_a_verb(text, is_fixed):
     found = correct(text, offers=[(" construct", " constructs")])
     assert (len(found.findings), "constructs" in found.text) == (1, is_fixed)
+
+
+@pytest.mark.parametrize(("passes", "fixed"), [(3, "She goes"), (1, "She go")])
+def test_a_fix_that_waits_for_another_does_not_build_on_a_suggestion(monkeypatch, passes, fixed):
+    confidences = {("day",): 0.99, ("goes",): 0.98, ("school",): 0.6}
+
+    def scored(sentences, *_):
+        return [
+            [
+                ranking.ScoredEdit(change, rule, confidence, (), confidence)
+                for new, confidence in confidences.items()
+                for change, rule in candidates.kinds.items()
+                if change[2] == new
+            ]
+            for candidates in sentences
+        ]
+
+    monkeypatch.setattr(ranking, "scored", scored)
+    text = "She go to scool every days.\n"
+    offers = [("days", "day"), (" go ", " goes ")]
+    found = correct(text, offers=offers, overrides=["fix_confidence=0.9", f"passes={passes}"])
+    assert found.text == f"{fixed} to scool every day.\n"
+    assert found.with_suggestions(text).text == f"{fixed} to school every day.\n"

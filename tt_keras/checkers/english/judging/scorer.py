@@ -32,12 +32,14 @@ class JudgeScorer(Scorer):
         self._judge = judge.load(self.settings.judge)
         self._accepted: dict[SentenceState, AcceptedEdits] = {}
         self._shifts: dict[SentenceState, float] = {}
+        self._passes_left = self.settings.passes
 
     def search(self, trees: Sequence[Tree]) -> list[Decoded]:
         return self.request.decoder.decode(trees, MIN_EDIT_PROBABILITY, progress=True)
 
     def edit(self, states: Sequence[SentenceState]) -> dict[SentenceState, list[str]]:
-        decoder, threshold, _, listing, _ = self.request
+        decoder, threshold, fix_confidence, listing, _ = self.request
+        self._passes_left -= 1
         sets = {x: CandidateSet(x.tree, x.decoded, x.edit_filter, x.sentence.kind) for x in states}
         if not self._accepted:
             self._start(sets)
@@ -45,8 +47,10 @@ class JudgeScorer(Scorer):
         scored = ranking.scored(list(sets.values()), shifts, self._judge, model, decoder.cache)
         edited = {}
         for (state, candidates), edits in zip(sets.items(), scored, strict=True):
-            accepted = self._accepted[state]
-            if accepted.add_all(ranking.chosen(candidates, edits, threshold)):
+            accepted, chosen = self._accepted[state], ranking.chosen(candidates, edits, threshold)
+            # Whatever follows a suggestion is one too, so suggestions wait while there are fixes.
+            fixes = [edit for edit in chosen if edit.confidence_alone >= fix_confidence]
+            if (self._passes_left and accepted.add_all(fixes)) or accepted.add_all(chosen):
                 edited[state] = applied(state.sentence.tree.leaves(), accepted.made)
             elif listing == "all":
                 accepted.add_all(ranking.chosen(candidates, edits, MIN_DOUBTFUL))
