@@ -205,3 +205,20 @@ def test_a_fix_that_waits_for_another_does_not_build_on_a_suggestion(monkeypatch
     found = correct(text, offers=offers, overrides=["fix_confidence=0.9", f"passes={passes}"])
     assert found.text == f"{fixed} to scool every day.\n"
     assert found.with_suggestions(text).text == f"{fixed} to school every day.\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "subject", "is_doubted"),
+    [
+        ("a.md", "`Documents`", True),
+        ("a.md", "`Documents` also", True),
+        ("a.rst", ":class:`Documents`", True),
+        ("a.md", "`Document`", False),
+        ("a.md", "`Process`", False),
+        ("a.md", "`get_items()`", False),
+    ],
+)
+def test_the_verb_after_plural_code_gets_no_fix(name, subject, is_doubted):
+    text = f"Our {subject} have inheritance.\n"
+    (finding,) = correct(text, name, [(" have ", " has ")], ["min_confidence=0.1"]).findings
+    assert ("plural" in finding.repair.unproved) == is_doubted

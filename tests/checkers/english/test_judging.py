@@ -256,3 +256,11 @@ def test_a_file_that_is_no_judge_is_named(tmp_path):
     (tmp_path / "judge.npz").write_text("no")
     with pytest.raises(InputError, match=r"judge\.npz: not a judge"):
         Corrector(prose_decoder(overrides=[f"judge={tmp_path}/judge.npz"])).correct("Hello.")
+
+
+@pytest.mark.parametrize(
+    ("words", "rule"), [("And sync and async", "extra-word"), ("And and sync", "repeated-word")]
+)
+def test_a_dropped_first_word_is_repeated_only_if_it_comes_next(words, rule):
+    words = words.split()
+    assert rules.kind_of(words, (0, 2, (words[1].capitalize(),)), frozenset()) == rule

@@ -35,3 +35,13 @@ def test_a_fix_needs_the_same_confidence_among_errors_as_alone(logits, monkeypat
 def test_an_unlikely_candidate_is_asked_about_only_in_a_sentence_that_is_in_doubt():
     assert ranking.worth_asking(np.array([0.05, 0.06])) == []
     assert ranking.worth_asking(np.array([0.05, 0.08, 0.01])) == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("logit", "share", "least", "most"),
+    [(-4, 0.05, 0, 0), (-4, 0.25, 1, 2), (-1.1, 0, 1, 2), (9, 1, 2.5, 2.5)],
+)
+def test_the_errors_around_count_if_the_judge_or_the_model_sees_them(logit, share, least, most):
+    sentence = SimpleNamespace(changes=[(0, 0, ("the",))], rows=np.array([logit]), top_share=share)
+    shifts = ranking.prior_shifts([sentence] * 21, SimpleNamespace(plain=lambda rows: rows))
+    assert least <= shifts[10] <= most

@@ -58,11 +58,12 @@ def core(words: Sequence[str], change: Change) -> tuple[list[str], list[str]]:
 
 def kind_of(words: Sequence[str], change: Change, verbs: frozenset[int]) -> str:
     """Returns one of `RULES`, given what `verbs_of` says."""
-    (start, end, _), (old, new) = change, core(words, change)
+    start, (old, new) = change[0], core(words, change)
     both, before, after = {*old, *new}, "".join(old), "".join(new)
     if not both:
         return "capitalization"
-    beside = ([x.lower() for x in words[max(0, n) : n + len(old)]] for n in (start - len(old), end))
+    places = start - len(old), start + len(old)
+    beside = ([x.lower() for x in words[max(0, n) : n + len(old)]] for n in places)
     if not new and old in beside:
         return "repeated-word"
     if not any(map(str.isalnum, before + after)):

@@ -26,6 +26,8 @@ USUAL_RATE = 0.1
 _REACH, _USUAL_SENTENCES = 10, 4
 # The first network expects the usual rate, and so counts too few errors where there are many.
 _GAIN = 2
+# Past this shift, most of the edits that it adds are wrong.
+MAX_SHIFT = 2.5
 _MAX_ALTERNATIVES, _MIN_ALTERNATIVE = 3, 0.02
 
 
@@ -53,13 +55,24 @@ def prior_shifts(sentences: Sequence[CandidateSet], judge: Judge) -> list[float]
     Among sentences that are full of errors, a doubtful edit is likelier to be right. Clean ones
     take nothing away, so that a sentence is never worse off than it would be alone.
     """
-    flawed = [sigmoid(judge.plain(x.rows)).max() if x.changes else 0.0 for x in sentences]
+    flawed = [_chance_of_an_error(sentence, judge) for sentence in sentences]
     found = []
     for place in range(len(sentences)):
         near = [*flawed[max(0, place - _REACH) : place], *flawed[place + 1 : place + 1 + _REACH]]
         rate = (sum(near) + _USUAL_SENTENCES * USUAL_RATE) / (len(near) + _USUAL_SENTENCES)
-        found.append(max(0.0, _GAIN * (_logit(rate) - _logit(USUAL_RATE))))
+        found.append(min(max(0.0, _GAIN * (_logit(rate) - _logit(USUAL_RATE))), MAX_SHIFT))
     return found
+
+
+def _chance_of_an_error(sentence: CandidateSet, judge: Judge) -> float:
+    """The model's own opinion counts too.
+
+    The judge has learned from people's corrections, and so discounts the errors that they leave in,
+    such as missing articles. A page that is full of those would otherwise pass for a clean one.
+    """
+    if not sentence.changes:
+        return 0.0
+    return max(float(sigmoid(judge.plain(sentence.rows)).max()), min(sentence.top_share, 1.0))
 
 
 def worth_asking(probabilities: np.ndarray) -> list[int]:
