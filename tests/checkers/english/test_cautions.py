@@ -213,12 +213,13 @@ def test_a_fix_that_waits_for_another_does_not_build_on_a_suggestion(monkeypatch
         ("a.md", "`Documents`", True),
         ("a.md", "`Documents` also", True),
         ("a.rst", ":class:`Documents`", True),
+        ("a.md", "*Documents*", True),
         ("a.md", "`Document`", False),
         ("a.md", "`Process`", False),
         ("a.md", "`get_items()`", False),
     ],
 )
-def test_the_verb_after_plural_code_gets_no_fix(name, subject, is_doubted):
+def test_the_verb_after_a_plural_name_gets_no_fix(name, subject, is_doubted):
     text = f"Our {subject} have inheritance.\n"
     (finding,) = correct(text, name, [(" have ", " has ")], ["min_confidence=0.1"]).findings
     assert ("plural" in finding.repair.unproved) == is_doubted

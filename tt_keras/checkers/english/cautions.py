@@ -20,7 +20,7 @@ _CONTRAST_REACH = 3
 # In LaTeX, Sphinx, MyST and Pandoc.
 _CITATION = re.compile(r"\\[A-Za-z]*[cC]ite|[:{]cite|\[?-?@\w")
 _BEFORE_A_VERB = re.compile(r"(?i)also|then|first|further|later|now|\w+ly|\.")
-_PLURAL_CODE = re.compile(r"[^\W\ds]s[`>}]*\Z")
+_PLURAL_ENDING = re.compile(r"[^\W\ds]s[`>}]*\Z")
 _INFLECTING = ("agreement", "verb-form", "noun-number", "word-form")
 _ITALIC = re.compile(r"(?:(?<![*_])[*_]|\\emph\{|\\textit\{)\Z")
 _DOUBTS = {
@@ -62,8 +62,8 @@ def doubt(sentence: Sentence, change: Change, rule: str) -> str:
     replaced = sentence.tokens[change[0] : change[1]]
     if rule == "spelling" and any(_is_italic(sentence, token) for token in replaced):
         return "whether this word in italics is a term or an example"
-    if rule in ("agreement", "noun-number") and _follows_plural_code(sentence, change[0]):
-        return "whether the code before it is meant as a plural"
+    if rule in ("agreement", "noun-number") and _follows_a_plural_name(sentence, change[0]):
+        return "whether the name before it is meant as a plural"
     return _DOUBTS.get(sentence.block.role, "")
 
 
@@ -73,14 +73,14 @@ def _is_italic(sentence: Sentence, token: Token) -> bool:
     return bool(opens) and sentence.text.startswith(("*", "_", "}"), token.end)
 
 
-def _follows_plural_code(sentence: Sentence, place: int) -> bool:
-    """No model sees the code's own ending, as in "`Documents` support this"."""
-    before = [
-        token for token in sentence.tokens[:place] if not _BEFORE_A_VERB.fullmatch(token.text)
-    ]
-    if not before or before[-1].text != OPAQUE:
+def _follows_a_plural_name(sentence: Sentence, place: int) -> bool:
+    """Code or a name such as `Documents` may stand for one thing or for several."""
+    before = [x for x in sentence.tokens[:place] if not _BEFORE_A_VERB.fullmatch(x.text)]
+    if not before:
         return False
-    return bool(_PLURAL_CODE.search(sentence.text[before[-1].start : before[-1].end]))
+    last = before[-1]
+    is_a_name = last.text == OPAQUE or (len(before) > 1 and last.text[0].isupper())
+    return is_a_name and bool(_PLURAL_ENDING.search(sentence.text[last.start : last.end]))
 
 
 def _is_verb_of_a_citation(sentence: Sentence, place: int, rule: str) -> bool:
