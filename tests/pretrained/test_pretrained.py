@@ -402,7 +402,7 @@ def test_the_recipe_for_any_backend_computes_what_the_model_does(roberta, monkey
     model.set_weights([x + RNG.normal(0, 0.2, x.shape) for x in model.get_weights()])
     trees = map(tt_keras.Tree.from_brackets, ["(S (NP dog cats) ,)", "(S cat)"])
     encoder = Encoder(VOCABULARY, str(roberta))
-    rows = [encoder.features(tree, tree.leaves(), ["dog"]) for tree in trees]
+    rows = [encoder.features(tree, tt_keras.Tree("S", ["dog"])) for tree in trees]
     batch = pad(rows)
     expected, found = (np.exp(x(batch)) for x in (model, WithEncoder(model, str(roberta))))
     np.testing.assert_allclose(found, expected, atol=1e-4)
