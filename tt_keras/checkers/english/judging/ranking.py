@@ -27,7 +27,7 @@ _REACH, _USUAL_SENTENCES = 10, 4
 # The first network expects the usual rate, and so counts too few errors where there are many.
 _GAIN = 2
 # Past this shift, most of the edits that it adds are wrong.
-MAX_SHIFT = 2.5
+_MAX_SHIFT = 2.5
 _MAX_ALTERNATIVES, _MIN_ALTERNATIVE = 3, 0.02
 
 
@@ -60,7 +60,7 @@ def prior_shifts(sentences: Sequence[CandidateSet], judge: Judge) -> list[float]
     for place in range(len(sentences)):
         near = [*flawed[max(0, place - _REACH) : place], *flawed[place + 1 : place + 1 + _REACH]]
         rate = (sum(near) + _USUAL_SENTENCES * USUAL_RATE) / (len(near) + _USUAL_SENTENCES)
-        found.append(min(max(0.0, _GAIN * (_logit(rate) - _logit(USUAL_RATE))), MAX_SHIFT))
+        found.append(min(max(0.0, _GAIN * (_logit(rate) - _logit(USUAL_RATE))), _MAX_SHIFT))
     return found
 
 
