@@ -223,3 +223,10 @@ def test_the_verb_after_a_plural_name_gets_no_fix(name, subject, is_doubted):
     text = f"Our {subject} have inheritance.\n"
     (finding,) = correct(text, name, [(" have ", " has ")], ["min_confidence=0.1"]).findings
     assert ("plural" in finding.repair.unproved) == is_doubted
+
+
+@pytest.mark.parametrize(("start", "is_doubted"), [("Now Pods", True), ("Pods", False)])
+def test_a_capital_marks_a_name_only_after_the_first_word(start, is_doubted):
+    text = f"{start} is ready.\n"
+    (finding,) = correct(text, "a.md", [(" is ", " are ")], ["min_confidence=0.1"]).findings
+    assert ("plural" in finding.repair.unproved) == is_doubted

@@ -75,11 +75,10 @@ def _is_italic(sentence: Sentence, token: Token) -> bool:
 
 def _follows_a_plural_name(sentence: Sentence, place: int) -> bool:
     """Code or a name such as `Documents` may stand for one thing or for several."""
-    before = [x for x in sentence.tokens[:place] if not _BEFORE_A_VERB.fullmatch(x.text)]
-    if not before:
+    if (head := _head(sentence.tokens[:place])) is None:
         return False
-    last = before[-1]
-    is_a_name = last.text == OPAQUE or (len(before) > 1 and last.text[0].isupper())
+    last = sentence.tokens[head]
+    is_a_name = last.text == OPAQUE or (head > 0 and last.text[0].isupper())
     return is_a_name and bool(_PLURAL_ENDING.search(sentence.text[last.start : last.end]))
 
 
@@ -91,12 +90,12 @@ def _is_verb_of_a_citation(sentence: Sentence, place: int, rule: str) -> bool:
         for number, token in enumerate(before)
         if token.text == OPAQUE and _CITATION.match(sentence.text, token.start)
     ]
-    if not citations:
+    if not citations or (head := _head(before)) is None:
         return False
-    head = _head([token.text for token in before])
     return head in citations or (rule != "word-form" and before[head].text in ("and", "but", ","))
 
 
-def _head(words: Sequence[str]) -> int:
+def _head(tokens: Sequence[Token]) -> int | None:
     """Returns the place of the last word that is no adverb."""
-    return max(n for n, word in enumerate(words) if not _BEFORE_A_VERB.fullmatch(word))
+    places = (n for n, token in enumerate(tokens) if not _BEFORE_A_VERB.fullmatch(token.text))
+    return max(places, default=None)
