@@ -230,3 +230,13 @@ def test_a_capital_marks_a_name_only_after_the_first_word(start, is_doubted):
     text = f"{start} is ready.\n"
     (finding,) = correct(text, "a.md", [(" is ", " are ")], ["min_confidence=0.1"]).findings
     assert ("plural" in finding.repair.unproved) == is_doubted
+
+
+@pytest.mark.parametrize(
+    ("first", "expected"), [("Network", "The network"), ("QuerySet", "The QuerySet")]
+)
+def test_an_article_at_the_start_takes_only_a_capital_that_comes_from_the_place(first, expected):
+    offers = [(first, f"The {first[0].lower()}{first[1:]}")]
+    overrides = ["min_confidence=0.1", "passes=1"]
+    result = correct(f"{first} also supports this.\n", "a.md", offers, overrides)
+    assert result.text == f"{expected} also supports this.\n"

@@ -39,7 +39,7 @@ class CandidateSet:
         kinds: Each candidate's rule.
         changes: The candidates.
         rows: Their `features.plain`.
-        top_share: The largest share of the search's list that any of them has.
+        shares: Each one's share of the search's list.
     """
 
     def __init__(
@@ -60,7 +60,7 @@ class CandidateSet:
         }
         _keep_the_tense(self.words, self.kinds, shares)
         self.changes = list(self.kinds)
-        self.top_share = max(map(shares.__getitem__, self.changes), default=0.0)
+        self.shares = {change: shares[change] for change in self.changes}
         self.rows = features.plain(self.words, shares, self.kinds, edit_probability, marginals)
 
     def go_together(self, first: Change, second: Change) -> bool:

@@ -49,6 +49,9 @@ def _with_capital(words: Sequence[str], changes: set[Change]) -> set[Change]:
         return changes
     if " ".join(words[second[0] : second[1]]).lower() != " ".join(second[2]).lower():
         return changes
+    # The capitals of a name such as `QuerySet` do not come from its place.
+    if any(word[1:] != word[1:].lower() for word in words[second[0] : second[1]]):
+        return changes - {second}
     return changes - {first, second} | {(0, second[1], first[2] + second[2])}
 
 

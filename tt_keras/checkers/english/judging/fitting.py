@@ -22,6 +22,8 @@ from tt_keras.frontends.english.rewriting import applied
 from tt_keras.trees import Tree
 
 MIN_RIGHT = 20
+# A judge is fitted on text with an error in so many of the sentences.
+USUAL_RATE = 0.1
 _WIDTH, _DROPOUT, _STEPS, _BATCH, _RATE = 96, 0.2, 6000, 512, 0.01
 # The penalty on the weights shrinks once there are more than so many right candidates.
 _DECAY, _PLENTY = 2e-4, 4000
@@ -67,7 +69,7 @@ def leads_to(source: Sequence[str], edited: Sequence[str], target: Sequence[str]
 def fit(
     decoder: Decoder, sentences: Sequence[LabelledSentence], note: Callable[[str], None]
 ) -> Judge:
-    """Returns a judge that is calibrated for text with `ranking.USUAL_RATE` of errors."""
+    """Returns a judge that is calibrated for text with `USUAL_RATE` of errors."""
     sentences = [x for x in _at_the_usual_rate(sentences) if x.candidates.changes]
     if (right := sum(sentence.labels.sum() for sentence in sentences)) < MIN_RIGHT:
         raise InputError(f"only {right} candidates are right, and a judge needs {MIN_RIGHT}")
@@ -100,7 +102,7 @@ def _at_the_usual_rate(sentences: Sequence[LabelledSentence]) -> list[LabelledSe
     )
     if not (flawed and correct):
         raise InputError("a judge needs both sentences with errors and correct ones")
-    scale = flawed / correct * (1 / ranking.USUAL_RATE - 1)
+    scale = flawed / correct * (1 / USUAL_RATE - 1)
     return [x if x.is_flawed else x._replace(weight=x.weight * scale) for x in sentences]
 
 

@@ -1,7 +1,6 @@
 """Scores the candidates of some documents' sentences, and chooses among them."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,15 +19,10 @@ MIN_DOUBT = 0.07
 MAX_ASKING_SHIFT = 1.0
 # It is not asked if the first network is this sure, and there is no other candidate.
 _SURE = 0.97
-# A judge is fitted on text with an error in so many of the sentences.
-USUAL_RATE = 0.1
-# The rate around a sentence counts so many others on each side, and so many at the usual rate.
-_REACH, _USUAL_SENTENCES = 10, 4
-# The first network expects the usual rate, and so counts too few errors where there are many.
-_GAIN = 2
-# Past this shift, most of the edits that it adds are wrong.
-_MAX_SHIFT = 2.5
 _MAX_ALTERNATIVES, _MIN_ALTERNATIVE = 3, 0.02
+
+# What the errors around a sentence add to the log-odds of each rule's candidates.
+Shifts = Mapping[str, float]
 
 
 class ScoredEdit(NamedTuple):
@@ -49,32 +43,6 @@ class ScoredEdit(NamedTuple):
     confidence_alone: float = 1.0
 
 
-def prior_shifts(sentences: Sequence[CandidateSet], judge: Judge) -> list[float]:
-    """Returns what to add to the log-odds in each of a document's sentences.
-
-    Among sentences that are full of errors, a doubtful edit is likelier to be right. Clean ones
-    take nothing away, so that a sentence is never worse off than it would be alone.
-    """
-    flawed = [_chance_of_an_error(sentence, judge) for sentence in sentences]
-    found = []
-    for place in range(len(sentences)):
-        near = [*flawed[max(0, place - _REACH) : place], *flawed[place + 1 : place + 1 + _REACH]]
-        rate = (sum(near) + _USUAL_SENTENCES * USUAL_RATE) / (len(near) + _USUAL_SENTENCES)
-        found.append(min(max(0.0, _GAIN * (_logit(rate) - _logit(USUAL_RATE))), _MAX_SHIFT))
-    return found
-
-
-def _chance_of_an_error(sentence: CandidateSet, judge: Judge) -> float:
-    """The model's own opinion counts too.
-
-    The judge has learned from people's corrections, and so discounts the errors that they leave in,
-    such as missing articles. A page that is full of those would otherwise pass for a clean one.
-    """
-    if not sentence.changes:
-        return 0.0
-    return max(float(sigmoid(judge.plain(sentence.rows)).max()), min(sentence.top_share, 1.0))
-
-
 def worth_asking(probabilities: np.ndarray) -> list[int]:
     """Returns the candidates that the first network does not dismiss."""
     if probabilities.max(initial=0) < MIN_DOUBT:
@@ -85,7 +53,7 @@ def worth_asking(probabilities: np.ndarray) -> list[int]:
 
 def scored(
     sentences: Sequence[CandidateSet],
-    shifts: Sequence[float],
+    shifts: Sequence[Shifts],
     judge: Judge,
     model: str,
     cache: Cache | None,
@@ -94,15 +62,20 @@ def scored(
 
     Args:
         sentences: Their candidates.
-        shifts: Their `prior_shifts`.
+        shifts: Their `priors.shifts`.
         judge: The judge.
         model: A language model's name, or nothing.
         cache: Where its scores are kept.
     """
     plain = [judge.plain(x.rows) if x.changes else np.zeros(0) for x in sentences]
+    added = [
+        np.array([own[sentence.kinds[change]] for change in sentence.changes])
+        for sentence, own in zip(sentences, shifts, strict=True)
+    ]
+    # All of a sentence's candidates move together here, so that they keep their order.
     listed = [
-        worth_asking(sigmoid(logits + min(shift, MAX_ASKING_SHIFT)))
-        for logits, shift in zip(plain, shifts, strict=True)
+        worth_asking(sigmoid(logits + min(own.max(initial=0), MAX_ASKING_SHIFT)))
+        for logits, own in zip(plain, added, strict=True)
     ]
     open_ = [n for n, own in enumerate(listed) if model and _is_open(plain[n][own])]
     rows = informed_rows([(sentences[n], listed[n]) for n in open_], model, cache)
@@ -110,7 +83,7 @@ def scored(
     found = []
     for n, (candidates, logits, numbers) in enumerate(zip(sentences, plain, listed, strict=True)):
         final = logits[numbers] + informed.get(n, 0.0)
-        shifted = _normalized(candidates, numbers, final + shifts[n])
+        shifted = _normalized(candidates, numbers, final + added[n][numbers])
         # By itself, the sentence lists only the first few, and may never reach the language model.
         own = worth_asking(sigmoid(logits))
         alone = _normalized(
@@ -163,7 +136,3 @@ def chosen(
 def sigmoid(logits: np.ndarray) -> np.ndarray:
     """Turns log-odds into probabilities, none of which is quite 1."""
     return np.asarray(1 / (1 + np.exp(-np.clip(logits.astype(float), -12, 9))))
-
-
-def _logit(probability: float) -> float:
-    return math.log(probability / (1 - probability))

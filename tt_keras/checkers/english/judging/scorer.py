@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 
 from tt_keras.checkers.english import dialects
-from tt_keras.checkers.english.judging import consistency, jargon, judge, mechanics, ranking
+from tt_keras.checkers.english.judging import consistency, jargon, judge, mechanics, priors, ranking
 from tt_keras.checkers.english.judging.accepted import AcceptedEdits
 from tt_keras.checkers.english.judging.candidate_set import MIN_EDIT_PROBABILITY, CandidateSet
 from tt_keras.checkers.english.judging.ranking import ScoredEdit
@@ -31,7 +31,7 @@ class JudgeScorer(Scorer):
         super().__init__(request)
         self._judge = judge.load(self.settings.judge)
         self._accepted: dict[SentenceState, AcceptedEdits] = {}
-        self._shifts: dict[SentenceState, float] = {}
+        self._shifts: dict[SentenceState, ranking.Shifts] = {}
         self._passes_left = self.settings.passes
 
     def search(self, trees: Sequence[Tree]) -> list[Decoded]:
@@ -74,7 +74,7 @@ class JudgeScorer(Scorer):
         self._accepted = {state: AcceptedEdits(state.sentence, self.request) for state in sets}
         for _, group in itertools.groupby(sets, lambda state: state.document):
             states = list(group)
-            shifts = ranking.prior_shifts([sets[state] for state in states], self._judge)
+            shifts = priors.shifts([sets[state] for state in states], self._judge)
             self._shifts.update(zip(states, shifts, strict=True))
 
 
