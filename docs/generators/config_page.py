@@ -24,14 +24,15 @@ def _section(name: str, part: Any) -> str:
     text, attributes = griffe.Docstring(part.__doc__).parse("google")
     fields = {field.name: field for field in dataclasses.fields(part)}
     rows = [_row(fields[key.name], key.description) for key in attributes.value]
-    table = "\n".join(["| Key | Default | Meaning |", "|---|---|---|", *rows])
+    table = "\n".join(["| Key | Meaning |", "|---|---|", *rows])
     return f"## {name}\n\n{text.value}\n\n{table}"
 
 
 def _row(field: dataclasses.Field[Any], meaning: str) -> str:
     if choices := field.metadata.get("choices"):
         meaning += " The choices are " + ", ".join(f"`{choice}`" for choice in choices) + "."
-    return f"| `{field.name}` | `{json.dumps(field.default)}` | {' '.join(meaning.split())} |"
+    meaning += f" The default is `{json.dumps(field.default)}`."
+    return f"| `{field.name}` | {' '.join(meaning.split())} |"
 
 
 def _comment(path: pathlib.Path) -> str:
