@@ -29,32 +29,28 @@ COMMANDS = [
     "train",
 ]
 
-# As in the wheel, tools/ and configs/ go inside the package.
-MOVED_SOURCES = glob([
-    "configs/*.py",
-    "tools/*.py",
-])
-
-MOVED_DATA = glob(["configs/*.yaml"])
+# As in the wheel, tools/ goes inside the package.
+MOVED_SOURCES = glob(["tools/*.py"])
 
 [copy_file(
     name = "copy_" + path.replace("/", "_"),
     src = path,
     out = "tt_keras/" + path,
-) for path in MOVED_SOURCES + MOVED_DATA]
+) for path in MOVED_SOURCES]
 
 py_library(
     name = "library",
     srcs = glob(["tt_keras/**/*.py"]) + ["tt_keras/" + path for path in MOVED_SOURCES],
     data = glob([
-        "tt_keras/frontends/english/*.md",
         "tt_keras/checkers/english/*.npz",
+        "tt_keras/configs/*.yaml",
+        "tt_keras/frontends/english/*.md",
         "tt_keras/frontends/english/*.npz",
         "tt_keras/presets/*/*.json",
         "tt_keras/presets/*/*.md",
         "tt_keras/presets/*/*.npz",
         "tt_keras/servers/*.yaml",
-    ]) + ["tt_keras/py.typed"] + ["tt_keras/" + path for path in MOVED_DATA],
+    ]) + ["tt_keras/py.typed"],
     imports = ["."],
     deps = [
         "@tt_keras_pypi//absl_py",

@@ -1,4 +1,4 @@
-"""Packaging. `tools/` and `configs/` install inside the `tt_keras` package."""
+"""Packaging. `tools/` installs inside the `tt_keras` package."""
 
 import pathlib
 import runpy
@@ -42,12 +42,8 @@ setuptools.setup(
     options={"build": {"build_base": ".build"}},
     python_requires=">=3.11",
     classifiers=[f"Programming Language :: Python :: {v}" for v in ("3.11", "3.12", "3.13")],
-    packages=[
-        *setuptools.find_packages(include=["tt_keras*"]),
-        "tt_keras.configs",
-        "tt_keras.tools",
-    ],
-    package_dir={"tt_keras.configs": "configs", "tt_keras.tools": "tools"},
+    packages=[*setuptools.find_packages(include=["tt_keras*"]), "tt_keras.tools"],
+    package_dir={"tt_keras.tools": "tools"},
     package_data={
         "tt_keras": ["py.typed"],
         "tt_keras.frontends.english": ["*.npz", "README.md"],

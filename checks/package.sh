@@ -29,7 +29,7 @@ for kind in "${@:-wheel}"; do
   test -f "$site/tt_keras/py.typed" -a -f "$site/tt_keras/presets/c/README.md"
   test -f "$site/tt_keras/presets/english/weights.npz" -a -f "$site/tt_keras/checkers/english/judge.npz"
   test -f "$site/tt_keras/presets/c_warnings/weights.npz"
-  test ! -e "$site/tools" -a ! -e "$site/configs" -a ! -e "$site/tests"
+  test ! -e "$site/tools" -a ! -e "$site/tests"
   # With a cached search, TensorFlow and Keras would not even be imported.
   export TT_KERAS_CACHE=$scratch/$kind/cache
   "$kind/bin/tt-correct" inventory.c > repair.diff

@@ -11,7 +11,7 @@ import yaml
 from helpers import ROOT
 from packaging.requirements import Requirement
 
-from tt_keras import presets
+from tt_keras import config, presets
 from tt_keras.inference.client import Client
 
 
@@ -49,7 +49,7 @@ def test_every_source_file_belongs_to_a_bazel_target():
     }
     sources = {
         path.relative_to(ROOT).as_posix()
-        for folder in ("tt_keras", "tools", "configs", "examples")
+        for folder in ("tt_keras", "tools", "examples")
         for path in (ROOT / folder).rglob("*")
         if path.is_file() and path.suffix != ".pyc"
     }
@@ -107,3 +107,8 @@ def test_each_preset_is_small_and_has_a_card():
     for folder in presets.folders().values():
         assert sum(path.stat().st_size for path in folder.iterdir()) < 8_000_000
         assert "tt-train" in (folder / "README.md").read_text()
+
+
+def test_the_clones_own_package_has_the_shipped_configs():
+    # Python that starts in the clone imports this package, whatever is installed.
+    assert config.shipped_configs()["toy"].is_relative_to(pathlib.Path(config.__file__).parent)

@@ -5,6 +5,7 @@ import contextlib
 import ctypes
 import importlib
 import io
+import logging
 import os
 import pathlib
 import signal
@@ -59,6 +60,8 @@ class Command:
     def run(self, main: Callable[[list[str]], int], argv: Sequence[str] | None) -> NoReturn:
         """Parses the flags, calls `main` with the other arguments, and exits with its status."""
         arguments = list(sys.argv[1:] if argv is None else argv)
+        # Otherwise absl has every library's warnings printed, such as one for each retry.
+        logging.basicConfig(level=logging.ERROR)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
         try:

@@ -1,4 +1,6 @@
 import socket
+import subprocess
+import sys
 
 import pytest
 from helpers import EXAMPLES, run_python
@@ -71,3 +73,16 @@ def test_a_closed_port_is_named_without_its_password():
         place = f"127.0.0.1:{reserved.getsockname()[1]}"
         with pytest.raises(InputError, match=f"^http://{place}/v1/models/c: cannot connect"):
             Corrector.connect(f"http://me:secret@{place}", retries=0)
+
+
+def test_a_closed_port_gives_one_line_however_often_it_is_tried():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        flags = [
+            f"--server=http://127.0.0.1:{reserved.getsockname()[1]}/v1/models/c",
+            "--retries=1",
+        ]
+        command = [sys.executable, "-m", correct.__name__, *flags, EXAMPLES / "inventory.c"]
+        result = subprocess.run(command, capture_output=True, text=True)
+    (line,) = result.stderr.splitlines()
+    assert "cannot connect, after 2 attempt(s)" in line

@@ -1,1 +1,0 @@
-"""The shipped configs, installed as `tt_keras.configs`."""
