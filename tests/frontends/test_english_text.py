@@ -198,6 +198,13 @@ def test_inflection(label, word, expected):
     assert inflection.words_of(Tree("S", [Tree(label, [word])])) == [expected]
 
 
+@pytest.mark.parametrize("term", ["*term*", "**term**", "_term_", "*term* too"])
+@pytest.mark.parametrize("space", [" ", "\n"])
+def test_a_new_word_goes_before_emphasis(term, space):
+    words = "It needs a term" + " too" * ("too" in term)
+    assert corrected(f"It needs{space}{term}", words) == f"It needs{space}a {term}"
+
+
 def test_a_contraction_gets_its_apostrophe_back():
     found = inflection.words_of(tree("(S (+SPELL Dont) say (+SPELL thats) so)"))
     assert found == ["Do", "n't", "say", "that", "'s", "so"]

@@ -24,6 +24,8 @@ _FULL_FORMS = CLITICS | set("am is are was were has have had does did will would
 _WRITABLE = re.compile(r"[A-Za-z0-9.,;:!?'-]+")
 # A line end, and what continues a block quote after it.
 _LAYOUT = re.compile(r"[\r\n][ \t>]*|\s")
+# A new word goes before emphasis, which mostly marks a term.
+_OPENING = re.compile(r"(?<=\s)[*_]+\Z")
 _BLOCK_MARKER = re.compile(r"[-+*>#=|]|\d")
 
 Change = tuple[int, int, list[str]]
@@ -183,8 +185,11 @@ def _spread(gaps: Sequence[str], run: Sequence[str]) -> list[str]:
     if count == 1:
         return [most_telling(gaps) if run[0] and run[1] else ""]
     if len(gaps) == 1:
-        attaches_left = not run[0] or not _is_spaced(run[0], run[1])
-        return [""] * (count - 1) + [gaps[0]] if attaches_left else [gaps[0]] + [""] * (count - 1)
+        if not run[0] or not _is_spaced(run[0], run[1]):
+            return [""] * (count - 1) + [gaps[0]]
+        if (opening := _OPENING.search(gaps[0])) and _is_spaced(*run[-2:]):
+            return [gaps[0][: opening.start()], *[""] * (count - 2), f" {opening[0]}"]
+        return [gaps[0]] + [""] * (count - 1)
     inner = [*gaps[1:-1], *[""] * count][: count - 2]
     return [gaps[0], *inner, most_telling([gaps[-1], *gaps[count - 1 : -1]])]
 
