@@ -82,9 +82,10 @@ model_data() {
   [[ -e $out/$round/errors ]] ||
     python "$pairs" "$out/corpus" "$out/$round" --synthetic "${SENTENCES:-270000}" "$round"
   prepare "$round/errors" "${trees[@]}" --input="$out/$round/synthetic.tsv"
-  general 1 24000 >"$out/general.txt"
-  prepare general --corpus=monolingual --input="$out/general.txt" --valid="$out/general-valid.txt" \
-    --noisy_copies=1
+  local first=$((52001 + round % 3 * 24000))
+  general "$first" $((first + 23999)) >"$out/$round/general.txt"
+  prepare "$round/general" --corpus=monolingual --input="$out/$round/general.txt" \
+    --valid="$out/general-valid.txt" --noisy_copies=1
 }
 
 # It learns from synthetic errors at a steady rate, and then from people's own too as that falls.
@@ -97,7 +98,8 @@ model() {
     --data_weights=1,30 --max_minutes=$((2 * third)) \
     --set={learning_rate_scale=0.6,warmup_steps=4000,cooldown_steps=1,seed="$round"}
   tt-train "${common[@]}" --init_from="$out/$round/steady" --model_dir="$out/$round/model" \
-    --data_dir="$out/general" --data_weights=3,4,3 --max_minutes="$third" --pack_dir="$out/$round/packed" \
+    --data_dir="$out/$round/general" --data_weights=3,4,3 --max_minutes="$third" \
+    --pack_dir="$out/$round/packed" \
     --set={learning_rate_scale=0.3,warmup_steps=1500,cooldown_steps=90000,seed="1$round"}
 }
 

@@ -20,5 +20,6 @@ prepare() {
 prepare wi "$essays/A.train.json,$essays/B.train.json,$essays/C.train.json"
 prepare fce "$essays/fce-train.json"
 tt-train --config=english_tuned --init_from=english --model_dir="$out/model" \
-  --data_dir="$out/"{wi,fce} --data_weights=3,2 --max_minutes="${MINUTES:-70}" \
-  --set={steps=10000,cooldown_steps=7500,checkpoint_every=1000,samples=0}
+  --data_dir="$out/"{wi,fce} --data_weights=3,2 --max_minutes="${MINUTES:-120}" \
+  --set={steps=20000,cooldown_steps=15000,checkpoint_every=1000,samples=0,precision=auto} \
+  --set=init_share=0.4
