@@ -82,6 +82,7 @@ model_data() {
   [[ -e $out/$round/errors ]] ||
     python "$pairs" "$out/corpus" "$out/$round" --synthetic "${SENTENCES:-270000}" "$round"
   prepare "$round/errors" "${trees[@]}" --input="$out/$round/synthetic.tsv"
+  # Three rounds in a row get different lines, which all come after those of judge_data.
   local first=$((52001 + round % 3 * 24000))
   general "$first" $((first + 23999)) >"$out/$round/general.txt"
   prepare "$round/general" --corpus=monolingual --input="$out/$round/general.txt" \
